@@ -1,0 +1,156 @@
+//! What can go wrong while compiling or matching.
+
+use std::fmt;
+
+/// A constraint could not be compiled.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{location}: {kind}")]
+pub struct CompileError {
+    location: Location,
+    kind: CompileErrorKind,
+}
+
+impl CompileError {
+    pub(crate) fn new(location: Location, kind: CompileErrorKind) -> Self {
+        Self { location, kind }
+    }
+
+    /// Where the problem is.
+    pub fn location(&self) -> &Location {
+        &self.location
+    }
+
+    /// What the problem is.
+    pub fn kind(&self) -> &CompileErrorKind {
+        &self.kind
+    }
+}
+
+/// A place in the schema, or in one of its resources.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Location {
+    /// A value in a well-formed document.
+    Pointer {
+        /// The resource's URI, or `None` for the schema itself.
+        resource: Option<String>,
+        /// A JSON Pointer, such as `/properties/tags/uniqueItems`.
+        pointer: String,
+    },
+    /// A position in text that did not parse.
+    Text {
+        /// The resource's URI, or `None` for the schema itself.
+        resource: Option<String>,
+        /// Counted from 1.
+        line: usize,
+        /// Counted from 1.
+        column: usize,
+    },
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // Names come from strangers and end up on terminals, hence the escaping.
+        let (Self::Pointer { resource, .. } | Self::Text { resource, .. }) = self;
+        match self {
+            Self::Pointer { pointer, .. } if pointer.is_empty() => write!(f, "at the root")?,
+            Self::Pointer { pointer, .. } => write!(f, "at {}", pointer.escape_debug())?,
+            Self::Text { line, column, .. } => write!(f, "at line {line}, column {column}")?,
+        }
+        match resource {
+            Some(uri) => write!(f, " of {}", uri.escape_debug()),
+            None => Ok(()),
+        }
+    }
+}
+
+/// Why a constraint could not be compiled.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum CompileErrorKind {
+    /// The text is not JSON.
+    #[error("malformed JSON: {reason}")]
+    MalformedJson {
+        /// What the parser expected.
+        reason: String,
+    },
+    /// A keyword's value, or a subschema, has a form that the specification does not allow.
+    #[error("invalid schema: expected {expected}")]
+    InvalidSchema {
+        /// The form that would do.
+        expected: &'static str,
+    },
+    /// A reference leads nowhere.
+    #[error(
+        "cannot resolve {reference:?}: correct it, or supply its document as a resource \
+         (nothing is fetched)"
+    )]
+    DanglingReference {
+        /// The reference as written.
+        reference: String,
+    },
+    /// References lead back to where they started without passing into an item or property.
+    #[error("circular reference: a schema may contain itself only inside an item or a property")]
+    CircularReference,
+    /// A pattern is not an ECMA-262 regular expression.
+    #[error("invalid pattern at character {offset}: {reason}")]
+    InvalidPattern {
+        /// Counted in characters, from 0.
+        offset: usize,
+        /// What is wrong there.
+        reason: &'static str,
+    },
+    /// The constraint is valid, but this use of it cannot be enforced exactly.
+    #[error("`{keyword}` is not supported here: {reason}")]
+    Unsupported {
+        /// The keyword.
+        keyword: &'static str,
+        /// What stands in the way.
+        reason: &'static str,
+    },
+    /// No text satisfies the constraint.
+    #[error("unsatisfiable: no value that can be written meets every constraint; relax one")]
+    Unsatisfiable,
+    /// The constraint is too large.
+    #[error("over the limit of {limit} {what}; simplify the schema")]
+    LimitExceeded {
+        /// What was counted.
+        what: &'static str,
+        /// How many are allowed.
+        limit: usize,
+    },
+}
+
+/// A matcher was misused or gave up. Its position in the text is unchanged.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum MatchError {
+    /// A token id lies beyond the logits.
+    #[error("token {token} is out of range: the vocabulary's ids are below {width}")]
+    TokenOutOfRange {
+        /// The id given.
+        token: u32,
+        /// The vocabulary's logits width.
+        width: usize,
+    },
+    /// A mask or logits buffer cannot hold the whole vocabulary.
+    #[error("the buffer holds {given} elements but needs at least {needed}")]
+    BufferTooShort {
+        /// The buffer's length.
+        given: usize,
+        /// The least length that would do.
+        needed: usize,
+    },
+    /// A request's stop tokens would leave the text no way to end.
+    #[error("unusable stop tokens: {reason}")]
+    UnusableStopTokens {
+        /// Why.
+        reason: &'static str,
+    },
+    /// Deciding what may come next took too much work.
+    #[error("one step went over the limit of {limit} search moves; simplify the schema")]
+    LimitExceeded {
+        /// How many moves are allowed.
+        limit: usize,
+    },
+}

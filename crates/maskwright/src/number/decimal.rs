@@ -1,0 +1,155 @@
+//! Decimal values, compared exactly.
+
+use std::cmp::Ordering;
+use std::io::Write;
+
+/// `±digits × 10^exponent`, with no trailing zero in `digits`, so equal values are equal here.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Decimal {
+    digits: u128,
+    exponent: i32,
+    negative: bool,
+}
+
+/// The most digits that a written number may have before its exponent.
+pub(crate) const MAX_DIGITS: u32 = 36;
+
+/// Exponents beyond this are far outside `f64`, so clamping them changes no comparison.
+const EXPONENT_CLAMP: i64 = 100_000_000;
+
+impl Decimal {
+    pub(crate) const ZERO: Self = Self::new(0, 0);
+    pub(crate) const ONE: Self = Self::new(1, 0);
+
+    pub(crate) const fn new(mut digits: u128, mut exponent: i32) -> Self {
+        if digits == 0 {
+            exponent = 0;
+        }
+        while digits != 0 && digits.is_multiple_of(10) {
+            digits /= 10;
+            exponent += 1;
+        }
+        Self { digits, exponent, negative: false }
+    }
+
+    /// Reads well-formed JSON number text.
+    ///
+    /// Digits past `MAX_DIGITS` collapse into one non-zero digit. The result then compares with
+    /// every number that can be written just as the exact value would.
+    pub(crate) fn parse(text: &str) -> Self {
+        let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
+        let overflow = if exponent.starts_with('-') { -EXPONENT_CLAMP } else { EXPONENT_CLAMP };
+        let mut exponent =
+            exponent.parse().unwrap_or(overflow).clamp(-EXPONENT_CLAMP, EXPONENT_CLAMP);
+        exponent -= mantissa.split_once('.').map_or(0, |(_, fraction)| fraction.len() as i64);
+        let (mut digits, mut inexact) = (0, false);
+        for digit in mantissa.bytes().filter(u8::is_ascii_digit) {
+            if digits < power_of_ten(MAX_DIGITS - 1) {
+                digits = digits * 10 + u128::from(digit - b'0');
+            } else {
+                exponent += 1;
+                inexact |= digit != b'0';
+            }
+        }
+        if inexact {
+            (digits, exponent) = (digits * 10 + 1, exponent - 1);
+        }
+        let exponent = exponent.clamp(-EXPONENT_CLAMP, EXPONENT_CLAMP) as i32;
+        Self::new(digits, exponent).negated_if(text.starts_with('-'))
+    }
+
+    /// The shortest decimal that rounds to `value`, if that is finite.
+    pub(crate) fn from_f64(value: f64) -> Option<Self> {
+        value.is_finite().then(|| with_text(format_args!("{value:e}"), Self::parse))
+    }
+
+    pub(crate) fn to_f64(self) -> f64 {
+        let sign = if self.negative { "-" } else { "" };
+        with_text(format_args!("{sign}{}e{}", self.digits, self.exponent), |text| {
+            text.parse().expect("digits and an exponent make a float")
+        })
+    }
+
+    /// The value as a count, saturating; `None` if it is negative or has a fraction.
+    pub(crate) fn to_count(self) -> Option<u32> {
+        let scale = u32::try_from(self.exponent).ok().filter(|_| !self.negative)?;
+        let count = 10u128.checked_pow(scale).and_then(|scale| scale.checked_mul(self.digits));
+        Some(count.and_then(|count| count.try_into().ok()).unwrap_or(u32::MAX))
+    }
+
+    pub(crate) fn digits(self) -> u128 {
+        self.digits
+    }
+
+    pub(crate) fn exponent(self) -> i32 {
+        self.exponent
+    }
+
+    pub(crate) fn is_negative(self) -> bool {
+        self.negative
+    }
+
+    pub(crate) fn negated_if(self, negate: bool) -> Self {
+        Self { negative: self.digits != 0 && self.negative != negate, ..self }
+    }
+
+    /// The `m` for which `10^(m-1) <= |self| < 10^m`. Meaningless for zero.
+    pub(crate) fn magnitude(self) -> i32 {
+        self.exponent + digit_count(self.digits) as i32
+    }
+
+    fn cmp_absolute(self, other: Self) -> Ordering {
+        if self.digits == 0 || other.digits == 0 {
+            return self.digits.cmp(&other.digits);
+        }
+        self.magnitude().cmp(&other.magnitude()).then_with(|| {
+            let aligned = |value: Self| {
+                value.digits
+                    * power_of_ten((value.exponent - self.exponent.min(other.exponent)) as u32)
+            };
+            aligned(self).cmp(&aligned(other))
+        })
+    }
+}
+
+impl Ord for Decimal {
+    fn cmp(&self, other: &Self) -> Ordering {
+        match (self.negative, other.negative) {
+            (false, false) => self.cmp_absolute(*other),
+            (true, true) => other.cmp_absolute(*self),
+            (left, right) => right.cmp(&left),
+        }
+    }
+}
+
+impl PartialOrd for Decimal {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+pub(crate) fn digit_count(digits: u128) -> u32 {
+    digits.checked_ilog10().map_or(0, |log| log + 1)
+}
+
+/// `10^exponent`, for an exponent of at most 38.
+pub(crate) fn power_of_ten(exponent: u32) -> u128 {
+    const POWERS: [u128; 39] = {
+        let mut powers = [1; 39];
+        let mut index = 1;
+        while index < powers.len() {
+            powers[index] = powers[index - 1] * 10;
+            index += 1;
+        }
+        powers
+    };
+    POWERS[exponent as usize]
+}
+
+/// Formats on the stack, since steps must not allocate.
+fn with_text<T>(text: std::fmt::Arguments<'_>, read: impl FnOnce(&str) -> T) -> T {
+    let mut buffer = std::io::Cursor::new([0; 64]);
+    buffer.write_fmt(text).expect("a number fits in 64 bytes");
+    let bytes = &buffer.get_ref()[..buffer.position() as usize];
+    read(str::from_utf8(bytes).expect("formatted text is UTF-8"))
+}

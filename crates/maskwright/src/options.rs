@@ -1,0 +1,80 @@
+//! Choices a caller makes when compiling a schema.
+
+use std::collections::BTreeMap;
+
+/// How a JSON Schema is read, and how its values may be spelled.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct SchemaOptions {
+    /// The order in which an object's keys may be written.
+    pub key_order: KeyOrder,
+    /// Whether whitespace may stand between JSON's tokens.
+    pub whitespace: Whitespace,
+    /// Whether known `format`s are enforced. On by default.
+    pub assert_formats: bool,
+    /// Offers only keys that the schema names or describes, even where it allows others.
+    pub close_objects: bool,
+    /// Other documents that `$ref` may name: JSON text by URI. Nothing is ever fetched.
+    pub resources: BTreeMap<String, String>,
+}
+
+impl Default for SchemaOptions {
+    fn default() -> Self {
+        Self {
+            key_order: KeyOrder::default(),
+            whitespace: Whitespace::default(),
+            assert_formats: true,
+            close_objects: false,
+            resources: BTreeMap::new(),
+        }
+    }
+}
+
+impl SchemaOptions {
+    /// Sets [`key_order`](#structfield.key_order).
+    pub fn key_order(self, key_order: KeyOrder) -> Self {
+        Self { key_order, ..self }
+    }
+
+    /// Sets [`whitespace`](#structfield.whitespace).
+    pub fn whitespace(self, whitespace: Whitespace) -> Self {
+        Self { whitespace, ..self }
+    }
+
+    /// Sets [`assert_formats`](#structfield.assert_formats).
+    pub fn assert_formats(self, assert_formats: bool) -> Self {
+        Self { assert_formats, ..self }
+    }
+
+    /// Sets [`close_objects`](#structfield.close_objects).
+    pub fn close_objects(self, close_objects: bool) -> Self {
+        Self { close_objects, ..self }
+    }
+
+    /// Adds one of the [`resources`](#structfield.resources).
+    pub fn resource(mut self, uri: impl Into<String>, json: impl Into<String>) -> Self {
+        self.resources.insert(uri.into(), json.into());
+        self
+    }
+}
+
+/// The order in which an object's keys may be written. In both, no key repeats.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum KeyOrder {
+    /// A key may be written once every required key declared before it has been.
+    /// Undeclared keys count as declared last.
+    #[default]
+    Declared,
+    /// Every order.
+    Any,
+}
+
+/// Whether whitespace may stand between JSON's tokens.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Whitespace {
+    /// Runs of up to 32 bytes, plus 8 for each open bracket.
+    #[default]
+    Flexible,
+    /// None.
+    Compact,
+}

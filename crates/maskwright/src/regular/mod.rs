@@ -1,0 +1,5 @@
+//! Regular languages over Unicode scalar values. Knows nothing of JSON's escapes or of tokens.
+
+mod formats;
+
+pub(crate) use formats::Format;
