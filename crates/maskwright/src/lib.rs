@@ -1,5 +1,6 @@
 //! Exact, fast constrained decoding.
 
+mod bitmask;
 mod counts;
 mod error;
 mod id;
@@ -9,6 +10,7 @@ mod regular;
 mod schema;
 mod vocabulary;
 
+pub use bitmask::{Logit, Mask};
 pub use error::{CompileError, CompileErrorKind, Location, MatchError};
 pub use options::{KeyOrder, SchemaOptions, Whitespace};
 pub use vocabulary::{TokenId, VocabularyBuilder, VocabularyError};
