@@ -14,6 +14,9 @@ pub struct SchemaOptions {
     pub assert_formats: bool,
     /// Offers only keys that the schema names or describes, even where it allows others.
     pub close_objects: bool,
+    /// Whether `nullable: true` adds `null` to the `type` beside it, as in OpenAPI 3.0.3.
+    /// Off by default: to JSON Schema it is an annotation.
+    pub openapi_nullable: bool,
     /// Other documents that `$ref` may name: JSON text by URI. Nothing is ever fetched.
     pub resources: BTreeMap<String, String>,
 }
@@ -25,6 +28,7 @@ impl Default for SchemaOptions {
             whitespace: Whitespace::default(),
             assert_formats: true,
             close_objects: false,
+            openapi_nullable: false,
             resources: BTreeMap::new(),
         }
     }
@@ -49,6 +53,11 @@ impl SchemaOptions {
     /// Sets [`close_objects`](#structfield.close_objects).
     pub fn close_objects(self, close_objects: bool) -> Self {
         Self { close_objects, ..self }
+    }
+
+    /// Sets [`openapi_nullable`](#structfield.openapi_nullable).
+    pub fn openapi_nullable(self, openapi_nullable: bool) -> Self {
+        Self { openapi_nullable, ..self }
     }
 
     /// Adds one of the [`resources`](#structfield.resources).

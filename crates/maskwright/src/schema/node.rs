@@ -1,0 +1,158 @@
+//! A handle on one value of a document, and the forms that keywords ask of it.
+
+use std::hash::{Hash, Hasher};
+use std::ptr;
+
+use super::document::{Document, Entry, Kind};
+use crate::error::{CompileError, CompileErrorKind, Location};
+use crate::number::Decimal;
+
+/// Nodes are equal when they are the same place, not when their values are.
+#[derive(Clone, Copy)]
+pub(super) struct Node<'a> {
+    document: &'a Document,
+    index: usize,
+}
+
+impl<'a> Node<'a> {
+    pub(super) fn root(document: &'a Document) -> Self {
+        Self { document, index: document.entries.len() - 1 }
+    }
+
+    pub(super) fn document(self) -> &'a Document {
+        self.document
+    }
+
+    pub(super) fn kind(self) -> Kind {
+        self.entry().kind
+    }
+
+    /// The key that this value has in its parent.
+    pub(super) fn key(self) -> &'a str {
+        self.document.text(self.entry().key)
+    }
+
+    /// An array's items or an object's values, in order; nothing for a scalar.
+    pub(super) fn children(self) -> Children<'a> {
+        let is_container = matches!(self.kind(), Kind::Array | Kind::Object);
+        let indices = if is_container { self.entry().content.range() } else { 0..0 };
+        Children { document: self.document, indices }
+    }
+
+    pub(super) fn get(self, key: &str) -> Option<Self> {
+        let members = (self.kind() == Kind::Object).then_some(self.entry().content)?;
+        Some(Self { index: self.document.find(members, key)?, ..self })
+    }
+
+    pub(super) fn as_str(self) -> Option<&'a str> {
+        (self.kind() == Kind::String).then(|| self.document.text(self.entry().content))
+    }
+
+    pub(super) fn as_number(self) -> Option<Decimal> {
+        (self.kind() == Kind::Number)
+            .then(|| Decimal::parse(self.document.text(self.entry().content)))
+    }
+
+    pub(super) fn string(self) -> Result<&'a str, CompileError> {
+        self.as_str().ok_or_else(|| self.invalid("a string"))
+    }
+
+    pub(super) fn number(self) -> Result<Decimal, CompileError> {
+        self.as_number().ok_or_else(|| self.invalid("a number"))
+    }
+
+    pub(super) fn count(self) -> Result<u32, CompileError> {
+        let count = self.as_number().and_then(Decimal::to_count);
+        count.ok_or_else(|| self.invalid("a non-negative integer"))
+    }
+
+    pub(super) fn boolean(self) -> Result<bool, CompileError> {
+        match self.kind() {
+            Kind::True => Ok(true),
+            Kind::False => Ok(false),
+            _ => Err(self.invalid("`true` or `false`")),
+        }
+    }
+
+    pub(super) fn items(self) -> Result<Children<'a>, CompileError> {
+        if self.kind() == Kind::Array { Ok(self.children()) } else { Err(self.invalid("an array")) }
+    }
+
+    pub(super) fn members(self) -> Result<Children<'a>, CompileError> {
+        let is_object = self.kind() == Kind::Object;
+        if is_object { Ok(self.children()) } else { Err(self.invalid("an object")) }
+    }
+
+    pub(super) fn invalid(self, expected: &'static str) -> CompileError {
+        self.error(CompileErrorKind::InvalidSchema { expected })
+    }
+
+    pub(super) fn over_limit(self, what: &'static str, limit: usize) -> CompileError {
+        self.error(CompileErrorKind::LimitExceeded { what, limit })
+    }
+
+    #[cold]
+    pub(super) fn error(self, kind: CompileErrorKind) -> CompileError {
+        CompileError::new(self.location(), kind)
+    }
+
+    /// Scans the document once for the ancestors, which no entry stores.
+    pub(super) fn location(self) -> Location {
+        let mut segments = Vec::new();
+        let mut child = self;
+        for parent in (self.index..self.document.entries.len()).map(|index| Self { index, ..self })
+        {
+            let siblings = parent.children().indices;
+            if siblings.contains(&child.index) {
+                segments.push(match parent.kind() {
+                    Kind::Array => format!("/{}", child.index - siblings.start),
+                    _ => format!("/{}", child.key().replace('~', "~0").replace('/', "~1")),
+                });
+                child = parent;
+            }
+        }
+        let pointer = segments.into_iter().rev().collect();
+        Location::Pointer { resource: self.document.uri.clone(), pointer }
+    }
+
+    fn entry(self) -> &'a Entry {
+        &self.document.entries[self.index]
+    }
+}
+
+impl PartialEq for Node<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        ptr::eq(self.entry(), other.entry())
+    }
+}
+
+impl Eq for Node<'_> {}
+
+impl Hash for Node<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        ptr::hash(self.entry(), state);
+    }
+}
+
+pub(super) struct Children<'a> {
+    document: &'a Document,
+    indices: std::ops::Range<usize>,
+}
+
+impl<'a> Iterator for Children<'a> {
+    type Item = Node<'a>;
+
+    fn next(&mut self) -> Option<Node<'a>> {
+        self.nth(0)
+    }
+
+    fn nth(&mut self, skipped: usize) -> Option<Node<'a>> {
+        Some(Node { document: self.document, index: self.indices.nth(skipped)? })
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.indices.size_hint()
+    }
+}
+
+impl ExactSizeIterator for Children<'_> {}
