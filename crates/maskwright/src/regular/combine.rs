@@ -1,0 +1,82 @@
+//! Automata made from other automata, or from lists of strings.
+
+use super::alphabet::Alphabet;
+use super::budget::{Budget, TooLarge};
+use super::dfa::Dfa;
+use super::table::{StateId, Table};
+
+impl Dfa {
+    /// Exactly `texts`.
+    pub(crate) fn from_literals<'a>(
+        texts: impl IntoIterator<Item = &'a str>,
+    ) -> Result<Self, TooLarge> {
+        let budget = Budget::default();
+        let mut texts: Vec<&str> = texts.into_iter().collect();
+        texts.sort_unstable();
+        texts.dedup();
+        let mut codes: Vec<u32> =
+            texts.iter().flat_map(|text| text.chars()).map(u32::from).collect();
+        codes.sort_unstable();
+        codes.dedup();
+        let sets: Vec<_> = codes.into_iter().map(|code| [(code, code)]).collect();
+        let alphabet = Alphabet::splitting(&sets, &budget)?;
+
+        // A state is a range of texts and the length in bytes of the prefix they share.
+        let root = (0, texts.len(), 0);
+        let table =
+            Table::explore(alphabet.clone(), root, &budget, |(first, end, shared), row| {
+                let mut accepts = false;
+                for (index, text) in (first..end).zip(&texts[first..end]) {
+                    match text[shared..].chars().next() {
+                        Some(c) => {
+                            let cell = &mut row[alphabet.class_of_code(c.into()).index()];
+                            let first = cell.map_or(index, |(first, ..)| first);
+                            *cell = Some((first, index + 1, shared + c.len_utf8()));
+                        }
+                        None => accepts = true,
+                    }
+                }
+                Ok(accepts)
+            })?;
+        Ok(Self::new(&table))
+    }
+
+    /// The strings in both.
+    pub(crate) fn intersect(&self, other: &Self) -> Result<Self, TooLarge> {
+        let Some(start) = self.start().zip(other.start()) else { return Self::from_literals([]) };
+        let (alphabet, pairs) = self.table.alphabet.product(&other.table.alphabet);
+        let table = Table::explore(alphabet, start, &Budget::default(), |(ours, theirs), row| {
+            for (cell, pair) in row.iter_mut().zip(&pairs) {
+                *cell = self.next(ours, pair.0).zip(other.next(theirs, pair.1));
+            }
+            Ok(self.is_accepting(ours) && other.is_accepting(theirs))
+        })?;
+        Ok(Self::new(&table))
+    }
+
+    /// All other strings.
+    pub(crate) fn complement(&self) -> Self {
+        let alphabet = &self.table.alphabet;
+        let outside = StateId::new(self.state_count());
+        let mut table = Table::with_capacity(alphabet.clone(), self.state_count() + 1);
+        for state in self.table.states() {
+            let row = alphabet.classes().map(|class| self.next(state, class).or(Some(outside)));
+            table.push_state(!self.is_accepting(state), row);
+        }
+        table.push_state(true, alphabet.classes().map(|_| Some(outside)));
+        Self::new(&table)
+    }
+
+    /// The members of at least `min` characters. The count is multiplied into the states.
+    pub(crate) fn with_min_length(&self, min: u32) -> Result<Self, TooLarge> {
+        let Some(start) = self.start() else { return Self::from_literals([]) };
+        let (alphabet, budget) = (self.table.alphabet.clone(), Budget::default());
+        let table = Table::explore(alphabet, (start, min), &budget, |(state, missing), row| {
+            for (class, target) in self.table.edges(state) {
+                row[class.index()] = Some((target, missing.saturating_sub(1)));
+            }
+            Ok(missing == 0 && self.is_accepting(state))
+        })?;
+        Ok(Self::new(&table))
+    }
+}

@@ -1,0 +1,43 @@
+//! An automaton together with bounds on length, which are cheaper counted than made into states.
+
+use std::sync::Arc;
+
+use super::budget::Budget;
+use super::dfa::Dfa;
+use super::{ecma, lengths, nfa, subsets};
+use crate::counts::Counts;
+use crate::error::CompileErrorKind;
+
+/// The members of `dfa` whose length in code points is within `length`.
+#[derive(Clone, Debug)]
+pub(crate) struct Language {
+    pub(crate) dfa: Arc<Dfa>,
+    pub(crate) length: Counts,
+}
+
+impl Language {
+    /// The strings in which an ECMA-262 pattern finds a match.
+    pub(crate) fn from_pattern(ecma: &str) -> Result<Self, CompileErrorKind> {
+        let budget = Budget::default();
+        let mut pattern = ecma::parse(ecma, &budget)?;
+        let length = lengths::extract(&mut pattern);
+        let (alphabet, nfa) = nfa::compile(&pattern, &budget)?;
+        let table = subsets::determinize(alphabet, &nfa, &budget)?;
+        Ok(Self { dfa: Arc::new(Dfa::new(&table)), length })
+    }
+
+    pub(crate) fn contains(&self, text: &str) -> bool {
+        let length = u32::try_from(text.chars().count()).unwrap_or(u32::MAX);
+        self.length.contains(length) && self.dfa.matches(text)
+    }
+
+    /// All other strings, in disjoint pieces: those outside `dfa`, then those too short or too long.
+    pub(crate) fn complement(&self) -> Vec<Self> {
+        if self.length.is_empty() {
+            return vec![Self { dfa: Dfa::any(), length: Counts::ANY }];
+        }
+        let outside = Self { dfa: Arc::new(self.dfa.complement()), length: Counts::ANY };
+        let misfits = self.length.complement().map(|length| Self { length, ..self.clone() });
+        [outside].into_iter().chain(misfits).filter(|piece| !piece.dfa.is_empty()).collect()
+    }
+}

@@ -1,0 +1,82 @@
+//! Turns counted repeats that only bound the whole text's length into stars and that bound:
+//! `^[a-z]\w{0,62}$` becomes `^[a-z]\w*$` of 1 to 63 characters, two states instead of 64.
+
+use super::pattern::{Assertion, Direction, Node, Pattern};
+use crate::counts::Counts;
+
+/// A repeat of one exact count stays as states below this: they are few, and need no counter.
+const MIN_FIXED_COUNT: u32 = 16;
+
+/// After a star, `n` more characters can take 2ⁿ states. This many are always affordable.
+const SHORT_SUFFIX: u32 = 4;
+
+/// Simplifies `pattern`. What it matched before is what it matches now with the returned length.
+pub(super) fn extract(pattern: &mut Pattern) -> Counts {
+    let Node::Sequence(items) = &mut pattern.root else { return Counts::ANY };
+    let is_assertion = |item: &&Node| matches!(item, Node::Start | Node::Assert(_));
+    let assertions = items.iter().take_while(is_assertion).count();
+    let (assertions, rest) = items.split_at_mut(assertions);
+    if !assertions.iter().any(|item| matches!(item, Node::Start)) {
+        return Counts::ANY;
+    }
+    let mut length = extract_from_whole_text(rest).unwrap_or(Counts::ANY);
+    // A look-ahead at the start, as in `^(?=.{1,253}$)`, reads the whole text too.
+    for item in assertions {
+        if let Node::Assert(Assertion { look, negated: false }) = item
+            && let look = &mut pattern.looks[look.index()]
+            && let (Direction::Ahead, Node::Sequence(items)) = (look.direction, &mut look.body)
+            && let Some(bounds) = extract_from_whole_text(items)
+        {
+            length = length.intersect(bounds);
+        }
+    }
+    length
+}
+
+/// `items` are matched from the start of the text.
+fn extract_from_whole_text(items: &mut [Node]) -> Option<Counts> {
+    let [items @ .., Node::End] = items else { return None };
+    let (index, count) = items
+        .iter()
+        .enumerate()
+        .filter_map(|(index, item)| match item {
+            Node::Repeat(body, count) if matches!(**body, Node::Char(_)) => Some((index, *count)),
+            _ => None,
+        })
+        .max_by_key(|(_, count)| (count.max - count.min, count.max))?;
+    let (prefix, suffix) = (total_length(&items[..index])?, total_length(&items[index + 1..])?);
+
+    let states = if count.is_bounded() { count.max } else { count.min };
+    let spread = states - count.min;
+    let least_states = if count.min == count.max { MIN_FIXED_COUNT } else { 2 };
+    if states < least_states || suffix > spread.max(SHORT_SUFFIX) {
+        return None;
+    }
+    let fixed = prefix.checked_add(suffix)?;
+    let length =
+        Counts { min: count.min.checked_add(fixed)?, max: count.max.saturating_add(fixed) };
+    if let Node::Repeat(_, count) = &mut items[index] {
+        *count = Counts::ANY;
+    }
+    Some(length)
+}
+
+fn total_length(items: &[Node]) -> Option<u32> {
+    items.iter().try_fold(0u32, |total, item| total.checked_add(fixed_length(item)?))
+}
+
+/// The length of every match, if they all have the same.
+fn fixed_length(node: &Node) -> Option<u32> {
+    match node {
+        Node::Char(_) => Some(1),
+        Node::Start | Node::End | Node::Assert(_) => Some(0),
+        Node::Sequence(items) => total_length(items),
+        Node::Choice(options) => {
+            options.iter().map(fixed_length).reduce(|a, b| a.filter(|_| a == b))?
+        }
+        Node::Repeat(body, count) if count.min == count.max => {
+            fixed_length(body)?.checked_mul(count.min)
+        }
+        Node::Repeat(..) => None,
+    }
+}

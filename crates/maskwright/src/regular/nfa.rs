@@ -1,0 +1,189 @@
+//! Compiles a pattern to a Thompson NFA over its classes of characters.
+//!
+//! `regex-automata` knows neither classes nor look-around, so class `n` is given to it as the
+//! character `n`, each look-around's body as a pattern of its own, and each assertion as an empty
+//! capture group whose number says which. This file keeps that encoding to itself.
+
+use regex_automata::PatternID;
+use regex_automata::nfa::thompson::{self, State};
+use regex_automata::util::look;
+use regex_automata::util::primitives::StateID;
+use regex_syntax::hir::{self, ClassUnicode, ClassUnicodeRange, Hir};
+
+use super::alphabet::{Alphabet, ClassId};
+use super::budget::{Budget, TooLarge};
+use super::char_set::CodeRange;
+use super::pattern::{Assertion, Direction, LookId, Node, Pattern};
+
+/// Counted repeats are unrolled, and stop here.
+const MAX_NFA_BYTES: usize = 8 << 20;
+
+pub(super) type NfaState = StateID;
+
+pub(super) struct Nfa {
+    inner: thompson::NFA,
+    directions: Vec<Direction>,
+}
+
+/// What a state does.
+pub(super) enum Action<'a> {
+    /// Waits for a character.
+    Read,
+    Skip(NfaState),
+    Fork(&'a [NfaState]),
+    ForkInTwo([NfaState; 2]),
+    AtStart(NfaState),
+    AtEnd(NfaState),
+    Assert(Assertion, NfaState),
+    /// The pattern or a look-ahead has matched, whatever follows.
+    Match,
+    /// A look-behind's body ends here.
+    MatchBehind,
+}
+
+pub(super) fn compile(pattern: &Pattern, budget: &Budget) -> Result<(Alphabet, Nfa), TooLarge> {
+    // Every body has a table of capture groups, as long as the last assertion's number.
+    budget.spend(pattern.looks.len().saturating_pow(2))?;
+    let alphabet = Alphabet::splitting(pattern.char_sets.slices(), budget)?;
+    let last_class = symbol(ClassId::new(alphabet.class_count() - 1)).ok_or(TooLarge)?;
+    let sets = pattern.char_sets.slices().iter().map(|set| symbols(set, &alphabet)).collect();
+    let lowering = Lowering { sets, last_class, budget };
+
+    let bodies = pattern.looks.iter().map(|look| match look.direction {
+        Direction::Ahead => lowering.lower(&look.body),
+        Direction::Behind => lowering.search(&look.body),
+    });
+    let hirs: Vec<Hir> =
+        bodies.chain([lowering.search(&pattern.root)]).collect::<Result<_, _>>()?;
+    let inner = thompson::Compiler::new()
+        .configure(thompson::Config::new().nfa_size_limit(Some(MAX_NFA_BYTES)))
+        .build_many_from_hir(&hirs)
+        .map_err(|_| TooLarge)?;
+    let directions = pattern.looks.iter().map(|look| look.direction).collect();
+    Ok((alphabet, Nfa { inner, directions }))
+}
+
+impl Nfa {
+    pub(super) fn state_count(&self) -> usize {
+        self.inner.states().len()
+    }
+
+    pub(super) fn start(&self) -> NfaState {
+        self.start_of(LookId::new(self.directions.len()))
+    }
+
+    /// A look-behind's start first skips any text, so it is entered once, before the text.
+    pub(super) fn start_of(&self, look: LookId) -> NfaState {
+        let start = self.inner.start_pattern(PatternID::must(look.index()));
+        start.expect("each look-around was compiled as a pattern")
+    }
+
+    pub(super) fn direction(&self, look: LookId) -> Direction {
+        self.directions[look.index()]
+    }
+
+    /// Inner ones first.
+    pub(super) fn look_behinds(&self) -> impl Iterator<Item = LookId> {
+        let looks = (0..self.directions.len()).map(LookId::new);
+        looks.filter(|&look| self.direction(look) == Direction::Behind)
+    }
+
+    #[inline]
+    pub(super) fn action(&self, state: NfaState) -> Action<'_> {
+        match *self.inner.state(state) {
+            State::ByteRange { .. } | State::Sparse(_) | State::Dense(_) => Action::Read,
+            State::Fail => Action::Fork(&[]),
+            State::Union { ref alternates } => Action::Fork(alternates),
+            State::BinaryUnion { alt1, alt2 } => Action::ForkInTwo([alt1, alt2]),
+            State::Look { look: look::Look::Start, next } => Action::AtStart(next),
+            State::Look { next, .. } => Action::AtEnd(next),
+            // A group opens with an even slot. Group 0 is the whole pattern.
+            State::Capture { next, group_index, slot, .. } => {
+                match group_index.as_usize().checked_sub(1) {
+                    Some(number) if slot.as_usize().is_multiple_of(2) => {
+                        let look = LookId::new(number / 2);
+                        Action::Assert(Assertion { look, negated: number % 2 == 1 }, next)
+                    }
+                    _ => Action::Skip(next),
+                }
+            }
+            State::Match { pattern_id } => match self.directions.get(pattern_id.as_usize()) {
+                Some(Direction::Behind) => Action::MatchBehind,
+                _ => Action::Match,
+            },
+        }
+    }
+
+    /// Where `state` goes on a character of `class`.
+    #[inline]
+    pub(super) fn read(&self, state: NfaState, class: ClassId) -> Option<NfaState> {
+        let read_byte = |state, byte| match self.inner.state(state) {
+            State::ByteRange { trans } => trans.matches_byte(byte).then_some(trans.next),
+            State::Sparse(transitions) => transitions.matches_byte(byte),
+            State::Dense(transitions) => transitions.matches_byte(byte),
+            _ => None,
+        };
+        match symbol(class)? {
+            symbol if symbol.is_ascii() => read_byte(state, symbol as u8),
+            symbol => symbol.encode_utf8(&mut [0; 4]).bytes().try_fold(state, read_byte),
+        }
+    }
+}
+
+/// The character that stands for `class`. They run out at the surrogates.
+fn symbol(class: ClassId) -> Option<char> {
+    char::from_u32(class.index().min(0xD800) as u32)
+}
+
+fn symbols(set: &[CodeRange], alphabet: &Alphabet) -> ClassUnicode {
+    let runs = set.iter().flat_map(|&(first, last)| alphabet.runs(first..=last));
+    let symbols = runs.filter_map(|(_, class)| symbol(class));
+    ClassUnicode::new(symbols.map(|symbol| ClassUnicodeRange::new(symbol, symbol)))
+}
+
+struct Lowering<'a> {
+    sets: Vec<ClassUnicode>,
+    last_class: char,
+    budget: &'a Budget,
+}
+
+impl Lowering<'_> {
+    /// Any text, then `node`.
+    fn search(&self, node: &Node) -> Result<Hir, TooLarge> {
+        let body = self.lower(node)?;
+        if body.properties().look_set_prefix().contains(hir::Look::Start) {
+            return Ok(body);
+        }
+        let any = ClassUnicode::new([ClassUnicodeRange::new('\0', self.last_class)]);
+        Ok(Hir::concat(vec![repetition(Hir::class(hir::Class::Unicode(any)), 0, None), body]))
+    }
+
+    fn lower(&self, node: &Node) -> Result<Hir, TooLarge> {
+        let lower_all = |nodes: &[Node]| -> Result<Vec<Hir>, TooLarge> {
+            nodes.iter().map(|node| self.lower(node)).collect()
+        };
+        Ok(match node {
+            Node::Char(set) => {
+                let symbols = &self.sets[set.index()];
+                self.budget.spend(symbols.ranges().len())?;
+                Hir::class(hir::Class::Unicode(symbols.clone()))
+            }
+            Node::Sequence(items) => Hir::concat(lower_all(items)?),
+            Node::Choice(options) => Hir::alternation(lower_all(options)?),
+            Node::Repeat(body, count) => {
+                repetition(self.lower(body)?, count.min, count.is_bounded().then_some(count.max))
+            }
+            Node::Start => Hir::look(hir::Look::Start),
+            Node::End => Hir::look(hir::Look::End),
+            Node::Assert(Assertion { look, negated }) => Hir::capture(hir::Capture {
+                index: 1 + 2 * look.index() as u32 + u32::from(*negated),
+                name: None,
+                sub: Box::new(Hir::empty()),
+            }),
+        })
+    }
+}
+
+fn repetition(body: Hir, min: u32, max: Option<u32>) -> Hir {
+    Hir::repetition(hir::Repetition { min, max, greedy: true, sub: Box::new(body) })
+}

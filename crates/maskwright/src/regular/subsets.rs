@@ -1,0 +1,330 @@
+//! The subset construction, extended to look-around.
+//!
+//! A set of threads stands for the texts that may still follow: those that some thread accepts.
+//! A thread that passes an assertion takes on a *duty*, that the rest of the text be accepted
+//! (or not) by another set, which from then on reads along with it.
+//!
+//! - For a look-ahead, that set is the body, started here.
+//! - For a look-behind, a *monitor* set has been searching for the body since the text began. The
+//!   duty's set is made of its threads that end here, which may have duties of their own.
+//!
+//! A state of the result is the main set together with the monitors.
+
+use std::rc::Rc;
+
+use foldhash::{HashMap, HashSet};
+
+use super::alphabet::{Alphabet, ClassId};
+use super::budget::{Budget, TooLarge};
+use super::interner::Interner;
+use super::nfa::{Action, Nfa, NfaState};
+use super::pattern::{Assertion, Direction, LookId};
+use super::table::Table;
+use crate::id::id;
+
+id! {
+    /// A sorted set of threads, none of which can move without reading.
+    SetId
+}
+
+id! {
+    /// A sorted set of duties.
+    DutiesId
+}
+
+const NOTHING: SetId = SetId::new(0);
+const EVERYTHING: SetId = SetId::new(1);
+const NO_DUTIES: DutiesId = DutiesId::new(0);
+
+/// Where a thread rests once it has matched: it reads any text, and only its duties still count.
+const MATCHED: NfaState = NfaState::MAX;
+
+/// What hashing and perhaps storing a set costs, besides its threads.
+const STEPS_PER_SET: usize = 4;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct Thread {
+    state: NfaState,
+    /// It has passed `$`, so it can read no more.
+    at_end: bool,
+    duties: DutiesId,
+}
+
+impl Thread {
+    fn new(state: NfaState) -> Self {
+        Self { state, at_end: false, duties: NO_DUTIES }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct Duty {
+    set: SetId,
+    negated: bool,
+}
+
+pub(super) fn determinize(
+    alphabet: Alphabet,
+    nfa: &Nfa,
+    budget: &Budget,
+) -> Result<Table, TooLarge> {
+    let mut sets = Sets::new(nfa, budget);
+    let mut monitor_lists = Interner::new();
+    for look in nfa.look_behinds() {
+        let monitor = sets.open(nfa.start_of(look))?;
+        sets.monitors.push((look, monitor));
+    }
+    let start = (sets.open(nfa.start())?, monitor_lists.intern(&sets.monitors));
+    sets.at_start = false;
+    sets.memo.clear();
+
+    Table::explore(alphabet, start, budget, |(main, monitors), row| {
+        let monitors = Rc::clone(&monitor_lists.slices()[monitors]);
+        for (class, cell) in (0..).map(ClassId::new).zip(row) {
+            sets.step_monitors(&monitors, class)?;
+            *cell = match sets.step(main, class)? {
+                NOTHING => None,
+                next => Some((next, monitor_lists.intern(&sets.monitors))),
+            };
+        }
+        Ok(sets.accepts_now[main.index()])
+    })
+}
+
+struct Sets<'a> {
+    nfa: &'a Nfa,
+    budget: &'a Budget,
+    sets: Interner<Thread>,
+    /// By set: whether the text may end here.
+    accepts_now: Vec<bool>,
+    duty_sets: Interner<Duty>,
+    /// The position that threads are moving to.
+    at_start: bool,
+    monitors: Vec<(LookId, SetId)>,
+    memo: Memo,
+    /// Stacks, shared by the closures in progress: an inner one works above the outer's part.
+    pending: Vec<Thread>,
+    settled: Vec<Thread>,
+    /// By state and `at_end`: the last closure in which a thread without duties was there.
+    visits: Vec<u32>,
+    closure_count: u32,
+}
+
+/// Results that hold as long as `at_start` and the monitors stay the same.
+#[derive(Default)]
+struct Memo {
+    closures: HashMap<Box<[Thread]>, SetId>,
+    duty_steps: HashMap<(SetId, ClassId), SetId>,
+}
+
+impl Memo {
+    fn clear(&mut self) {
+        self.closures.clear();
+        self.duty_steps.clear();
+    }
+}
+
+impl<'a> Sets<'a> {
+    fn new(nfa: &'a Nfa, budget: &'a Budget) -> Self {
+        let mut sets = Interner::new();
+        sets.intern(&[Thread::new(MATCHED)]);
+        Self {
+            nfa,
+            budget,
+            sets,
+            accepts_now: vec![false, true],
+            duty_sets: Interner::new(),
+            at_start: true,
+            monitors: Vec::new(),
+            memo: Memo::default(),
+            pending: Vec::new(),
+            settled: Vec::new(),
+            visits: vec![0; 2 * nfa.state_count()],
+            closure_count: 0,
+        }
+    }
+
+    /// Inner monitors come first, so each finds those it asserts already moved.
+    fn step_monitors(&mut self, from: &[(LookId, SetId)], class: ClassId) -> Result<(), TooLarge> {
+        if !from.is_empty() {
+            self.memo.clear();
+        }
+        for (index, &(look, monitor)) in from.iter().enumerate() {
+            self.monitors[index] = (look, self.step(monitor, class)?);
+        }
+        Ok(())
+    }
+
+    /// What is left of `set` after a character of `class`.
+    fn step(&mut self, set: SetId, class: ClassId) -> Result<SetId, TooLarge> {
+        let threads = Rc::clone(&self.sets.slices()[set.index()]);
+        self.budget.spend(threads.len())?;
+        let base = self.pending.len();
+        for thread in threads.iter().filter(|thread| !thread.at_end) {
+            let state = match thread.state {
+                MATCHED => Some(MATCHED),
+                state => self.nfa.read(state, class),
+            };
+            if let Some(state) = state
+                && let Some(duties) = self.step_duties(thread.duties, class)?
+            {
+                self.pending.push(Thread { state, at_end: false, duties });
+            }
+        }
+        self.close(base)
+    }
+
+    /// `None` if one of them can no longer be met.
+    fn step_duties(&mut self, id: DutiesId, class: ClassId) -> Result<Option<DutiesId>, TooLarge> {
+        if id == NO_DUTIES {
+            return Ok(Some(NO_DUTIES));
+        }
+        let mut duties = self.duties(id).to_vec();
+        for duty in &mut duties {
+            let key = (duty.set, class);
+            duty.set = match self.memo.duty_steps.get(&key) {
+                Some(&set) => set,
+                None => self.step(duty.set, class)?,
+            };
+            self.memo.duty_steps.insert(key, duty.set);
+        }
+        self.intern_duties(duties)
+    }
+
+    /// The set of one thread that starts in `state`.
+    fn open(&mut self, state: NfaState) -> Result<SetId, TooLarge> {
+        self.pending.push(Thread::new(state));
+        self.close(self.pending.len() - 1)
+    }
+
+    /// Takes the pending threads from `base` on, and moves them as far as they go without reading.
+    fn close(&mut self, base: usize) -> Result<SetId, TooLarge> {
+        if self.pending.len() == base {
+            return Ok(NOTHING);
+        }
+        if let Some(&set) = self.memo.closures.get(&self.pending[base..]) {
+            self.pending.truncate(base);
+            return Ok(set);
+        }
+        let seeds = self.pending[base..].into();
+        let first_settled = self.settled.len();
+        // An inner closure visits another body's states, so it cannot overwrite this one's marks.
+        self.closure_count += 1;
+        let mark = self.closure_count;
+        let mut visited_with_duties = HashSet::default();
+        while self.pending.len() > base
+            && let Some(thread) = self.pending.pop()
+        {
+            self.budget.spend(1)?;
+            let is_new = if thread.duties == NO_DUTIES && thread.state != MATCHED {
+                let index = 2 * thread.state.as_usize() + usize::from(thread.at_end);
+                std::mem::replace(&mut self.visits[index], mark) != mark
+            } else {
+                thread.state == MATCHED || visited_with_duties.insert(thread)
+            };
+            if is_new {
+                self.follow(thread)?;
+            }
+        }
+        let set = self.intern_settled(first_settled)?;
+        self.memo.closures.insert(seeds, set);
+        Ok(set)
+    }
+
+    fn follow(&mut self, thread: Thread) -> Result<(), TooLarge> {
+        let to = |state| Thread { state, ..thread };
+        let action =
+            if thread.state == MATCHED { Action::Match } else { self.nfa.action(thread.state) };
+        match action {
+            Action::Read if thread.at_end => {}
+            Action::Read | Action::MatchBehind => self.settled.push(thread),
+            Action::Match => self.settled.push(to(MATCHED)),
+            Action::Skip(next) => self.pending.push(to(next)),
+            Action::Fork(nexts) => self.pending.extend(nexts.iter().copied().map(to)),
+            Action::ForkInTwo(nexts) => self.pending.extend(nexts.map(to)),
+            Action::AtStart(next) => self.pending.extend(self.at_start.then(|| to(next))),
+            Action::AtEnd(next) => self.pending.push(Thread { at_end: true, ..to(next) }),
+            Action::Assert(Assertion { look, negated }, next) => {
+                let duty = Duty { set: self.look_around(look)?, negated };
+                let duties = self.intern_duties([self.duties(thread.duties), &[duty]].concat())?;
+                self.pending.extend(duties.map(|duties| Thread { duties, ..to(next) }));
+            }
+        }
+        Ok(())
+    }
+
+    /// The texts that, coming next, make the look-around's body match here.
+    fn look_around(&mut self, look: LookId) -> Result<SetId, TooLarge> {
+        if self.nfa.direction(look) == Direction::Ahead {
+            return self.open(self.nfa.start_of(look));
+        }
+        let (_, monitor) = self.monitors[self.monitors.partition_point(|entry| entry.0 < look)];
+        let threads = &self.sets.slices()[monitor.index()];
+        self.budget.spend(threads.len())?;
+        let ended =
+            threads.iter().filter(|t| matches!(self.nfa.action(t.state), Action::MatchBehind));
+        let first = self.settled.len();
+        self.settled.extend(ended.map(|&thread| Thread { state: MATCHED, ..thread }));
+        self.intern_settled(first)
+    }
+
+    /// Drops the duties that are met for good. `None` if one has failed for good.
+    fn intern_duties(&mut self, mut duties: Vec<Duty>) -> Result<Option<DutiesId>, TooLarge> {
+        self.budget.spend(duties.len() + STEPS_PER_SET)?;
+        if duties.iter().any(|duty| duty.set == if duty.negated { EVERYTHING } else { NOTHING }) {
+            return Ok(None);
+        }
+        duties.retain(|duty| !matches!(duty.set, NOTHING | EVERYTHING));
+        duties.sort_unstable();
+        duties.dedup();
+        Ok(Some(DutiesId::new(self.duty_sets.intern(&duties))))
+    }
+
+    /// Takes the settled threads from `first` on as a set.
+    fn intern_settled(&mut self, first: usize) -> Result<SetId, TooLarge> {
+        self.budget.spend(STEPS_PER_SET)?;
+        self.settled[first..].sort_unstable();
+        let set = if self.settled[first..].contains(&Thread::new(MATCHED)) {
+            EVERYTHING
+        } else {
+            self.drop_redundant(first)?;
+            SetId::new(self.sets.intern(&self.settled[first..]))
+        };
+        if set.index() == self.accepts_now.len() {
+            let accepts = self.settled[first..].iter().any(|thread| self.may_end(thread));
+            self.accepts_now.push(accepts);
+        }
+        self.settled.truncate(first);
+        Ok(set)
+    }
+
+    /// Drops each settled thread that an earlier one in its state makes needless by asking no more.
+    fn drop_redundant(&mut self, first: usize) -> Result<(), TooLarge> {
+        let mut kept = first;
+        for index in first..self.settled.len() {
+            let thread = self.settled[index];
+            let duties = self.duties(thread.duties);
+            let peers = self.settled[first..kept].iter().rev();
+            let mut is_redundant = false;
+            for peer in peers.take_while(|peer| peer.state == thread.state) {
+                let asked = self.duties(peer.duties);
+                self.budget.spend(1 + asked.len())?;
+                is_redundant |= asked.iter().all(|duty| duties.binary_search(duty).is_ok());
+            }
+            if !is_redundant {
+                self.settled[kept] = thread;
+                kept += 1;
+            }
+        }
+        self.settled.truncate(kept);
+        Ok(())
+    }
+
+    fn may_end(&self, thread: &Thread) -> bool {
+        let is_met = |duty: &Duty| self.accepts_now[duty.set.index()] != duty.negated;
+        thread.state == MATCHED && self.duties(thread.duties).iter().all(is_met)
+    }
+
+    fn duties(&self, id: DutiesId) -> &[Duty] {
+        &self.duty_sets.slices()[id.index()]
+    }
+}

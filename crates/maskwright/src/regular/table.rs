@@ -1,0 +1,100 @@
+//! A dense transition table, and the search that fills one.
+
+use std::hash::Hash;
+
+use foldhash::{HashMap, HashMapExt};
+
+use super::alphabet::{Alphabet, ClassId};
+use super::budget::{Budget, TooLarge};
+use crate::id::id;
+
+id! {
+    /// A state of one automaton.
+    StateId
+}
+
+/// Stands in a cell that has no transition.
+const NOWHERE: StateId = StateId::new(u32::MAX as usize);
+
+/// What a state costs besides its row, so that narrow tables are bounded in time too.
+const STEPS_PER_STATE: usize = 16;
+
+/// A deterministic automaton that starts in state 0. It may have useless or equivalent states.
+#[derive(Debug)]
+pub(super) struct Table {
+    pub(super) alphabet: Alphabet,
+    targets: Vec<StateId>,
+    accepting: Vec<bool>,
+}
+
+impl Table {
+    pub(super) fn with_capacity(alphabet: Alphabet, states: usize) -> Self {
+        let targets = Vec::with_capacity(states * alphabet.class_count());
+        Self { alphabet, targets, accepting: Vec::with_capacity(states) }
+    }
+
+    /// Makes a state of every key that can be reached from `start`. For each, `expand` fills in a
+    /// blank row of successors, one per class, and says whether the key accepts.
+    pub(super) fn explore<K: Copy + Eq + Hash>(
+        alphabet: Alphabet,
+        start: K,
+        budget: &Budget,
+        mut expand: impl FnMut(K, &mut [Option<K>]) -> Result<bool, TooLarge>,
+    ) -> Result<Self, TooLarge> {
+        const USUAL_STATES: usize = 28;
+        let mut row = vec![None; alphabet.class_count()];
+        let mut table = Self::with_capacity(alphabet, USUAL_STATES);
+        let mut keys = vec![start];
+        let mut states = HashMap::with_capacity(USUAL_STATES);
+        states.insert(start, StateId::new(0));
+        while let Some(&key) = keys.get(table.state_count()) {
+            budget.spend(row.len() + STEPS_PER_STATE)?;
+            let accepts = expand(key, &mut row)?;
+            let targets = row.iter_mut().map(|cell| {
+                let key = cell.take()?;
+                Some(*states.entry(key).or_insert_with(|| {
+                    keys.push(key);
+                    StateId::new(keys.len() - 1)
+                }))
+            });
+            table.push_state(accepts, targets);
+        }
+        Ok(table)
+    }
+
+    pub(super) fn push_state(&mut self, accepts: bool, row: impl Iterator<Item = Option<StateId>>) {
+        self.accepting.push(accepts);
+        self.targets.extend(row.map(|target| target.unwrap_or(NOWHERE)));
+    }
+
+    pub(super) fn state_count(&self) -> usize {
+        self.accepting.len()
+    }
+
+    pub(super) fn states(&self) -> impl Iterator<Item = StateId> + use<> {
+        (0..self.state_count()).map(StateId::new)
+    }
+
+    #[inline]
+    pub(super) fn is_accepting(&self, state: StateId) -> bool {
+        self.accepting[state.index()]
+    }
+
+    #[inline]
+    pub(super) fn next(&self, state: StateId, class: ClassId) -> Option<StateId> {
+        let target = self.targets[state.index() * self.alphabet.class_count() + class.index()];
+        (target != NOWHERE).then_some(target)
+    }
+
+    /// The transitions that leave `state`.
+    pub(super) fn edges(&self, state: StateId) -> impl Iterator<Item = (ClassId, StateId)> {
+        let width = self.alphabet.class_count();
+        let row = self.targets[state.index() * width..][..width].iter().copied();
+        self.alphabet.classes().zip(row).filter(|&(_, target)| target != NOWHERE)
+    }
+
+    pub(super) fn heap_bytes(&self) -> usize {
+        let cells = self.targets.capacity() * size_of::<StateId>();
+        cells + self.accepting.capacity() + self.alphabet.heap_bytes()
+    }
+}
