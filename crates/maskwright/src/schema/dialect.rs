@@ -4,6 +4,9 @@ use super::library::{Library, absolute, specification_path, split_fragment};
 use super::node::Node;
 use crate::error::{CompileError, CompileErrorKind};
 
+/// The most entries in `$vocabulary`, which each `$schema` that names it goes through.
+const MAX_VOCABULARIES: usize = 64;
+
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Draft {
     V4,
@@ -77,6 +80,9 @@ impl Dialect {
     }
 
     fn narrowed_to(mut self, vocabularies: Node<'_>) -> Result<Self, CompileError> {
+        if vocabularies.children().len() > MAX_VOCABULARIES {
+            return Err(vocabularies.over_limit("vocabularies", MAX_VOCABULARIES));
+        }
         (self.applicator, self.unevaluated, self.validation) = (false, false, false);
         for required in vocabularies.members()? {
             match specification_path(required.key()).and_then(|path| path.split_once("/vocab/")) {

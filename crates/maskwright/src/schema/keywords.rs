@@ -10,6 +10,9 @@ use crate::error::CompileError;
 use crate::number::Decimal;
 use crate::regular::Format;
 
+/// The most significant digits in a `multipleOf`, which [`Decimal`] must hold exactly.
+const MAX_STEP_DIGITS: u32 = 30;
+
 /// What a subschema's keywords have said so far.
 struct Parts<'a> {
     /// The members of its [`Rule::All`], with the first kept for `type`.
@@ -52,6 +55,7 @@ impl<'a> Reader<'a> {
         parts.members.push(Schema::ANYTHING);
         let mut unevaluated = Vec::new();
         for value in site.place.keywords() {
+            self.count(value)?;
             match value.key() {
                 "type" => parts.members[0] = self.types(site, value)?,
                 "$ref" | "$dynamicRef" | "$recursiveRef" | "allOf" | "anyOf" | "oneOf" | "not"
@@ -130,10 +134,7 @@ impl<'a> Reader<'a> {
             "exclusiveMaximum" if !modifies(site, value, "maximum") => {
                 Rule::Maximum { bound: value.number()?, exclusive: true }
             }
-            "multipleOf" => {
-                let step = value.as_number().filter(|&step| step > Decimal::ZERO);
-                Rule::MultipleOf(step.ok_or_else(|| value.invalid("a number above 0"))?)
-            }
+            "multipleOf" => Rule::MultipleOf(step(value)?),
             "pattern" => Rule::Pattern(value.string()?),
             "format" if self.options.assert_formats || site.place.dialect.asserts_formats => {
                 match Format::from_name(value.string()?) {
@@ -281,6 +282,16 @@ fn admit(types: &mut Types, name: Node<'_>) -> Result<(), CompileError> {
         }
     } = true;
     Ok(())
+}
+
+fn step(value: Node<'_>) -> Result<Decimal, CompileError> {
+    match value.as_number().filter(|&step| step > Decimal::ZERO) {
+        None => Err(value.invalid("a number above 0")),
+        Some(step) if step.digits().ilog10() >= MAX_STEP_DIGITS => {
+            Err(value.over_limit("significant digits", MAX_STEP_DIGITS as usize))
+        }
+        Some(step) => Ok(step),
+    }
 }
 
 /// Whether an `exclusive…` value is draft 4's flag on `bound`, rather than a bound of its own.

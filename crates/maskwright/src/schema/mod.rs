@@ -16,6 +16,8 @@ mod resolver;
 pub(crate) mod rules;
 mod source;
 mod table;
+#[cfg(test)]
+mod tests;
 mod unevaluated;
 
 pub(crate) use source::Source;

@@ -18,8 +18,8 @@ use crate::options::SchemaOptions;
 /// Subschemas deeper than this, references included, wait their turn instead of using the stack.
 const MAX_RECURSION: usize = 64;
 
-/// The most subschemas that may be read, counting one again for each dynamic scope.
-const MAX_SUBSCHEMAS: usize = 1_000_000;
+/// The most keywords and members of keywords that may be read. Dynamic scopes read some again.
+const MAX_VALUES: usize = 2_000_000;
 
 /// A subschema as one path reaches it.
 #[derive(Clone, Copy)]
@@ -47,6 +47,7 @@ pub(super) struct Reader<'a> {
     schemas: HashMap<SiteKey<'a>, Option<Schema>>,
     postponed: Vec<Site<'a>>,
     depth: usize,
+    values_read: usize,
 }
 
 pub(super) fn read<'a>(
@@ -57,6 +58,7 @@ pub(super) fn read<'a>(
     let mut resolver = Resolver::new(library);
     let place = resolver.open(root, Dialect::of(Draft::Unstated))?;
     let mut scopes = Scopes::default();
+    let mut values_read = 0;
     let expected_subschemas = 8 + root.document().entries.len() / 3;
     loop {
         let mut reader = Reader {
@@ -68,6 +70,7 @@ pub(super) fn read<'a>(
             schemas: HashMap::with_capacity(expected_subschemas),
             postponed: Vec::new(),
             depth: 0,
+            values_read,
         };
         let site = reader.site(ScopeId::EMPTY, place)?;
         let schema = reader.schema(site, root)?;
@@ -78,7 +81,8 @@ pub(super) fn read<'a>(
             reader.rewrite_unevaluated()?;
             return reader.table.finish(schema);
         }
-        (resolver, scopes) = (reader.resolver, reader.scopes.restarted());
+        Reader { resolver, values_read, .. } = reader;
+        scopes = reader.scopes.restarted();
     }
 }
 
@@ -140,6 +144,15 @@ impl<'a> Reader<'a> {
         place.map(|place| self.site(from.scope, place)).transpose()
     }
 
+    /// Counts a keyword against the limit on reading.
+    pub(super) fn count(&mut self, keyword: Node<'a>) -> Result<(), CompileError> {
+        self.values_read += 1 + keyword.children().len();
+        if self.values_read > MAX_VALUES {
+            return Err(keyword.over_limit("keywords and members", MAX_VALUES));
+        }
+        Ok(())
+    }
+
     fn site(&mut self, outer: ScopeId, place: Place<'a>) -> Result<Site<'a>, CompileError> {
         Ok(Site { place, scope: self.scopes.enter(outer, place, &mut self.resolver)? })
     }
@@ -152,9 +165,6 @@ impl<'a> Reader<'a> {
             Kind::False => return Ok(Schema::NOTHING),
             Kind::Object => {}
             _ => return Err(node.invalid("a schema: an object, `true` or `false`")),
-        }
-        if self.schemas.len() > MAX_SUBSCHEMAS {
-            return Err(node.over_limit("subschemas", MAX_SUBSCHEMAS));
         }
         let known = match self.schemas.entry(site.key()) {
             Entry::Occupied(entry) => entry.into_mut(),

@@ -70,7 +70,8 @@ pub(super) struct Resolver<'a> {
     library: &'a Library<'a>,
     /// Parents come before their children.
     resources: Vec<Resource<'a>>,
-    by_root: HashMap<Node<'a>, ResourceId>,
+    /// The subschemas met so far that have an `$id` or a `$schema`.
+    entered: HashMap<Node<'a>, Place<'a>>,
     /// The documents that have not been searched for identifiers and anchors yet.
     unindexed: Vec<Place<'a>>,
     /// The base URIs of the first so many resources.
@@ -86,7 +87,7 @@ impl<'a> Resolver<'a> {
         Self {
             library,
             resources: Vec::new(),
-            by_root: HashMap::default(),
+            entered: HashMap::default(),
             unindexed: Vec::new(),
             uris: Vec::new(),
             by_uri: HashMap::default(),
@@ -115,15 +116,20 @@ impl<'a> Resolver<'a> {
         parent: Place<'a>,
         node: Node<'a>,
     ) -> Result<Place<'a>, CompileError> {
-        let mut place = Place { node, dialect: self.dialect(node, parent.dialect)?, ..parent };
-        let id = place.id().map(|id| split_fragment(id).0);
-        if let Some(id) = id.filter(|id| !id.is_empty() && place.lone_ref().is_none()) {
-            let next = ResourceId::new(self.resources.len());
-            place.resource = *self.by_root.entry(node).or_insert(next);
-            if place.resource == next {
-                self.resources.push(Resource { root: place, parent: Some(parent.resource), id });
-            }
+        let mut place = Place { node, ..parent };
+        if place.id().is_none() && node.get("$schema").is_none() {
+            return Ok(place);
         }
+        if let Some(&known) = self.entered.get(&node) {
+            return Ok(known);
+        }
+        place.dialect = self.dialect(node, parent.dialect)?;
+        let (id, _) = split_fragment(place.id().unwrap_or_default());
+        if !id.is_empty() && place.lone_ref().is_none() {
+            place.resource = ResourceId::new(self.resources.len());
+            self.resources.push(Resource { root: place, parent: Some(parent.resource), id });
+        }
+        self.entered.insert(node, place);
         Ok(place)
     }
 

@@ -62,7 +62,11 @@ impl<'a> Case<'a> {
     }
 
     fn size(&self) -> usize {
-        1 + self.conditions.len() + self.evaluated.len()
+        let text = self.evaluated.iter().map(|part| match part {
+            Evaluated::Property(name) => text_work(name),
+            _ => 1,
+        });
+        1 + self.conditions.len() + text.sum::<usize>()
     }
 }
 
@@ -175,6 +179,7 @@ impl<'a> Rewriter<'_, 'a> {
         }
         let mut factors = Vec::new();
         for value in site.place.keywords() {
+            self.spend(value.children().len())?;
             self.add_factors(site, value, &mut factors)?;
         }
         // What is evaluated in any case goes first, since it can make a distinction needless.
@@ -227,6 +232,7 @@ impl<'a> Rewriter<'_, 'a> {
     ) -> Result<(), CompileError> {
         match value.key() {
             "$ref" | "$dynamicRef" | "$recursiveRef" => {
+                self.spend(text_work(value.string()?))?;
                 if let Some(target) = self.reader.target(site, value)? {
                     factors.push(self.cases(target)?);
                 }
@@ -341,4 +347,9 @@ impl<'a> Rewriter<'_, 'a> {
     fn is_for_properties(&self) -> bool {
         self.keyword.key() == "unevaluatedProperties"
     }
+}
+
+/// The steps that comparing or hashing a text counts for.
+fn text_work(text: &str) -> usize {
+    1 + text.len() / 64
 }
