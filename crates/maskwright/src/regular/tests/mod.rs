@@ -1,3 +1,4 @@
+mod formats;
 mod generated;
 mod operations;
 mod patterns;
