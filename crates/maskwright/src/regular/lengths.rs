@@ -30,7 +30,31 @@ pub(super) fn extract(pattern: &mut Pattern) -> Counts {
             length = length.intersect(bounds);
         }
     }
+    if length.is_bounded() {
+        drop_unreachable_counts(&mut pattern.root, length.max);
+    }
     length
+}
+
+/// Removes each greatest count that no text of up to `longest` characters could exceed, and
+/// returns the length of the node's shortest match.
+fn drop_unreachable_counts(node: &mut Node, longest: u32) -> u32 {
+    let visit = |node| drop_unreachable_counts(node, longest);
+    match node {
+        Node::Char(_) => 1,
+        Node::Start | Node::End | Node::Assert(_) => 0,
+        Node::Sequence(items) => items.iter_mut().map(visit).fold(0, u32::saturating_add),
+        Node::Choice(options) => options.iter_mut().map(visit).min().unwrap_or(0),
+        Node::Repeat(body, count) => {
+            let shortest = visit(body);
+            if count.max > count.min.max(1)
+                && longest.checked_div(shortest).is_some_and(|fit| fit <= count.max)
+            {
+                *count = Counts::at_least(count.min);
+            }
+            shortest.saturating_mul(count.min)
+        }
+    }
 }
 
 /// `items` are matched from the start of the text.

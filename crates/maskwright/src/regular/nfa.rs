@@ -5,7 +5,7 @@
 //! capture group whose number says which. This file keeps that encoding to itself.
 
 use regex_automata::PatternID;
-use regex_automata::nfa::thompson::{self, State};
+use regex_automata::nfa::thompson::{self, State, Transition};
 use regex_automata::util::look;
 use regex_automata::util::primitives::StateID;
 use regex_syntax::hir::{self, ClassUnicode, ClassUnicodeRange, Hir};
@@ -23,6 +23,8 @@ pub(super) type NfaState = StateID;
 pub(super) struct Nfa {
     inner: thompson::NFA,
     directions: Vec<Direction>,
+    /// By state: see [`Self::last_copy`].
+    last_copies: Vec<NfaState>,
 }
 
 /// What a state does.
@@ -60,7 +62,8 @@ pub(super) fn compile(pattern: &Pattern, budget: &Budget) -> Result<(Alphabet, N
         .build_many_from_hir(&hirs)
         .map_err(|_| TooLarge)?;
     let directions = pattern.looks.iter().map(|look| look.direction).collect();
-    Ok((alphabet, Nfa { inner, directions }))
+    let last_copies = last_copies(inner.states());
+    Ok((alphabet, Nfa { inner, directions, last_copies }))
 }
 
 impl Nfa {
@@ -86,6 +89,13 @@ impl Nfa {
     pub(super) fn look_behinds(&self) -> impl Iterator<Item = LookId> {
         let looks = (0..self.directions.len()).map(LookId::new);
         looks.filter(|&look| self.direction(look) == Direction::Behind)
+    }
+
+    /// Among the unrolled copies of a class, as in `[a-z]{1,9}`, the last. An earlier copy accepts
+    /// all that a later one does, so a set needs only its earliest; were all kept,
+    /// `^.{1,40}@.{1,40}$` would remember where each `@` was. Any other state is its own last copy.
+    pub(super) fn last_copy(&self, state: NfaState) -> NfaState {
+        self.last_copies.get(state.as_usize()).copied().unwrap_or(state)
     }
 
     #[inline]
@@ -128,6 +138,37 @@ impl Nfa {
             symbol => symbol.encode_utf8(&mut [0; 4]).bytes().try_fold(state, read_byte),
         }
     }
+}
+
+/// Copies lie in a row: a state that reads, a fork to the next copy or the common exit, and so on.
+fn last_copies(states: &[State]) -> Vec<NfaState> {
+    let ranges = |transition: &Transition| (transition.start, transition.end);
+    let mut last_copies: Vec<_> = (0..states.len()).map(NfaState::must).collect();
+    for (index, row) in states.windows(3).enumerate().rev() {
+        if let State::BinaryUnion { alt1: next_copy, alt2: exit } = row[1]
+            && next_copy.as_usize() == index + 2
+            && let Some((ours, fork)) = as_class(&row[0])
+            && let Some((theirs, _)) = as_class(&row[2])
+            && fork.as_usize() == index + 1
+            && ours.iter().map(ranges).eq(theirs.iter().map(ranges))
+            && let last = last_copies[index + 2]
+            && as_class(&states[last.as_usize()]).is_some_and(|(_, after)| after == exit)
+        {
+            last_copies[index] = last;
+        }
+    }
+    last_copies
+}
+
+/// A state's transitions and their target, if they have only one.
+fn as_class(state: &State) -> Option<(&[Transition], NfaState)> {
+    let transitions = match state {
+        State::ByteRange { trans } => std::slice::from_ref(trans),
+        State::Sparse(sparse) => &sparse.transitions,
+        _ => return None,
+    };
+    let next = transitions.first()?.next;
+    transitions.iter().all(|transition| transition.next == next).then_some((transitions, next))
 }
 
 /// The character that stands for `class`. They run out at the surrogates.

@@ -297,15 +297,17 @@ impl<'a> Sets<'a> {
         Ok(set)
     }
 
-    /// Drops each settled thread that an earlier one in its state makes needless by asking no more.
+    /// Drops each settled thread that follows one in its state, or in an earlier copy of its state,
+    /// whose duties are among its own.
     fn drop_redundant(&mut self, first: usize) -> Result<(), TooLarge> {
         let mut kept = first;
         for index in first..self.settled.len() {
             let thread = self.settled[index];
             let duties = self.duties(thread.duties);
+            let last_copy = self.nfa.last_copy(thread.state);
             let peers = self.settled[first..kept].iter().rev();
             let mut is_redundant = false;
-            for peer in peers.take_while(|peer| peer.state == thread.state) {
+            for peer in peers.take_while(|peer| self.nfa.last_copy(peer.state) == last_copy) {
                 let asked = self.duties(peer.duties);
                 self.budget.spend(1 + asked.len())?;
                 is_redundant |= asked.iter().all(|duty| duties.binary_search(duty).is_ok());

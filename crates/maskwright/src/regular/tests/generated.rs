@@ -1,10 +1,11 @@
-//! Generated patterns, judged on every short text by `regress`, a backtracking ECMA-262 engine.
+//! Generated patterns, judged on every short text by `regress`, an independent ECMA-262 engine.
 
 use std::sync::LazyLock;
 
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
+use regress::backends::{PikeVMExecutor, find};
 
 use super::language;
 use crate::counts::Counts;
@@ -26,7 +27,7 @@ fn pattern() -> impl Strategy<Value = String> {
     let leaves =
         &["a", "b", "😀", ".", "[^a]", r"\w", "", "^", "$", r"\b", r"\B", "a{2,3}", ".{1,4}"];
     let inner = select(leaves).prop_map(String::from).prop_recursive(5, 24, 3, |inner| {
-        let quantifiers = select(&["*", "+", "?", "*?", "{0}", "{2}", "{1,2}", "{2,}"]);
+        let quantifiers = select(&["*", "+", "?", "*?", "{0}", "{2}", "{1,2}", "{0,3}", "{2,}"]);
         prop_oneof![
             3 => prop::collection::vec(inner.clone(), 2..4).prop_map(|items| items.concat()),
             1 => (inner.clone(), inner.clone()).prop_map(|(a, b)| format!("(?:{a}|{b})")),
@@ -48,12 +49,13 @@ proptest! {
     })]
 
     #[test]
-    fn a_pattern_and_its_complement_agree_with_a_backtracker(pattern in pattern()) {
+    fn a_pattern_and_its_complement_agree_with_regress(pattern in pattern()) {
         let judge = regress::Regex::with_flags(&pattern, "u").unwrap();
         let language = language(&pattern);
         let complement = language.complement();
         for text in TEXTS.iter() {
-            let matches = judge.find(text).is_some();
+            // Its default backend misses matches of nested repeats, such as `((a{2,3})+){2,}`.
+            let matches = find::<PikeVMExecutor>(&judge, text, 0).next().is_some();
             prop_assert_eq!(language.contains(text), matches, "{:?}", text);
             let pieces = complement.iter().filter(|piece| piece.contains(text)).count();
             prop_assert_eq!(pieces, usize::from(!matches), "{:?}", text);

@@ -127,6 +127,14 @@ fn the_deepest_nesting_allowed_compiles() {
 }
 
 #[test]
+fn overlapping_counted_repeats_stay_small() {
+    let language = language("^.{1,40}@.{1,40}$");
+    let text = |before, after| format!("{}@{}", "@".repeat(before), "a".repeat(after));
+    assert!(language.contains(&text(40, 40)) && language.contains(&text(79, 1)));
+    assert!(!language.contains(&text(41, 40)) && !language.contains(&text(1, 41)));
+}
+
+#[test]
 fn hundreds_of_classes_stay_apart() {
     let words: Vec<String> = ('一'..).take(300).map(|c| format!("{c}{c}")).collect();
     let language = language(&format!("^(?:{})[^一]$", words.join("|")));
@@ -143,6 +151,7 @@ fn counts_that_bound_the_length_do_not_become_states() {
         ("^(0x[0-9a-f]{64})$", 3, Counts { min: 66, max: 66 }),
         (r"^\d{1000000,}x$", 2, Counts::at_least(1_000_001)),
         ("^(?=.{1,253}$)a+$", 2, Counts { min: 1, max: 253 }),
+        ("^(?=.{1,255}$)(?:a+b){1,127}$", 3, Counts { min: 1, max: 255 }),
         (r"^\d{4}$", 5, Counts::ANY),
     ];
     for (pattern, states, length) in cases {
