@@ -11,8 +11,8 @@ use super::pattern::{Assertion, CharSetId, Direction, Look, LookId, Node, Patter
 use crate::counts::Counts;
 use crate::error::CompileErrorKind;
 
-/// Every later pass recurses as deep as groups nest.
-const MAX_NESTING: usize = 64;
+/// Every later pass recurses as deep as groups nest. This depth fits 1 MB of stack unoptimized.
+const MAX_NESTING: usize = 32;
 
 /// What a byte of pattern costs in all the passes before determinization.
 const STEPS_PER_BYTE: usize = 16;

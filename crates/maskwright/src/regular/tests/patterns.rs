@@ -121,7 +121,7 @@ fn explosive_patterns_are_refused() {
 #[test]
 fn the_deepest_nesting_allowed_compiles() {
     for (open, close) in [("(?:x|a", ")?"), ("(?=x|", ")"), ("(?<=x|", ")")] {
-        let pattern = format!("{}a{}", open.repeat(64), close.repeat(64));
+        let pattern = format!("{}a{}", open.repeat(32), close.repeat(32));
         assert!(language(&pattern).contains("a"), "{open}");
     }
 }
