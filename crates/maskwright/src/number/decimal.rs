@@ -20,6 +20,8 @@ const EXPONENT_CLAMP: i64 = 100_000_000;
 impl Decimal {
     pub(crate) const ZERO: Self = Self::new(0, 0);
     pub(crate) const ONE: Self = Self::new(1, 0);
+    /// `f64::MAX`.
+    pub(crate) const MAX: Self = Self::new(17_976_931_348_623_157, 292);
 
     pub(crate) const fn new(mut digits: u128, mut exponent: i32) -> Self {
         if digits == 0 {
@@ -59,7 +61,7 @@ impl Decimal {
     }
 
     /// The shortest decimal that rounds to `value`, if that is finite.
-    pub(crate) fn from_f64(value: f64) -> Option<Self> {
+    fn from_f64(value: f64) -> Option<Self> {
         value.is_finite().then(|| with_text(format_args!("{value:e}"), Self::parse))
     }
 
@@ -68,6 +70,61 @@ impl Decimal {
         with_text(format_args!("{sign}{}e{}", self.digits, self.exponent), |text| {
             text.parse().expect("digits and an exponent make a float")
         })
+    }
+
+    /// The same for all values that round to one `f64`; `None` if that is infinite.
+    pub(crate) fn rounded(self) -> Option<Self> {
+        Self::from_f64(self.to_f64())
+    }
+
+    /// The least offered value that exceeds this one both exactly and once rounded to `f64`.
+    pub(crate) fn next_above(self) -> Option<Self> {
+        Self::from_f64(self.to_f64().next_up())
+    }
+
+    /// `|self| / 10^exponent`, rounded down and rounded up. Both saturate.
+    pub(crate) fn in_units(self, exponent: i32) -> (u128, u128) {
+        let shift = self.exponent - exponent;
+        let scale = (shift.abs() <= 38).then(|| power_of_ten(shift.unsigned_abs()));
+        if shift >= 0 {
+            let exact = self.digits.saturating_mul(scale.unwrap_or(u128::MAX));
+            return (exact, exact);
+        }
+        // The last digit is not zero, so the division is never exact.
+        let floor = scale.map_or(0, |scale| self.digits / scale);
+        (floor, floor + u128::from(self.digits != 0))
+    }
+
+    /// The least `n` for which `n × 10^exponent` is a multiple of `self`. Saturates.
+    pub(crate) fn period(self, exponent: i32) -> u128 {
+        if exponent <= self.exponent || self.digits == 1 {
+            return self.in_units(exponent.min(self.exponent)).0;
+        }
+        let tens = (exponent - self.exponent) as u32;
+        let mut period = self.digits >> self.digits.trailing_zeros().min(tens);
+        for _ in 0..tens {
+            if !period.is_multiple_of(5) {
+                break;
+            }
+            period /= 5;
+        }
+        period
+    }
+
+    pub(crate) fn is_multiple_of(self, step: Self) -> bool {
+        self.digits.is_multiple_of(step.period(self.exponent))
+    }
+
+    /// The least common multiple, unless it has too many digits to be written.
+    pub(crate) fn common_multiple(self, other: Self) -> Option<Self> {
+        let exponent = self.exponent.max(other.exponent);
+        let (left, right) = (self.period(exponent), other.period(exponent));
+        let (mut divisor, mut rest) = (left, right);
+        while rest != 0 {
+            (divisor, rest) = (rest, divisor % rest);
+        }
+        let multiple = Self::new((left / divisor).checked_mul(right)?, exponent);
+        (digit_count(multiple.digits) <= MAX_DIGITS).then_some(multiple)
     }
 
     /// The value as a count, saturating; `None` if it is negative or has a fraction.
@@ -89,7 +146,7 @@ impl Decimal {
         self.negative
     }
 
-    pub(crate) fn negated_if(self, negate: bool) -> Self {
+    pub(crate) const fn negated_if(self, negate: bool) -> Self {
         Self { negative: self.digits != 0 && self.negative != negate, ..self }
     }
 

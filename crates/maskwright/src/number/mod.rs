@@ -1,5 +1,11 @@
 //! Exact decimal numbers, sets of them, and the prefixes that can still spell a member.
 
 mod decimal;
+mod prefix;
+mod range;
+mod set;
 
 pub(crate) use decimal::Decimal;
+pub(crate) use prefix::{NUMBER_BYTES, NumberPrefix};
+pub(crate) use range::NumberRange;
+pub(crate) use set::NumberSet;

@@ -1,5 +1,6 @@
 //! The finished automaton.
 
+use std::hash::{Hash, Hasher};
 use std::iter;
 use std::ops::RangeInclusive;
 use std::sync::{Arc, LazyLock, OnceLock};
@@ -17,6 +18,20 @@ use super::table::{StateId, Table};
 pub(crate) struct Dfa {
     pub(super) table: Table,
     fingerprint: OnceLock<u128>,
+}
+
+impl PartialEq for Dfa {
+    fn eq(&self, other: &Self) -> bool {
+        self.fingerprint() == other.fingerprint()
+    }
+}
+
+impl Eq for Dfa {}
+
+impl Hash for Dfa {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.fingerprint().hash(state);
+    }
 }
 
 impl Dfa {

@@ -9,7 +9,7 @@ use crate::counts::Counts;
 use crate::error::CompileErrorKind;
 
 /// The members of `dfa` whose length in code points is within `length`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Language {
     pub(crate) dfa: Arc<Dfa>,
     pub(crate) length: Counts,

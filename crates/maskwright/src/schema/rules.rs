@@ -25,6 +25,10 @@ impl Schema {
     /// Rule 0 is always the empty [`Rule::All`].
     pub(crate) const ANYTHING: Self = Self { rule: RuleId::new(0), negated: false };
     pub(crate) const NOTHING: Self = Self { rule: RuleId::new(0), negated: true };
+
+    pub(crate) fn negated_if(self, negate: bool) -> Self {
+        Self { negated: self.negated != negate, ..self }
+    }
 }
 
 impl Not for Schema {

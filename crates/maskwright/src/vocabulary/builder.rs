@@ -7,7 +7,7 @@ use super::error::VocabularyError;
 /// The largest vocabularies in use have about 262,000 tokens.
 const MAX_TOKENS: usize = 1 << 21;
 /// The longest tokens in use are runs of a few hundred spaces or dashes.
-const MAX_TOKEN_BYTES: usize = 4096;
+const MAX_TOKEN_BYTES: usize = 1024;
 
 /// A token's index in the model's logits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

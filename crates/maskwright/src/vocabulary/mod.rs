@@ -1,10 +1,163 @@
 //! A tokenizer's tokens as bytes, and the indexes that masks are computed from.
+//! Knows nothing of JSON or of automata.
 
+mod bits;
 mod builder;
 mod decoder;
 mod error;
 mod huggingface;
+pub(crate) mod letters;
 mod tiktoken;
+mod trie;
 
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+
+pub(crate) use bits::TokenBits;
 pub use builder::{TokenId, VocabularyBuilder};
 pub use error::VocabularyError;
+pub(crate) use trie::{Entry, Trie, TrieNode};
+
+use self::builder::TokenTable;
+use self::letters::Letters;
+use crate::byte_set::ByteSet;
+
+/// A tokenizer's tokens, prepared for masking. Build one per model; clones share it.
+#[derive(Clone)]
+pub struct Vocabulary(Arc<Tables>);
+
+struct Tables {
+    /// Every token's bytes, one after another, and where each token's begin.
+    bytes: Vec<u8>,
+    starts: Vec<u32>,
+    special_tokens: BTreeMap<String, TokenId>,
+    stop_tokens: Vec<TokenId>,
+    trie: Trie,
+    letters: Letters,
+    longest: u32,
+}
+
+impl VocabularyBuilder {
+    /// Checks the tokens and indexes them.
+    pub fn build(self) -> Result<Vocabulary, VocabularyError> {
+        let TokenTable { tokens, special_tokens, stop_tokens } = self.finish()?;
+        let (mut bytes, mut starts) = (Vec::new(), vec![0]);
+        for token in tokens {
+            bytes.extend(token.unwrap_or_default());
+            starts.push(bytes.len() as u32);
+        }
+        let texts = || {
+            let all = starts.windows(2).map(|span| &bytes[span[0] as usize..span[1] as usize]);
+            (0..).map(TokenId).zip(all).filter(|(_, text)| !text.is_empty())
+        };
+        let trie =
+            Trie::new(texts().map(|(token, text)| (text, Entry { token, skipped: 0 })).collect());
+        let letters = Letters::new(starts.len() - 1, texts());
+        let longest = texts().map(|(_, text)| text.len() as u32).max().unwrap_or(0);
+        Ok(Vocabulary(Arc::new(Tables {
+            bytes,
+            starts,
+            special_tokens,
+            stop_tokens,
+            trie,
+            letters,
+            longest,
+        })))
+    }
+}
+
+impl Vocabulary {
+    /// Takes each token's bytes in order of id, with `None` for a token that has no text.
+    /// [`VocabularyBuilder`] offers more, and reads tokenizer files.
+    pub fn new(
+        tokens: impl IntoIterator<Item = Option<impl Into<Vec<u8>>>>,
+        stop_tokens: impl IntoIterator<Item = TokenId>,
+    ) -> Result<Self, VocabularyError> {
+        VocabularyBuilder::from_tokens(tokens).stop_tokens(stop_tokens).build()
+    }
+
+    /// For work on plain text: ids 0 to 255 are those bytes, and 256 stops.
+    pub fn bytes() -> Self {
+        Self::new((0..=u8::MAX).map(|byte| Some([byte])), [TokenId(256)])
+            .expect("the tokens are valid")
+    }
+
+    /// How many logits the model has. Every token's id is below this.
+    pub fn width(&self) -> usize {
+        self.0.starts.len() - 1
+    }
+
+    /// How many 32-bit words a mask has.
+    pub fn mask_words(&self) -> usize {
+        self.width().div_ceil(32)
+    }
+
+    /// The text of a token; `None` for special and stop tokens, gaps and padding.
+    #[inline]
+    pub fn token_bytes(&self, token: TokenId) -> Option<&[u8]> {
+        (token.index() < self.width()).then(|| self.text(token)).filter(|text| !text.is_empty())
+    }
+
+    /// The tokens that end the output, in order of id.
+    pub fn stop_tokens(&self) -> &[TokenId] {
+        &self.0.stop_tokens
+    }
+
+    /// Finds an added or special token by its name.
+    pub fn special_token(&self, name: &str) -> Option<TokenId> {
+        self.0.special_tokens.get(name).copied()
+    }
+
+    /// The memory that the tokens and their indexes take.
+    pub fn size_bytes(&self) -> usize {
+        let Tables { bytes, starts, trie, letters, .. } = &*self.0;
+        bytes.capacity()
+            + starts.capacity() * size_of::<u32>()
+            + trie.size_bytes()
+            + letters.size_bytes()
+    }
+
+    /// Empty for a token that has none. The token must be in range.
+    #[inline]
+    pub(crate) fn text(&self, token: TokenId) -> &[u8] {
+        &self.0.bytes
+            [self.0.starts[token.index()] as usize..self.0.starts[token.index() + 1] as usize]
+    }
+
+    #[inline]
+    pub(crate) fn trie(&self) -> &Trie {
+        &self.0.trie
+    }
+
+    #[inline]
+    pub(crate) fn letters(&self) -> &Letters {
+        &self.0.letters
+    }
+
+    /// The length in bytes of the longest token.
+    #[inline]
+    pub(crate) fn longest(&self) -> u32 {
+        self.0.longest
+    }
+
+    /// The bytes that have a token to themselves, other than one of `except`.
+    pub(crate) fn single_bytes(&self, except: &[TokenId]) -> ByteSet {
+        let has_token =
+            |node| self.trie().at(node).iter().any(|entry| !except.contains(&entry.token));
+        self.trie()
+            .children(TrieNode::ROOT, ByteSet::ALL)
+            .filter(|&(_, node)| has_token(node))
+            .map(|(byte, _)| byte)
+            .collect()
+    }
+}
+
+impl fmt::Debug for Vocabulary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Vocabulary")
+            .field("width", &self.width())
+            .field("stop_tokens", &self.stop_tokens())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,145 @@
+//! Compiles constraints, and remembers them.
+
+use std::fmt;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, OnceLock};
+
+use dashmap::DashMap;
+
+use crate::cache::Cache;
+use crate::error::CompileError;
+use crate::grammar::Grammar;
+use crate::lexeme::{Alphabet, Lexicon};
+use crate::lower::lower;
+use crate::mask::Masker;
+use crate::options::SchemaOptions;
+use crate::schema::Source;
+use crate::vocabulary::Vocabulary;
+
+const DEFAULT_CACHE_BYTES: usize = 512 << 20;
+
+/// A BLAKE3 hash of a constraint and its options.
+type SourceHash = [u8; 32];
+
+/// Turns constraints into [`Grammar`]s for one vocabulary.
+///
+/// Keep one per model and share it between threads. Its caches hold compiled grammars, and
+/// also the masks of strings and numbers, which make even a schema never seen before fast.
+pub struct Compiler {
+    grammars: Cache<SourceHash, Grammar>,
+    /// Lets threads that want the same grammar wait for one compile.
+    in_progress: DashMap<
+        SourceHash,
+        Arc<OnceLock<Result<Grammar, CompileError>>>,
+        foldhash::fast::RandomState,
+    >,
+    lexicon: Lexicon,
+    masker: Arc<Masker>,
+    requests: AtomicU64,
+    misses: AtomicU64,
+}
+
+/// How a [`Compiler`]'s caches are doing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct CacheStats {
+    /// Requests that were answered without compiling.
+    pub hits: u64,
+    /// Requests that were compiled, successfully or not.
+    pub misses: u64,
+    /// Grammars in the cache now.
+    pub grammars: usize,
+    /// The size of all the caches together.
+    pub bytes: usize,
+}
+
+impl Compiler {
+    /// A compiler whose caches may grow to 512 MiB.
+    pub fn new(vocabulary: Vocabulary) -> Self {
+        Self::with_cache_bytes(vocabulary, DEFAULT_CACHE_BYTES)
+    }
+
+    /// A compiler whose caches together stay within `bytes`. Eviction never changes a mask.
+    pub fn with_cache_bytes(vocabulary: Vocabulary, bytes: usize) -> Self {
+        let eighths = |count| bytes / 8 * count;
+        Self {
+            grammars: Cache::new(eighths(3)),
+            in_progress: DashMap::default(),
+            lexicon: Lexicon::new(Alphabet::new(vocabulary.single_bytes(&[])), eighths(1)),
+            masker: Arc::new(Masker::new(vocabulary, eighths(4))),
+            requests: AtomicU64::new(0),
+            misses: AtomicU64::new(0),
+        }
+    }
+
+    /// The vocabulary that grammars are compiled for.
+    pub fn vocabulary(&self) -> &Vocabulary {
+        self.masker.vocabulary()
+    }
+
+    /// Compiles the text of a JSON Schema. Every constraint in it is enforced, or this fails.
+    pub fn json_schema(
+        &self,
+        schema: &str,
+        options: &SchemaOptions,
+    ) -> Result<Grammar, CompileError> {
+        let source = Source::parse(schema, options)?;
+        self.once(source.fingerprint(), || {
+            let automaton = lower(&source.rules()?, &self.lexicon, options)?;
+            Ok(Grammar::new(automaton, self.masker.clone()))
+        })
+    }
+
+    /// JSON mode: any value.
+    pub fn json_value(&self, options: &SchemaOptions) -> Result<Grammar, CompileError> {
+        self.json_schema("{}", options)
+    }
+
+    /// JSON mode: any object.
+    pub fn json_object(&self, options: &SchemaOptions) -> Result<Grammar, CompileError> {
+        self.json_schema(r#"{"type": "object"}"#, options)
+    }
+
+    /// Counts since the compiler was made, and sizes now.
+    pub fn cache_stats(&self) -> CacheStats {
+        let misses = self.misses.load(Relaxed);
+        CacheStats {
+            hits: self.requests.load(Relaxed).saturating_sub(misses),
+            misses,
+            grammars: self.grammars.len(),
+            bytes: self.grammars.size_bytes()
+                + self.lexicon.size_bytes()
+                + self.masker.size_bytes(),
+        }
+    }
+
+    fn once(
+        &self,
+        hash: SourceHash,
+        compile: impl FnOnce() -> Result<Grammar, CompileError>,
+    ) -> Result<Grammar, CompileError> {
+        self.requests.fetch_add(1, Relaxed);
+        if let Some(grammar) = self.grammars.get(&hash) {
+            return Ok(grammar);
+        }
+        let slot = self.in_progress.entry(hash).or_default().clone();
+        let result = slot.get_or_init(|| {
+            self.grammars.get_or_try_insert(hash, || {
+                self.misses.fetch_add(1, Relaxed);
+                compile()
+            })
+        });
+        self.in_progress.remove_if(&hash, |_, current| Arc::ptr_eq(current, &slot));
+        result.clone()
+    }
+}
+
+impl fmt::Debug for Compiler {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Compiler")
+            .field("vocabulary", self.vocabulary())
+            .field("caches", &self.cache_stats())
+            .finish()
+    }
+}

@@ -1,0 +1,51 @@
+//! A compiled constraint.
+
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use crate::automaton::Automaton;
+use crate::cache::Weigh;
+use crate::mask::Masker;
+use crate::vocabulary::Vocabulary;
+
+/// A constraint compiled for one vocabulary. It is immutable; clones share it, across threads too.
+#[derive(Clone)]
+pub struct Grammar(pub(crate) Arc<Compiled>);
+
+pub(crate) struct Compiled {
+    /// Never reused, so that remembered masks cannot be taken for another grammar's.
+    pub(crate) id: u64,
+    pub(crate) automaton: Automaton,
+    pub(crate) masker: Arc<Masker>,
+}
+
+impl Grammar {
+    pub(crate) fn new(automaton: Automaton, masker: Arc<Masker>) -> Self {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        Self(Arc::new(Compiled { id: NEXT_ID.fetch_add(1, Ordering::Relaxed), automaton, masker }))
+    }
+
+    /// The vocabulary that the masks are over.
+    #[inline]
+    pub fn vocabulary(&self) -> &Vocabulary {
+        self.0.masker.vocabulary()
+    }
+
+    /// The memory that the grammar keeps alive, apart from its vocabulary and compiler's caches.
+    pub fn size_bytes(&self) -> usize {
+        size_of::<Compiled>() + self.0.automaton.size_bytes()
+    }
+}
+
+impl Weigh for Grammar {
+    fn size_bytes(&self) -> usize {
+        self.size_bytes()
+    }
+}
+
+impl fmt::Debug for Grammar {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Grammar").field("size_bytes", &self.size_bytes()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,110 @@
+//! Lexemes and the automata behind them, built once and shared by all schemas.
+
+use std::sync::Arc;
+
+use super::alphabet::Alphabet;
+use super::number::NumberLexeme;
+use super::string::{Bounded, BoundedString, StringLexeme};
+use crate::cache::{Cache, Weigh};
+use crate::digest::Digester;
+use crate::error::CompileErrorKind;
+use crate::number::NumberSet;
+use crate::regular::{Dfa, Language, TooLarge};
+
+pub(crate) struct Lexicon {
+    alphabet: Alphabet,
+    patterns: Cache<[u8; 32], Language>,
+    automata: Cache<Derivation, Arc<Dfa>>,
+    strings: Cache<u128, Arc<StringLexeme>>,
+}
+
+/// How an automaton is made from others, which are named by their fingerprints.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Derivation {
+    Intersection(u128, u128),
+    MinLength(u128, u32),
+}
+
+impl Lexicon {
+    pub(crate) fn new(alphabet: Alphabet, cache_bytes: usize) -> Self {
+        let share = cache_bytes / 3;
+        Self {
+            alphabet,
+            patterns: Cache::new(share),
+            automata: Cache::new(share),
+            strings: Cache::new(share),
+        }
+    }
+
+    pub(crate) fn alphabet(&self) -> &Alphabet {
+        &self.alphabet
+    }
+
+    pub(crate) fn size_bytes(&self) -> usize {
+        self.patterns.size_bytes() + self.automata.size_bytes() + self.strings.size_bytes()
+    }
+
+    pub(crate) fn pattern(&self, source: &str) -> Result<Language, CompileErrorKind> {
+        self.patterns.get_or_try_insert(blake3::hash(source.as_bytes()).into(), || {
+            Language::from_pattern(source)
+        })
+    }
+
+    pub(crate) fn intersect(
+        &self,
+        left: &Language,
+        right: &Language,
+    ) -> Result<Language, TooLarge> {
+        let (length, left, right) = (left.length.intersect(right.length), &left.dfa, &right.dfa);
+        let dfa = if right.is_any() || length.is_empty() || left == right {
+            left.clone()
+        } else if left.is_any() {
+            right.clone()
+        } else {
+            let key = Derivation::Intersection(left.fingerprint(), right.fingerprint());
+            self.automata.get_or_try_insert(key, || left.intersect(right).map(Arc::new))?
+        };
+        Ok(Language { dfa, length })
+    }
+
+    /// `None` if no member of the language can be written.
+    pub(crate) fn string(&self, language: &Language) -> Result<Option<BoundedString>, TooLarge> {
+        let Language { dfa, length } = language;
+        let lexeme = self.strings.get_or_insert(dfa.fingerprint(), || {
+            Arc::new(StringLexeme::new(dfa.clone(), self.alphabet))
+        });
+        match BoundedString::new(lexeme, *length) {
+            Bounded::Counted(string) => Ok(self.alphabet.has(b"\"").then_some(string)),
+            Bounded::Empty => Ok(None),
+            Bounded::NeedsMinimumBuiltIn => {
+                let key = Derivation::MinLength(dfa.fingerprint(), length.min);
+                let dfa = self
+                    .automata
+                    .get_or_try_insert(key, || dfa.with_min_length(length.min).map(Arc::new))?;
+                self.string(&Language { dfa, length: *length })
+            }
+        }
+    }
+
+    pub(crate) fn number(&self, set: &NumberSet) -> NumberLexeme {
+        NumberLexeme::new(set.clone(), Digester::default().add(set).finish(), &self.alphabet)
+    }
+}
+
+impl Weigh for Language {
+    fn size_bytes(&self) -> usize {
+        Weigh::size_bytes(&self.dfa)
+    }
+}
+
+impl Weigh for Dfa {
+    fn size_bytes(&self) -> usize {
+        self.size_bytes()
+    }
+}
+
+impl Weigh for StringLexeme {
+    fn size_bytes(&self) -> usize {
+        self.size_bytes()
+    }
+}

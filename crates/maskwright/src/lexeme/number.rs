@@ -1,0 +1,58 @@
+//! A set of numbers as the bytes that spell them.
+
+use super::alphabet::Alphabet;
+use crate::byte_set::ByteSet;
+use crate::digest::Digester;
+use crate::number::{NUMBER_BYTES, NumberPrefix, NumberSet};
+
+/// How many prefixes to try in search of an ending when the alphabet lacks some of a number's
+/// bytes. Any part of a search that succeeded succeeds too, so giving up never strands a text.
+const MAX_TRIES: u32 = 1_000;
+
+#[derive(Debug)]
+pub(crate) struct NumberLexeme {
+    set: NumberSet,
+    fingerprint: u128,
+    bytes: ByteSet,
+}
+
+impl NumberLexeme {
+    pub(super) fn new(set: NumberSet, fingerprint: u128, alphabet: &Alphabet) -> Self {
+        Self { set, fingerprint, bytes: NUMBER_BYTES & alphabet.bytes() }
+    }
+
+    pub(crate) fn set(&self) -> &NumberSet {
+        &self.set
+    }
+
+    pub(crate) fn is_live(&self, prefix: NumberPrefix) -> bool {
+        if self.bytes == NUMBER_BYTES {
+            self.set.is_live(prefix)
+        } else {
+            self.has_ending(prefix, &mut { MAX_TRIES })
+        }
+    }
+
+    fn has_ending(&self, prefix: NumberPrefix, tries: &mut u32) -> bool {
+        if *tries == 0 || !self.set.is_live(prefix) {
+            return false;
+        }
+        *tries -= 1;
+        self.set.accepts(prefix)
+            || self
+                .bytes
+                .iter()
+                .filter_map(|byte| prefix.push(byte))
+                .any(|longer| self.has_ending(longer, tries))
+    }
+
+    pub(crate) fn step(&self, prefix: NumberPrefix, byte: u8) -> Option<NumberPrefix> {
+        prefix.push(byte).filter(|&longer| self.is_live(longer))
+    }
+
+    /// Adds the same for two prefixes only if the same bytes may follow both.
+    pub(crate) fn describe(&self, prefix: NumberPrefix, into: &mut Digester) {
+        into.add(self.fingerprint);
+        self.set.describe(prefix, into);
+    }
+}

@@ -1,0 +1,239 @@
+//! A regular language as the inside of a JSON string.
+
+use std::collections::VecDeque;
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use super::alphabet::Alphabet;
+use super::decoder::{Decoded, Decoder};
+use crate::counts::Counts;
+use crate::regular::{ClassId, Dfa, StateId};
+
+const UNREACHABLE: u32 = u32::MAX;
+
+/// An automaton, with how far each state is from an ending. Lengths are kept out of it, so
+/// that strings with any bounds share one lexeme and its masks.
+#[derive(Debug)]
+pub(crate) struct StringLexeme {
+    dfa: Arc<Dfa>,
+    alphabet: Alphabet,
+    /// By state, the fewest characters that end the string.
+    shortest: Vec<u32>,
+    /// By state, the most, if there is a most.
+    longest: Vec<Option<u32>>,
+    /// The greatest of `shortest` after one character or more.
+    farthest: u32,
+    /// Whether each string can be lengthened by one character into another.
+    stretches: bool,
+}
+
+impl StringLexeme {
+    pub(super) fn new(dfa: Arc<Dfa>, alphabet: Alphabet) -> Self {
+        let is_writable = |&class: &ClassId| {
+            alphabet
+                .can_finish(Decoder::Ready, &|codes| dfa.runs(codes).any(|(_, run)| run == class))
+        };
+        let classes: Vec<_> =
+            (0..dfa.class_count()).map(ClassId::new).filter(is_writable).collect();
+        let states = || (0..dfa.state_count()).map(StateId::new);
+        let successors = |state| {
+            classes
+                .iter()
+                .zip(std::iter::repeat(&dfa))
+                .filter_map(move |(&class, dfa)| dfa.next(state, class))
+        };
+        let mut sources = vec![Vec::new(); dfa.state_count()];
+        for state in states() {
+            for next in successors(state) {
+                if sources[next.index()].last() != Some(&state) {
+                    sources[next.index()].push(state);
+                }
+            }
+        }
+        let accepting = || states().filter(|&state| dfa.is_accepting(state));
+        let shortest = shortest_endings(accepting().collect(), &sources);
+        let longest = longest_endings(&shortest, &sources);
+        let stretches =
+            accepting().all(|state| successors(state).any(|next| dfa.is_accepting(next)));
+        let entered = shortest
+            .iter()
+            .zip(&sources)
+            .filter(|(distance, sources)| **distance != UNREACHABLE && !sources.is_empty());
+        let farthest = entered.map(|(&distance, _)| distance).max().unwrap_or(0);
+        Self { dfa, alphabet, shortest, longest, farthest, stretches }
+    }
+
+    pub(crate) fn dfa(&self) -> &Dfa {
+        &self.dfa
+    }
+
+    pub(crate) fn alphabet(&self) -> &Alphabet {
+        &self.alphabet
+    }
+
+    pub(crate) fn shortest(&self, state: StateId) -> u32 {
+        self.shortest[state.index()]
+    }
+
+    pub(crate) fn farthest(&self) -> u32 {
+        self.farthest
+    }
+
+    pub(crate) fn size_bytes(&self) -> usize {
+        self.dfa.size_bytes() + size_of_val(&self.shortest[..]) + size_of_val(&self.longest[..])
+    }
+
+    #[inline]
+    pub(crate) fn next(&self, state: StateId, class: ClassId) -> Option<StateId> {
+        self.dfa.next(state, class).filter(|next| self.shortest[next.index()] != UNREACHABLE)
+    }
+
+    /// The state after a byte that does not close the string, and its [`Self::distance`].
+    #[inline]
+    pub(crate) fn step(&self, state: StateId, decoded: Decoded) -> Option<(StateId, u32)> {
+        match decoded {
+            Decoded::Char(c) => self
+                .next(state, self.dfa.class_of(c))
+                .map(|next| (next, self.shortest[next.index()])),
+            Decoded::Partial(decoder) => Some((state, self.distance(state, decoder)?)),
+            Decoded::ClosingQuote => None,
+        }
+    }
+
+    /// The fewest characters that end the string, counting one that is half written.
+    pub(crate) fn distance(&self, state: StateId, decoder: Decoder) -> Option<u32> {
+        if decoder == Decoder::Ready {
+            return Some(self.shortest[state.index()]);
+        }
+        let distances = |codes: RangeInclusive<u32>| {
+            self.dfa
+                .runs(codes)
+                .filter_map(move |(_, class)| self.next(state, class))
+                .map(|next| self.shortest[next.index()])
+        };
+        let can_be_written = |&distance: &u32| {
+            self.alphabet.finishes_chars()
+                || self
+                    .alphabet
+                    .can_finish(decoder, &|codes| distances(codes).any(|other| other == distance))
+        };
+        decoder
+            .candidates()
+            .flat_map(distances)
+            .filter(can_be_written)
+            .min()
+            .map(|distance| distance + 1)
+    }
+
+    /// The state that all of `codes` lead to, or `Some(None)` if all are refused.
+    pub(crate) fn common_next(
+        &self,
+        state: StateId,
+        codes: impl Iterator<Item = RangeInclusive<u32>>,
+    ) -> Option<Option<StateId>> {
+        let mut targets =
+            codes.flat_map(|codes| self.dfa.runs(codes)).map(|(_, class)| self.next(state, class));
+        let first = targets.next()?;
+        targets.all(|target| target == first).then_some(first)
+    }
+}
+
+/// Breadth first, backwards from the accepting states.
+fn shortest_endings(mut queue: VecDeque<StateId>, sources: &[Vec<StateId>]) -> Vec<u32> {
+    let mut shortest = vec![UNREACHABLE; sources.len()];
+    queue.iter().for_each(|state| shortest[state.index()] = 0);
+    while let Some(state) = queue.pop_front() {
+        for &source in &sources[state.index()] {
+            if shortest[source.index()] == UNREACHABLE {
+                shortest[source.index()] = shortest[state.index()] + 1;
+                queue.push_back(source);
+            }
+        }
+    }
+    shortest
+}
+
+/// Peels off states whose successors are all peeled. Those that remain can reach a cycle.
+fn longest_endings(shortest: &[u32], sources: &[Vec<StateId>]) -> Vec<Option<u32>> {
+    let live = || (0..sources.len()).filter(|&state| shortest[state] != UNREACHABLE);
+    let mut successors = vec![0; sources.len()];
+    live().flat_map(|state| &sources[state]).for_each(|source| successors[source.index()] += 1);
+    let mut longest = vec![0; sources.len()];
+    let mut peeled: Vec<_> = live().filter(|&state| successors[state] == 0).collect();
+    while let Some(state) = peeled.pop() {
+        for source in sources[state].iter().map(|source| source.index()) {
+            longest[source] = longest[source].max(longest[state] + 1);
+            successors[source] -= 1;
+            if successors[source] == 0 {
+                peeled.push(source);
+            }
+        }
+    }
+    longest
+        .into_iter()
+        .zip(successors)
+        .map(|(length, left)| (left == 0).then_some(length))
+        .collect()
+}
+
+/// A lexeme whose length is counted as it is read.
+#[derive(Clone, Debug)]
+pub(crate) struct BoundedString {
+    pub(crate) lexeme: Arc<StringLexeme>,
+    pub(crate) start: StateId,
+    /// Whenever an ending fits under the maximum, one that also reaches the minimum does.
+    pub(crate) length: Counts,
+}
+
+/// What came of putting bounds on a lexeme.
+pub(super) enum Bounded {
+    Counted(BoundedString),
+    Empty,
+    /// The lexeme skips some lengths, so a counter cannot tell whether the minimum is in reach.
+    NeedsMinimumBuiltIn,
+}
+
+impl BoundedString {
+    pub(super) fn new(lexeme: Arc<StringLexeme>, mut length: Counts) -> Bounded {
+        let Some(start) = lexeme.dfa.start() else { return Bounded::Empty };
+        let (shortest, longest) = (lexeme.shortest[start.index()], lexeme.longest[start.index()]);
+        if shortest == UNREACHABLE
+            || length
+                .intersect(Counts { min: shortest, max: longest.unwrap_or(u32::MAX) })
+                .is_empty()
+        {
+            return Bounded::Empty;
+        }
+        if length.min <= shortest {
+            length.min = 0;
+        } else if !lexeme.stretches {
+            return Bounded::NeedsMinimumBuiltIn;
+        }
+        if longest.is_some_and(|longest| longest <= length.max) {
+            length.max = u32::MAX;
+        }
+        Bounded::Counted(Self { lexeme, start, length })
+    }
+
+    /// The state after a byte that does not close the string. It now has `chars` whole characters.
+    #[inline]
+    pub(crate) fn step(&self, state: StateId, decoded: Decoded, chars: u32) -> Option<StateId> {
+        let (next, distance) = self.lexeme.step(state, decoded)?;
+        (chars.saturating_add(distance) <= self.length.max).then_some(next)
+    }
+
+    #[inline]
+    pub(crate) fn can_close(&self, state: StateId, chars: u32) -> bool {
+        self.lexeme.dfa.is_accepting(state) && chars >= self.length.min
+    }
+
+    /// Whether infinitely many endings follow `state`.
+    pub(crate) fn is_boundless(&self, state: StateId) -> bool {
+        !self.length.is_bounded() && self.lexeme.longest[state.index()].is_none()
+    }
+
+    /// Whether infinitely many endings follow whatever is written.
+    pub(crate) fn is_always_boundless(&self) -> bool {
+        !self.length.is_bounded() && self.lexeme.stretches
+    }
+}

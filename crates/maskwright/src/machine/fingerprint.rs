@@ -1,0 +1,98 @@
+//! Names a state by all that decides what may follow it, so that masks can be remembered.
+
+use super::Machine;
+use super::state::{Frame, Phase, Position, Shape, State};
+
+impl Machine<'_> {
+    /// Equal for two states only if they allow the same texts of up to `reach` bytes.
+    /// Counters that are far from their bounds are left out, so that states recur.
+    pub(crate) fn fingerprint(&mut self, state: &State) -> u128 {
+        while let Some(&frame) = self.arena.frames.get(self.arena.frame_prints.len()) {
+            self.describe_frame(&frame, true);
+            self.arena.frame_prints.push(self.scratch.digester.finish());
+        }
+        let is_in_key = state.phase == Phase::String && state.string.is_key;
+        self.describe_frame(
+            &state.frame,
+            !is_in_key && !matches!(state.phase, Phase::After | Phase::Key { .. }),
+        );
+
+        let (arena, into) = (&*self.arena, &mut self.scratch.digester);
+        if state.frame.items.is_on() {
+            let novelty = state.novelty;
+            into.add((
+                arena.seen_fingerprint(novelty.strings),
+                novelty.deepest,
+                novelty.new_to_depth,
+            ));
+        }
+        into.add(std::mem::discriminant(&state.phase));
+        match state.phase {
+            Phase::String => self.describe_string(state),
+            Phase::Number(id) if state.frame.items.is_on() => drop(into.add(arena.number(id))),
+            Phase::Number(id) => {
+                let awaited =
+                    arena.alts(state.frame.alts).iter().map(|alt| self.automaton.node(alt.awaits));
+                awaited
+                    .filter_map(|node| node.numbers.as_ref())
+                    .for_each(|numbers| numbers.describe(arena.number(id), into));
+            }
+            phase => drop(into.add((phase, state.blanks))),
+        }
+        self.scratch.digester.finish()
+    }
+
+    fn describe_frame(&mut self, frame: &Frame, awaits_value: bool) {
+        let (arena, into) = (&*self.arena, &mut self.scratch.digester);
+        let Frame { container, parent, alts, seen, items, count, .. } = *frame;
+        into.add(parent.map_or(0, |parent| arena.frame_prints[parent.index()]));
+        into.add([
+            container as u8,
+            awaits_value.into(),
+            items.compares.into(),
+            items.has_repeat.into(),
+        ]);
+        into.add(arena.seen_fingerprint(seen).unwrap_or(0));
+        if let Some(sum) = items.sum {
+            into.add((arena.sums[sum.index()], count, arena.bytes(items.key)));
+        }
+        into.add(alts.len() as u32);
+        for alt in arena.alts(alts) {
+            into.add((alt.serves, if awaits_value { alt.awaits } else { alt.serves }));
+            match alt.shape {
+                Shape::Root => {}
+                Shape::Array(id, tallies) => drop(into.add((
+                    id,
+                    tallies,
+                    self.automaton.array(id).length_class(count, self.reach),
+                ))),
+                Shape::Object(id, progress) => {
+                    into.add((
+                        id,
+                        self.automaton.object(id).keys.size_class(count, self.reach),
+                        arena.progress(progress).0,
+                    ));
+                }
+            }
+        }
+    }
+
+    fn describe_string(&mut self, state: &State) {
+        let (arena, into, string) = (&*self.arena, &mut self.scratch.digester, &state.string);
+        into.add((string.decoder, string.text.map(|text| arena.bytes(text))));
+        for cursor in arena.cursors(string.cursors) {
+            into.add(((cursor.alt.index() - state.frame.alts.range().start) as u32, cursor.at));
+            into.add(match cursor.at {
+                Position::Literal(_) => (string.bytes, 0),
+                Position::Open { string: id, .. } => {
+                    let bounded = self.automaton.string(id);
+                    let (needed, room) = (
+                        bounded.length.min.saturating_sub(string.chars),
+                        bounded.length.max - string.chars,
+                    );
+                    (needed.min(self.reach), room.min(self.reach + bounded.lexeme.farthest() + 1))
+                }
+            });
+        }
+    }
+}

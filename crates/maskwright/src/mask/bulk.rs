@@ -1,0 +1,240 @@
+//! Decides most of the vocabulary for a permissive string state without trying tokens.
+//!
+//! After its first letter, a token may use only letters that the lexeme is known to accept for
+//! that long: then it is allowed. Or it may use one that the lexeme never accepts again: then it
+//! is not. Both sets come from the vocabulary's index of letters, and little is left between.
+
+use std::sync::Arc;
+
+use super::Masker;
+use crate::byte_set::ByteSet;
+use crate::lexeme::StringLexeme;
+use crate::regular::{ClassId, StateId};
+use crate::vocabulary::TokenBits;
+use crate::vocabulary::letters::{WIDE, WIDE_SPACE, wide_codes};
+
+/// Walking the trie is quicker for first letters that begin under this share of the tokens,
+const MIN_SHARE_OF_TOKENS: usize = 400;
+/// or where no more than this many letters can follow.
+const MAX_DEPTH_TO_WALK: u32 = 1;
+/// Beyond this many states, assume that any letter may come.
+const MAX_STATES_TO_SURVEY: usize = 512;
+
+/// Where in a token a letter stands.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Place {
+    First,
+    Later,
+}
+
+/// What is known of the tokens that begin with one of `first_bytes`.
+pub(super) struct Bulk {
+    pub(super) first_bytes: ByteSet,
+    pub(super) inside: TokenBits,
+    /// The least and most characters that end the string after one of `inside`.
+    pub(super) overhang: (u32, u32),
+    /// These must be tried. All the others are refused.
+    pub(super) undecided: TokenBits,
+}
+
+/// A text of these letters is accepted from some state exactly if it is no longer than `depth`.
+struct Stretch {
+    letters: ByteSet,
+    depth: Option<u32>,
+    states: Vec<StateId>,
+}
+
+/// The letters that stand for themselves in a JSON string, by the lexeme's class for them.
+struct Classes<'c> {
+    masker: &'c Masker,
+    lexeme: &'c StringLexeme,
+    plain: Vec<(ClassId, ByteSet)>,
+    /// The classes that hold any character beyond ASCII.
+    wide: Vec<ClassId>,
+}
+
+impl Masker {
+    pub(super) fn bulk(&self, lexeme: &StringLexeme, state: StateId) -> Option<Bulk> {
+        let (index, classes) = (self.vocabulary.letters(), Classes::new(self, lexeme));
+        let words = self.vocabulary.mask_words();
+        let mut bulk = None;
+        for (next, first) in classes.by_target(state, ByteSet::ALL) {
+            let is_common =
+                index.first_count(first) > self.vocabulary.width() / MIN_SHARE_OF_TOKENS;
+            let Some(next) = next.filter(|_| is_common) else { continue };
+            let Some(stretch) = classes.best_stretch(next) else { continue };
+            let Bulk { first_bytes, inside, overhang, undecided } =
+                bulk.get_or_insert_with(|| Bulk {
+                    first_bytes: ByteSet::EMPTY,
+                    inside: TokenBits::new(words),
+                    overhang: (u32::MAX, 0),
+                    undecided: TokenBits::new(words),
+                });
+            let (starting, known) =
+                (self.class(Place::First, first), self.class(Place::Later, stretch.letters));
+            let short = index.up_to_length(stretch.depth.map_or(u32::MAX, |depth| depth + 1));
+            for (word, ((starting, known), short)) in
+                inside.0.iter_mut().zip(starting.0.iter().zip(&known.0).zip(&short.0))
+            {
+                *word |= starting & known & short;
+            }
+            // Any letter may follow a quote or a backslash.
+            let mut others = TokenBits::clone(&self.class(Place::Later, classes.usable(next)));
+            others.combine(index.having_later(b'"'), |left, right| left | right);
+            others.combine(index.having_later(b'\\'), |left, right| left | right);
+            for (word, ((starting, known), other)) in
+                undecided.0.iter_mut().zip(starting.0.iter().zip(&known.0).zip(&others.0))
+            {
+                *word |= starting & !known & other;
+            }
+            *first_bytes |= first;
+            if first.contains(WIDE) {
+                *first_bytes |= (0x80..=0xFF).collect();
+                undecided.combine(
+                    &self.class(Place::First, ByteSet::of(&[WIDE_SPACE])),
+                    |left, right| left | right,
+                );
+            }
+            for distance in stretch.states.into_iter().map(|state| lexeme.shortest(state)) {
+                *overhang = (overhang.0.min(distance), overhang.1.max(distance));
+            }
+        }
+        bulk
+    }
+
+    fn class(&self, place: Place, letters: ByteSet) -> Arc<TokenBits> {
+        let index = self.vocabulary.letters();
+        self.classes.get_or_insert((place, letters), || {
+            Arc::new(if place == Place::First {
+                index.starting_with(letters)
+            } else {
+                index.continuing_with(letters)
+            })
+        })
+    }
+}
+
+impl<'c> Classes<'c> {
+    fn new(masker: &'c Masker, lexeme: &'c StringLexeme) -> Self {
+        let dfa = lexeme.dfa();
+        let distinct = |runs: &mut dyn Iterator<Item = ClassId>| {
+            let mut classes: Vec<_> = runs.collect();
+            classes.sort_unstable();
+            classes.dedup();
+            classes
+        };
+        let ascii = (0x20..0x80)
+            .filter(|letter| !b"\"\\".contains(letter))
+            .map(|letter| (dfa.class_of(letter.into()), letter));
+        let ordinary =
+            distinct(&mut wide_codes().flat_map(|codes| dfa.runs(codes)).map(|(_, class)| class));
+        // A token may end inside a wide character, which then has to be finished.
+        let as_one = (ordinary.len() == 1 && lexeme.alphabet().finishes_chars())
+            .then(|| (ordinary[0], WIDE));
+        let wide = distinct(&mut dfa.runs(0x80..=char::MAX.into()).map(|(_, class)| class));
+        Self {
+            masker,
+            lexeme,
+            plain: grouped(
+                ascii.chain(as_one).map(|(class, letter)| (class, ByteSet::of(&[letter]))),
+            ),
+            wide,
+        }
+    }
+
+    fn weight(&self, letters: ByteSet) -> usize {
+        self.masker.vocabulary.letters().weight(letters)
+    }
+
+    /// Groups the classes that have letters `among` by where they lead.
+    fn by_target(&self, state: StateId, among: ByteSet) -> Vec<(Option<StateId>, ByteSet)> {
+        let classes = self.plain.iter().filter(|(_, letters)| !(*letters & among).is_empty());
+        grouped(classes.map(|&(class, letters)| (self.lexeme.next(state, class), letters)))
+    }
+
+    /// `None` if the trie is quicker to walk.
+    fn best_stretch(&self, state: StateId) -> Option<Stretch> {
+        let stretches = [self.main_path(state), self.never_refused(state)].into_iter().flatten();
+        let best = stretches.max_by_key(|stretch| self.weight(stretch.letters))?;
+        let is_wide = 3 * self.weight(best.letters) > self.weight(ByteSet::ALL);
+        (is_wide && best.depth.is_none_or(|depth| depth > MAX_DEPTH_TO_WALK)).then_some(best)
+    }
+
+    /// Follows the commonest letters that all go the same way, until they loop or are refused.
+    fn main_path(&self, mut state: StateId) -> Option<Stretch> {
+        let (mut letters, mut states) = (ByteSet::ALL, vec![state]);
+        for depth in 0..self.masker.vocabulary.longest() {
+            let mut groups = self.by_target(state, letters);
+            groups.retain(|(next, _)| next.is_some() || depth > 0);
+            let (next, group) = groups.into_iter().max_by_key(|&(_, group)| self.weight(group))?;
+            letters = group;
+            match next {
+                None => return Some(Stretch { letters, depth: Some(depth), states }),
+                Some(next) if states.contains(&next) => break,
+                Some(next) => state = next,
+            }
+            states.push(state);
+        }
+        Some(Stretch { letters, depth: None, states })
+    }
+
+    /// Letters that no state they lead to refuses, as in a pattern that only searches.
+    fn never_refused(&self, state: StateId) -> Option<Stretch> {
+        let mut classes = self.plain.clone();
+        let states = self.survey(state, |state, visit| {
+            classes.retain(|&(class, _)| self.lexeme.next(state, class).map(&mut *visit).is_some());
+        })?;
+        Some(Stretch {
+            letters: classes.into_iter().fold(ByteSet::EMPTY, |all, (_, letters)| all | letters),
+            depth: None,
+            states,
+        })
+    }
+
+    /// At least the letters that can still be written from `state`, now or later.
+    fn usable(&self, state: StateId) -> ByteSet {
+        let mut is_usable = vec![false; self.lexeme.dfa().class_count()];
+        let surveyed = self.survey(state, |state, visit| {
+            for (class, is_usable) in is_usable.iter_mut().enumerate() {
+                *is_usable |=
+                    self.lexeme.next(state, ClassId::new(class)).map(&mut *visit).is_some();
+            }
+        });
+        let wide = self.wide.iter().map(|&class| (class, ByteSet::of(&[WIDE, WIDE_SPACE])));
+        let classes = self
+            .plain
+            .iter()
+            .copied()
+            .chain(wide)
+            .filter(|(class, _)| surveyed.is_none() || is_usable[class.index()]);
+        classes.fold(ByteSet::EMPTY, |all, (_, letters)| all | letters)
+    }
+
+    /// The states reached from `start`, given a way to list each one's successors.
+    fn survey(
+        &self,
+        start: StateId,
+        mut successors: impl FnMut(StateId, &mut dyn FnMut(StateId)),
+    ) -> Option<Vec<StateId>> {
+        let (mut states, mut known) = (vec![start], foldhash::HashSet::from_iter([start]));
+        for index in 0..MAX_STATES_TO_SURVEY {
+            let Some(&state) = states.get(index) else { return Some(states) };
+            successors(state, &mut |next| {
+                states.extend((next != state && known.insert(next)).then_some(next))
+            });
+        }
+        None
+    }
+}
+
+/// Unites the letters that have the same key.
+fn grouped<K: PartialEq>(letters: impl Iterator<Item = (K, ByteSet)>) -> Vec<(K, ByteSet)> {
+    let mut groups: Vec<(K, ByteSet)> = Vec::new();
+    for (key, letters) in letters {
+        match groups.iter_mut().find(|(known, _)| *known == key) {
+            Some((_, group)) => *group |= letters,
+            None => groups.push((key, letters)),
+        }
+    }
+    groups
+}

@@ -1,0 +1,121 @@
+//! Corrects a string's shared reach for the strings that it must not equal.
+//!
+//! A reach takes the string to be unlike any other. That can be wrong only for a token that
+//! keeps to the text of a *rival*: a listed or written key, or a string in an earlier item.
+
+use super::string::StringReach;
+use super::walk::{Spot, Walk};
+use crate::byte_set::ByteSet;
+use crate::lexeme::{Alphabet, BoundedString, Decoded, Decoder};
+use crate::machine::{Phase, State};
+use crate::vocabulary::{TokenId, TrieNode, Vocabulary};
+
+impl Walk<'_, '_> {
+    /// Returns whether the text so far is itself a rival.
+    pub(super) fn suspect_rivals(
+        &mut self,
+        state: &State,
+        string: &BoundedString,
+        reach: &StringReach,
+        spot: Spot,
+    ) -> bool {
+        let Some(text) = self.machine.compared_text(state) else { return false };
+        if !self.machine.first_rival_from(state, text).is_some_and(|rival| rival.starts_with(text))
+        {
+            return false;
+        }
+        if self.machine.string_can_run_out(state) && !string.is_always_boundless() {
+            self.follow_rivals(state, spot.node);
+        }
+        if state.string_progress().0 != Decoder::Ready {
+            self.found
+                .suspects
+                .extend(reach.exits.under(TrieNode::ROOT).iter().map(|entry| entry.token));
+            return false;
+        }
+        let vocabulary = &self.masker.vocabulary;
+        let mut endings = &reach
+            .endings
+            .get_or_init(|| endings(reach, vocabulary, string.lexeme.alphabet(), spot.depth))[..];
+        // Both lists are sorted, so each can skip the other ahead.
+        while let Some((ending, token)) = endings.first()
+            && let Some(rival) =
+                rival_ending_from(self.machine, state, ending, &mut self.found.text)
+        {
+            self.found.suspects.extend((*rival == **ending).then_some(token));
+            endings = &endings[endings.partition_point(|(ending, _)| **ending < *rival).max(1)..];
+        }
+        rival_ending_from(self.machine, state, b"\"", &mut self.found.text) == Some(b"\"")
+    }
+
+    /// Suspects the tokens that stay inside the string and keep to a rival: every way to end
+    /// the string after one of them may be taken.
+    fn follow_rivals(&mut self, state: &State, node: TrieNode) {
+        let trie = self.masker.vocabulary.trie();
+        let mut bytes = ByteSet::EMPTY;
+        let mut from = Some(0);
+        while let Some(byte) = from
+            && let Some(&[next, ..]) =
+                rival_ending_from(self.machine, state, &[byte], &mut self.found.text)
+        {
+            bytes.insert(next);
+            from = next.checked_add(1);
+        }
+        if bytes.is_empty() {
+            return;
+        }
+        self.found.suspects.extend(trie.at(node).iter().map(|entry| entry.token));
+        // Any character can be escaped, and one that a rival escapes may be written raw.
+        if bytes.contains(b'\\') || state.string_progress().0 != Decoder::Ready {
+            bytes = ByteSet::ALL;
+        }
+        bytes.insert(b'\\');
+        let mark = self.machine.mark();
+        for (byte, child) in trie.children(node, bytes) {
+            let mut next = *state;
+            if self.machine.step(&mut next, byte) && next.phase == Phase::String {
+                self.follow_rivals(&next, child);
+            }
+            self.machine.rewind(mark);
+        }
+    }
+}
+
+/// Of the rivals that begin with the text so far, what is left of the first one whose rest does
+/// not sort before `from`.
+fn rival_ending_from<'r>(
+    machine: &'r crate::machine::Machine<'_>,
+    state: &State,
+    from: &[u8],
+    buffer: &mut Vec<u8>,
+) -> Option<&'r [u8]> {
+    let text = machine.compared_text(state)?;
+    buffer.clear();
+    buffer.extend([text, from].into_iter().flatten());
+    machine.first_rival_from(state, buffer)?.strip_prefix(text)
+}
+
+/// What each token writes before it closes the string, in the fixed spelling, quote included.
+fn endings(
+    reach: &StringReach,
+    vocabulary: &Vocabulary,
+    alphabet: &Alphabet,
+    depth: usize,
+) -> Vec<(Box<[u8]>, TokenId)> {
+    let spell = |token| {
+        let (mut decoder, mut spelled) = (Decoder::Ready, Vec::new());
+        for &byte in &vocabulary.text(token)[depth..] {
+            match std::mem::take(&mut decoder).step(byte) {
+                Some(Decoded::Char(c)) => alphabet.spell_char(c, &mut spelled),
+                Some(Decoded::Partial(partial)) => decoder = partial,
+                Some(Decoded::ClosingQuote) | None => break,
+            }
+        }
+        spelled.push(b'"');
+        (spelled.into(), token)
+    };
+    let exits = reach.exits.under(TrieNode::ROOT).iter().filter(|entry| entry.skipped > 0);
+    let mut endings: Vec<_> = exits.map(|entry| spell(entry.token)).collect();
+    endings.sort_unstable();
+    endings
+}

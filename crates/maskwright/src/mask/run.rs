@@ -1,0 +1,123 @@
+//! The reach of numbers and of whitespace: lexemes that end without a byte of their own.
+
+use std::sync::Arc;
+
+use super::Masker;
+use super::recipe::TokenSet;
+use crate::byte_set::ByteSet;
+use crate::cache::Weigh;
+use crate::digest::Digester;
+use crate::lexeme::{BLANKS, NumberLexeme};
+use crate::number::{NUMBER_BYTES, NumberPrefix};
+use crate::vocabulary::{TokenId, Trie, TrieNode};
+
+const AFTER_NUMBER: ByteSet = ByteSet::of(b" \t\n\r,]}");
+const AFTER_BLANKS: ByteSet = ByteSet::of(b"{}[],:\"-0123456789ntf");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Key {
+    Blanks { room: u32 },
+    Number { prefix: u128, node: TrieNode },
+}
+
+pub(super) struct RunReach {
+    /// The tokens that do not go beyond the lexeme.
+    pub(super) inside: Arc<TokenSet>,
+    pub(super) stops: Vec<Stop>,
+}
+
+/// A place where the lexeme may end and some token goes on.
+pub(super) struct Stop {
+    pub(super) node: TrieNode,
+    /// The bytes that lead there.
+    pub(super) path: Box<[u8]>,
+    /// The bytes that such tokens go on with.
+    pub(super) then: ByteSet,
+}
+
+impl Masker {
+    /// From the root of the trie, with `room` bytes of whitespace left.
+    pub(super) fn blank_reach(&self, room: u32) -> Arc<RunReach> {
+        let room = room.min(self.vocabulary.longest());
+        let step = |room: u32, _| room.checked_sub(1);
+        self.runs.get_or_insert(Key::Blanks { room }, || {
+            self.scan(
+                TrieNode::ROOT,
+                room,
+                Run { bytes: BLANKS, then: AFTER_BLANKS, step, can_end: |_| true },
+            )
+        })
+    }
+
+    pub(super) fn number_reach(
+        &self,
+        numbers: &NumberLexeme,
+        prefix: NumberPrefix,
+        node: TrieNode,
+        digester: &mut Digester,
+    ) -> Arc<RunReach> {
+        numbers.describe(prefix, digester);
+        self.runs.get_or_insert(Key::Number { prefix: digester.finish(), node }, || {
+            let (step, can_end) =
+                (|prefix, byte| numbers.step(prefix, byte), |prefix| numbers.set().accepts(prefix));
+            self.scan(node, prefix, Run { bytes: NUMBER_BYTES, then: AFTER_NUMBER, step, can_end })
+        })
+    }
+
+    fn scan<S: Copy>(
+        &self,
+        node: TrieNode,
+        state: S,
+        run: Run<impl Fn(S, u8) -> Option<S>, impl Fn(S) -> bool>,
+    ) -> Arc<RunReach> {
+        let mut found = Found::default();
+        run.explore(self.vocabulary.trie(), node, state, &mut found);
+        Arc::new(RunReach {
+            inside: TokenSet::new(None, found.inside, &self.vocabulary),
+            stops: found.stops,
+        })
+    }
+}
+
+/// A lexeme made of `bytes`, which one of `then` may follow.
+struct Run<Step, CanEnd> {
+    bytes: ByteSet,
+    then: ByteSet,
+    step: Step,
+    can_end: CanEnd,
+}
+
+#[derive(Default)]
+struct Found {
+    path: Vec<u8>,
+    inside: Vec<TokenId>,
+    stops: Vec<Stop>,
+}
+
+impl<Step, CanEnd> Run<Step, CanEnd> {
+    fn explore<S: Copy>(&self, trie: &Trie, node: TrieNode, state: S, found: &mut Found)
+    where
+        Step: Fn(S, u8) -> Option<S>,
+        CanEnd: Fn(S) -> bool,
+    {
+        let then: ByteSet = trie.children(node, self.then).map(|(byte, _)| byte).collect();
+        if !then.is_empty() && (self.can_end)(state) {
+            found.stops.push(Stop { node, path: found.path[..].into(), then });
+        }
+        for (byte, child) in trie.children(node, self.bytes) {
+            if let Some(next) = (self.step)(state, byte) {
+                found.inside.extend(trie.at(child).iter().map(|entry| entry.token));
+                found.path.push(byte);
+                self.explore(trie, child, next, found);
+                found.path.pop();
+            }
+        }
+    }
+}
+
+impl Weigh for RunReach {
+    fn size_bytes(&self) -> usize {
+        self.inside.size_bytes()
+            + self.stops.iter().map(|stop| size_of::<Stop>() + stop.path.len()).sum::<usize>()
+    }
+}

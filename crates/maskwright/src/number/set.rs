@@ -1,0 +1,194 @@
+//! Unions of number ranges and listed numbers.
+
+use std::hash::Hash;
+
+use super::decimal::{Decimal, digit_count, power_of_ten};
+use super::prefix::NumberPrefix;
+use super::range::NumberRange;
+use crate::digest::Digester;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct NumberSet {
+    ranges: Vec<NumberRange>,
+    /// Sorted, so that those which begin with the same digits stand together.
+    points: Vec<Point>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct Point {
+    leading_digits: u128,
+    value: Decimal,
+    integer: bool,
+}
+
+impl Point {
+    fn new(value: Decimal, integer: bool) -> Self {
+        Self {
+            leading_digits: left_aligned(value.digits(), digit_count(value.digits())),
+            value,
+            integer,
+        }
+    }
+
+    fn range(self) -> NumberRange {
+        NumberRange { integer: self.integer, ..NumberRange::between(self.value, self.value) }
+    }
+}
+
+/// Pads `width` digits with zeros on the right, so that integers compare as digit strings.
+fn left_aligned(digits: u128, width: u32) -> u128 {
+    digits * power_of_ten(38 - width)
+}
+
+impl NumberSet {
+    pub(crate) fn any() -> Self {
+        Self { ranges: vec![NumberRange::ANY], points: Vec::new() }
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// How many ranges and listed numbers there are.
+    pub(crate) fn len(&self) -> usize {
+        self.ranges.len() + self.points.len()
+    }
+
+    pub(crate) fn size_bytes(&self) -> usize {
+        size_of_val(&self.ranges[..]) + size_of_val(&self.points[..])
+    }
+
+    pub(crate) fn union<'s>(sets: impl Iterator<Item = &'s Self>) -> Self {
+        let mut all = Self::default();
+        for set in sets {
+            all.ranges.extend_from_slice(&set.ranges);
+            all.points.extend_from_slice(&set.points);
+        }
+        let mut distinct = foldhash::HashSet::default();
+        all.ranges.retain(|range| distinct.insert(range.clone()));
+        if distinct.contains(&NumberRange::ANY) { Self::any() } else { all.tidied() }
+    }
+
+    /// The members that lie in one of `ranges`.
+    pub(crate) fn within(&self, ranges: &[NumberRange]) -> Self {
+        let pairs = self.ranges.iter().flat_map(|own| ranges.iter().map(move |other| (own, other)));
+        Self {
+            ranges: pairs.filter_map(|(own, other)| own.intersect(other)).collect(),
+            points: self.points.iter().filter_map(|&point| spelled_in(point, ranges)).collect(),
+        }
+        .tidied()
+    }
+
+    /// The members that are among `values`.
+    pub(crate) fn only(&self, values: &[Decimal]) -> Self {
+        let kept = |&value: &Decimal| {
+            let point = Point::new(value, false);
+            let listed = self.points.get(self.points.partition_point(|own| *own < point));
+            listed
+                .copied()
+                .filter(|own| own.value == value)
+                .into_iter()
+                .chain(spelled_in(point, &self.ranges))
+        };
+        Self { ranges: Vec::new(), points: values.iter().flat_map(kept).collect() }.tidied()
+    }
+
+    /// The members that differ from each of `values`, which are sorted.
+    pub(crate) fn without(&self, values: &[Decimal]) -> Self {
+        let starts = values.iter().map(|&value| NumberRange::from(value, true));
+        let ends = values.iter().map(|&value| NumberRange::up_to(value, true));
+        let gaps = [NumberRange::ANY].into_iter().chain(starts).zip(ends.chain([NumberRange::ANY]));
+        self.within(&gaps.filter_map(|(start, end)| start.intersect(&end)).collect::<Vec<_>>())
+    }
+
+    fn tidied(mut self) -> Self {
+        self.points.sort_unstable();
+        self.points.dedup_by_key(|point| point.value);
+        self
+    }
+
+    /// Whether the text, as it stands, spells a member.
+    pub(crate) fn accepts(&self, text: NumberPrefix) -> bool {
+        self.ranges.iter().any(|range| range.accepts(text))
+            || self.points_from(text).iter().any(|point| point.range().accepts(text))
+    }
+
+    /// Whether some member's spelling begins with `prefix`.
+    pub(crate) fn is_live(&self, prefix: NumberPrefix) -> bool {
+        self.ranges.iter().any(|range| range.is_live(prefix))
+            || self.points_from(prefix).iter().any(|point| point.range().is_live(prefix))
+    }
+
+    /// The member nearest zero that `prefix` can be completed to with no new sign, and that
+    /// differs from `after` and lies beyond it.
+    pub(crate) fn next_completion(
+        &self,
+        prefix: NumberPrefix,
+        after: Option<Decimal>,
+    ) -> Option<Decimal> {
+        let negative = prefix.layout.negative;
+        let floor =
+            after.map_or(Some(Decimal::ZERO), |after| after.negated_if(negative).next_above())?;
+        let in_ranges = self.ranges.iter().map(|range| range.least_completion(prefix, floor));
+        let listed = self
+            .points_from(prefix)
+            .iter()
+            .map(|point| point.range().least_completion(prefix, floor));
+        in_ranges.chain(listed).flatten().min().map(|least| least.negated_if(negative))
+    }
+
+    /// How many members differ from one another even as `f64`, up to `cap`.
+    pub(crate) fn count(&self, cap: usize) -> usize {
+        let start = NumberPrefix::default();
+        let members = |prefix| {
+            std::iter::successors(self.next_completion(prefix, None), move |&last| {
+                self.next_completion(prefix, Some(last))
+            })
+        };
+        let has_zero = members(start).next().is_some_and(|least| least.to_f64() == 0.0);
+        let negatives = start.push(b'-').into_iter().flat_map(members);
+        members(start)
+            .chain(negatives.filter(|value| !has_zero || value.to_f64() != 0.0))
+            .take(cap)
+            .count()
+    }
+
+    fn points_from(&self, prefix: NumberPrefix) -> &[Point] {
+        if prefix.digits == 0 || self.points.is_empty() {
+            return &self.points;
+        }
+        let before = |digits| {
+            let bound = left_aligned(digits, digit_count(prefix.digits));
+            self.points.partition_point(|point| point.leading_digits < bound)
+        };
+        &self.points[before(prefix.digits)..before(prefix.digits + 1)]
+    }
+
+    /// Adds all that decides which bytes may follow `prefix`. Most digits do not: what counts
+    /// is how they compare with each bound's, and their remainders.
+    pub(crate) fn describe(&self, prefix: NumberPrefix, into: &mut Digester) {
+        let width = digit_count(prefix.digits);
+        (prefix.layout, width).hash(into);
+        if !self.points_from(prefix).is_empty() {
+            prefix.digits.hash(into);
+        }
+        for range in &self.ranges {
+            for bound in [range.min, range.max] {
+                let leading = bound.in_units(bound.magnitude() - width as i32).0;
+                prefix.digits.cmp(&leading).hash(into);
+            }
+            for step in range.multiple_of.iter().chain(&range.not_multiple_of) {
+                let stripped = Decimal::new(prefix.digits, 0);
+                (stripped.digits() % step.digits(), stripped.exponent()).hash(into);
+            }
+        }
+    }
+}
+
+/// The point with the freest spelling that one of `ranges` gives it.
+fn spelled_in(point: Point, ranges: &[NumberRange]) -> Option<Point> {
+    let holders = ranges.iter().filter(|range| range.contains(point.value));
+    let point =
+        Point { integer: holders.map(|range| range.integer).min()? || point.integer, ..point };
+    point.range().is_live(NumberPrefix::default()).then_some(point)
+}

@@ -1,0 +1,114 @@
+//! Tokens arranged by their bytes.
+
+use std::ops::Range;
+
+use super::TokenId;
+use crate::byte_set::ByteSet;
+use crate::id::id;
+
+id! {
+    /// A prefix of some token.
+    TrieNode
+}
+
+impl TrieNode {
+    pub(crate) const ROOT: Self = Self::new(0);
+}
+
+/// Siblings are stored side by side, and entries in order of their bytes, so that both the
+/// children of a node and the entries under it are slices.
+#[derive(Debug)]
+pub(crate) struct Trie {
+    nodes: Vec<Links>,
+    /// By node, the byte that leads to it.
+    labels: Vec<u8>,
+    entries: Vec<Entry>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Entry {
+    pub(crate) token: TokenId,
+    /// In a trie of the ends of tokens, how many characters were cut from the front.
+    pub(crate) skipped: u32,
+}
+
+#[derive(Clone, Debug, Default)]
+struct Links {
+    children: Range<u32>,
+    /// The entries that end here come first, up to `own_end`.
+    entries: Range<u32>,
+    own_end: u32,
+}
+
+fn widen(range: &Range<u32>) -> Range<usize> {
+    range.start as usize..range.end as usize
+}
+
+impl Trie {
+    pub(crate) fn new(mut entries: Vec<(&[u8], Entry)>) -> Self {
+        entries.sort_unstable_by_key(|&(bytes, _)| bytes);
+        let root = Links { entries: 0..entries.len() as u32, ..Links::default() };
+        let (mut nodes, mut labels) = (vec![root], vec![0]);
+        let mut waiting = vec![(0, 0)];
+        while let Some((node, depth)) = waiting.pop() {
+            let Range { start, end } = nodes[node].entries;
+            let below = &entries[start as usize..end as usize];
+            let own = below.iter().take_while(|(bytes, _)| bytes.len() == depth).count();
+            let (first_child, mut at) = (nodes.len(), start + own as u32);
+            nodes[node].own_end = at;
+            for group in below[own..].chunk_by(|left, right| left.0[depth] == right.0[depth]) {
+                labels.push(group[0].0[depth]);
+                nodes.push(Links { entries: at..at + group.len() as u32, ..Links::default() });
+                at += group.len() as u32;
+            }
+            nodes[node].children = first_child as u32..nodes.len() as u32;
+            waiting.extend((first_child..nodes.len()).rev().map(|child| (child, depth + 1)));
+        }
+        nodes.shrink_to_fit();
+        labels.shrink_to_fit();
+        Self { nodes, labels, entries: entries.iter().map(|&(_, entry)| entry).collect() }
+    }
+
+    /// The entries that end at the node.
+    #[inline]
+    pub(crate) fn at(&self, node: TrieNode) -> &[Entry] {
+        let links = &self.nodes[node.index()];
+        &self.entries[links.entries.start as usize..links.own_end as usize]
+    }
+
+    /// The entries that end at the node or pass through it.
+    #[inline]
+    pub(crate) fn under(&self, node: TrieNode) -> &[Entry] {
+        &self.entries[widen(&self.nodes[node.index()].entries)]
+    }
+
+    #[inline]
+    pub(crate) fn is_leaf(&self, node: TrieNode) -> bool {
+        self.nodes[node.index()].children.is_empty()
+    }
+
+    /// The children reached by one of `bytes`, found from whichever side is smaller.
+    #[inline]
+    pub(crate) fn children(
+        &self,
+        node: TrieNode,
+        mut bytes: ByteSet,
+    ) -> impl Iterator<Item = (u8, TrieNode)> {
+        let children = widen(&self.nodes[node.index()].children);
+        let (first, labels) = (children.start, &self.labels[children]);
+        let by_search = labels.len() > 16 && labels.len() > 8 * bytes.len();
+        let mut positions = 0..labels.len();
+        std::iter::from_fn(move || {
+            let position = if by_search {
+                std::iter::from_fn(|| bytes.pop()).find_map(|byte| labels.binary_search(&byte).ok())
+            } else {
+                positions.find(|&position| bytes.contains(labels[position]))
+            }?;
+            Some((labels[position], TrieNode::new(first + position)))
+        })
+    }
+
+    pub(crate) fn size_bytes(&self) -> usize {
+        size_of_val(&self.nodes[..]) + self.labels.len() + size_of_val(&self.entries[..])
+    }
+}
