@@ -73,7 +73,7 @@ impl Lexicon {
         let lexeme = self.strings.get_or_insert(dfa.fingerprint(), || {
             Arc::new(StringLexeme::new(dfa.clone(), self.alphabet))
         });
-        match BoundedString::new(lexeme, *length) {
+        match BoundedString::bound(lexeme, *length) {
             Bounded::Counted(string) => Ok(self.alphabet.has(b"\"").then_some(string)),
             Bounded::Empty => Ok(None),
             Bounded::NeedsMinimumBuiltIn => {

@@ -194,7 +194,7 @@ pub(super) enum Bounded {
 }
 
 impl BoundedString {
-    pub(super) fn new(lexeme: Arc<StringLexeme>, mut length: Counts) -> Bounded {
+    pub(super) fn bound(lexeme: Arc<StringLexeme>, mut length: Counts) -> Bounded {
         let Some(start) = lexeme.dfa.start() else { return Bounded::Empty };
         let (shortest, longest) = (lexeme.shortest[start.index()], lexeme.longest[start.index()]);
         if shortest == UNREACHABLE

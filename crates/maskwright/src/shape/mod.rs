@@ -117,13 +117,10 @@ fn reunite_sets<T: Eq>(
     }
 }
 
-fn reunite_containers<'s, T: Eq + Hash>(
+fn reunite_containers<'s, T: Eq + Hash + 's>(
     whole: &[Rc<T>],
     parts: impl Iterator<Item = &'s Rc<T>>,
-) -> Vec<Rc<T>>
-where
-    T: 's,
-{
+) -> Vec<Rc<T>> {
     let mut shapes: Vec<_> = parts.cloned().collect();
     if let [only] = whole
         && shapes.contains(only)
