@@ -1,0 +1,129 @@
+//! The checks that replaying cannot make: random walks and the oracle. They run after the timed
+//! pass, on every core.
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use fastrand::Rng;
+use maskwright::{Compiler, Grammar};
+use maskwright_tests::fault::{Fault, FaultKind};
+use maskwright_tests::judge::Judge;
+use maskwright_tests::oracle;
+use maskwright_tests::walk::{Course, Walker};
+use rayon::prelude::*;
+
+use crate::cases::{Case, Instance};
+use crate::replay::{catch_panic, place};
+use crate::report::{self, Cause, Failure, Share};
+
+/// Walks that do not finish check little, so this percentage of them must.
+const FINISHED_FLOOR: f64 = 99.0;
+
+#[derive(clap::Args)]
+pub struct Audit {
+    /// Takes N random walks on each schema that compiles, and validates what they write.
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    walks: usize,
+    /// Seeds each schema's walks.
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+    /// Checks every mask, of instances and of walks, against trying each token. Slow.
+    #[arg(long)]
+    oracle: bool,
+}
+
+#[derive(Default)]
+struct Tally {
+    walks: AtomicUsize,
+    finished: AtomicUsize,
+    masks: AtomicUsize,
+}
+
+impl Audit {
+    /// Prints what it finds. Returns whether all is well.
+    pub fn run(&self, cases: &[Case], compiler: &Compiler) -> bool {
+        if self.walks == 0 && !self.oracle {
+            return true;
+        }
+        let walker = Walker::new(compiler.vocabulary());
+        let tally = Tally::default();
+        let check = |case: &Case| {
+            // The timed pass has reported the schemas that do not compile.
+            let Ok(grammar) = compiler.json_schema(&case.schema, &case.options) else {
+                return Ok(());
+            };
+            for instance in case.instances.iter().filter(|_| self.oracle) {
+                check_masks(&grammar, instance, &tally)?;
+            }
+            self.walk(case, &grammar, &walker, &tally)
+        };
+        let failures: Vec<_> = cases
+            .par_iter()
+            .filter_map(|case| Some((&*case.id, catch_panic(|| check(case)).err()?)))
+            .collect();
+
+        let mut all_well = report::list_failures(failures.iter().map(|(id, why)| (*id, why)));
+        if self.oracle {
+            println!("\nthe oracle agrees on {} masks of instances", tally.masks.into_inner());
+        }
+        if self.walks > 0 {
+            let share =
+                Share { part: tally.finished.into_inner(), whole: tally.walks.into_inner() };
+            println!("\nwalks that finish with a valid output: {share}");
+            all_well &= share.reaches(FINISHED_FLOOR);
+        }
+        all_well
+    }
+
+    fn walk(
+        &self,
+        case: &Case,
+        grammar: &Grammar,
+        walker: &Walker,
+        tally: &Tally,
+    ) -> Result<(), Failure> {
+        if self.walks == 0 {
+            return Ok(());
+        }
+        let judge =
+            Judge::new(&case.schema, &case.options).map_err(|error| Cause::Unjudged.with(error))?;
+        let course = Course::new(grammar, &case.schema).with_oracle(self.oracle.into());
+        let mut rng = Rng::with_seed(self.seed);
+        let mut unfinished = 0;
+        for _ in 0..self.walks {
+            tally.walks.fetch_add(1, Relaxed);
+            if walker.judged_walk(&course, &judge, &mut rng).map_err(blame)? {
+                tally.finished.fetch_add(1, Relaxed);
+            } else {
+                unfinished += 1;
+            }
+        }
+        if unfinished == 0 { Ok(()) } else { Err(Cause::Unfinished.with(unfinished)) }
+    }
+}
+
+fn check_masks(grammar: &Grammar, instance: &Instance, tally: &Tally) -> Result<(), Failure> {
+    let mut matcher = grammar.matcher();
+    for step in 0..=instance.tokens.len() {
+        oracle::check_mask(&mut matcher, grammar.vocabulary()).map_err(|kind| {
+            cause(&kind).with(format!("{kind}, before {}", place(instance, step)))
+        })?;
+        tally.masks.fetch_add(1, Relaxed);
+        if instance.tokens.get(step).is_none_or(|&token| matcher.accept(token) != Ok(true)) {
+            break;
+        }
+    }
+    Ok(())
+}
+
+fn blame(fault: Fault) -> Failure {
+    cause(&fault.kind).with(fault)
+}
+
+fn cause(kind: &FaultKind) -> Cause {
+    match kind {
+        FaultKind::EmptyMask | FaultKind::WrongEnding { .. } => Cause::DeadEnd,
+        FaultKind::WrongMask { .. } => Cause::WrongMask,
+        FaultKind::InvalidOutput(_) => Cause::InvalidOutput,
+        FaultKind::Matcher(_) => Cause::StepFailed,
+    }
+}

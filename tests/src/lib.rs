@@ -1,0 +1,21 @@
+//! The kit that Maskwright's tests, benchmarks and fuzzers share.
+//!
+//! Replaying known texts finds neither wrong extra tokens nor dead ends. The [`oracle`] finds the
+//! first and random [`walk`]s the second, while the [`judge`] says what is valid without sharing
+//! any code with the engine.
+
+pub mod fault;
+pub mod generate;
+pub mod judge;
+pub mod oracle;
+pub mod vocabularies;
+pub mod walk;
+
+use maskwright::{Matcher, TokenId};
+
+/// Feeds `text` to a matcher over [`Vocabulary::bytes`](maskwright::Vocabulary::bytes), up to the
+/// first byte that it refuses. Returns whether it took them all.
+pub fn feed_bytes(matcher: &mut Matcher, text: impl AsRef<[u8]>) -> bool {
+    let accept = |&byte: &u8| matcher.accept(TokenId(byte.into())).expect("a step succeeds");
+    text.as_ref().iter().all(accept)
+}

@@ -1,0 +1,237 @@
+//! Seeded random walks: write whatever the masks allow, and see that it ends well.
+
+use std::collections::{BTreeSet, HashMap};
+
+use fastrand::Rng;
+use maskwright::{Grammar, Mask, Matcher, TokenId, Vocabulary};
+use serde_json::Value;
+
+use crate::fault::{Fault, FaultKind};
+use crate::judge::Judge;
+use crate::oracle;
+
+/// A walk roams for up to this many tokens, and then heads for an ending.
+const MAX_ROAMING_STEPS: usize = 96;
+/// A walk that cannot follow an ending is given up after this many more random tokens.
+const MAX_LOST_STEPS: usize = 400;
+/// No longer token is used to spell a given text.
+const MAX_SPELLING_TOKEN: usize = 32;
+
+/// Walks grammars over one vocabulary.
+pub struct Walker {
+    vocabulary: Vocabulary,
+    by_text: HashMap<Vec<u8>, TokenId>,
+    /// Masks of the kinds of token to draw from. The first holds every token with text.
+    kinds: [Vec<u32>; 5],
+}
+
+impl Walker {
+    /// Sorts the tokens into kinds, so that the rare ones get picked as often as the common.
+    pub fn new(vocabulary: &Vocabulary) -> Self {
+        let tests: [fn(&[u8]) -> bool; 5] = [
+            |_| true,
+            |text| text.iter().any(|byte| b"{}[]:,".contains(byte)),
+            |text| text.contains(&b'"'),
+            |text| text.contains(&b'\\') || str::from_utf8(text).is_err(),
+            |text| matches!(text, [byte] if byte.is_ascii_graphic()),
+        ];
+        let mut kinds = tests.map(|_| vec![0; vocabulary.mask_words()]);
+        let mut by_text = HashMap::new();
+        for id in 0..vocabulary.width() {
+            let token = TokenId(id as u32);
+            let Some(text) = vocabulary.token_bytes(token) else { continue };
+            by_text.insert(text.to_vec(), token);
+            for (kind, test) in kinds.iter_mut().zip(tests) {
+                kind[id / 32] |= u32::from(test(text)) << (id % 32);
+            }
+        }
+        Self { vocabulary: vocabulary.clone(), by_text, kinds }
+    }
+
+    /// Takes one walk. Returns the finished text, or `None` if the walk lost its way.
+    pub fn walk(&self, course: &Course, rng: &mut Rng) -> Result<Option<Vec<u8>>, Fault> {
+        let row = vec![0; self.vocabulary.mask_words()];
+        let mut walk = Walk {
+            walker: self,
+            course,
+            matcher: course.grammar.matcher(),
+            row,
+            text: vec![],
+            rng,
+        };
+        match walk.roam().and_then(|()| walk.finish()) {
+            Ok(finished) => Ok(finished.then_some(walk.text)),
+            Err(kind) => Err(Fault { kind, text: walk.text }),
+        }
+    }
+
+    /// Takes one walk and has its text judged. Returns whether it finished.
+    pub fn judged_walk(
+        &self,
+        course: &Course,
+        judge: &Judge,
+        rng: &mut Rng,
+    ) -> Result<bool, Fault> {
+        let Some(text) = self.walk(course, rng)? else { return Ok(false) };
+        judge.check(&text).map_err(|why| Fault { kind: FaultKind::InvalidOutput(why), text })?;
+        Ok(true)
+    }
+}
+
+/// A grammar to walk, and how.
+pub struct Course {
+    grammar: Grammar,
+    /// Texts that a walk now and then tries to write, for as long as the masks let it. Chance
+    /// alone never spells an open object's declared key, nor the same item twice.
+    hints: Vec<String>,
+    oracle_share: f64,
+}
+
+impl Course {
+    /// Takes as hints the keys and scalars that the grammar's `schema` mentions.
+    pub fn new(grammar: &Grammar, schema: &str) -> Self {
+        let mut hints = BTreeSet::from(["\"a\"", "0", "[]", "{}", "{", "[", ","].map(String::from));
+        collect_hints(&serde_json::from_str(schema).unwrap_or_default(), &mut hints);
+        Self { grammar: grammar.clone(), hints: Vec::from_iter(hints), oracle_share: 0.0 }
+    }
+
+    /// Checks this share of the masks, from 0 to 1, against the [`oracle`].
+    pub fn with_oracle(self, oracle_share: f64) -> Self {
+        Self { oracle_share, ..self }
+    }
+
+    /// A hint to write after `text`, which may have opened its quote already.
+    fn hint(&self, text: &[u8], rng: &mut Rng) -> &[u8] {
+        let hint = self.hints[rng.usize(..self.hints.len())].as_bytes();
+        hint.strip_prefix(b"\"").filter(|_| text.ends_with(b"\"")).unwrap_or(hint)
+    }
+}
+
+fn collect_hints(value: &Value, hints: &mut BTreeSet<String>) {
+    match value {
+        Value::Array(items) => items.iter().for_each(|item| collect_hints(item, hints)),
+        Value::Object(entries) => {
+            for (key, value) in entries {
+                collect_hints(&key.as_str().into(), hints);
+                let is_prose = value.is_string() && matches!(key.as_str(), "description" | "title");
+                if !is_prose {
+                    collect_hints(value, hints);
+                }
+            }
+        }
+        scalar => hints.extend([scalar.to_string()]),
+    }
+}
+
+struct Walk<'a> {
+    walker: &'a Walker,
+    course: &'a Course,
+    matcher: Matcher,
+    /// The mask after `text`.
+    row: Vec<u32>,
+    text: Vec<u8>,
+    rng: &'a mut Rng,
+}
+
+impl Walk<'_> {
+    fn roam(&mut self) -> Result<(), FaultKind> {
+        self.refill()?;
+        for _ in 0..self.rng.usize(..=MAX_ROAMING_STEPS) {
+            if self.rng.u8(..3) == 0 {
+                let hint = self.course.hint(&self.text, self.rng);
+                self.follow(hint)?;
+            } else {
+                self.take_any()?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Heads for a stop. Returns whether it got there.
+    fn finish(&mut self) -> Result<bool, FaultKind> {
+        for _ in 0..MAX_LOST_STEPS {
+            if let Some(ending) = self.matcher.ending() {
+                let rest = self.follow(&ending)?;
+                if rest.is_empty() && self.matcher.can_stop() {
+                    self.take(self.walker.vocabulary.stop_tokens()[0])?;
+                    return Ok(true);
+                }
+                // Only a byte that the vocabulary lacks excuses this.
+                if rest.chunks(1).all(|byte| self.walker.by_text.contains_key(byte)) {
+                    return Err(FaultKind::WrongEnding { rest: rest.to_vec() });
+                }
+            }
+            self.take_any()?;
+        }
+        Ok(false)
+    }
+
+    /// Writes as much of `goal` as the masks allow, split at random. Returns the rest.
+    fn follow<'g>(&mut self, mut goal: &'g [u8]) -> Result<&'g [u8], FaultKind> {
+        loop {
+            let prefixes: Vec<_> = (1..=goal.len().min(MAX_SPELLING_TOKEN))
+                .filter_map(|length| Some((*self.walker.by_text.get(&goal[..length])?, length)))
+                .filter(|&(token, _)| Mask::new(&self.row).contains(token))
+                .collect();
+            let Some((token, length)) = self.rng.choice(prefixes) else { return Ok(goal) };
+            self.take(token)?;
+            goal = &goal[length..];
+        }
+    }
+
+    /// Takes an allowed token of a random kind, unless only stop tokens are left. A forbidden one
+    /// is tried first, and must bounce off.
+    fn take_any(&mut self) -> Result<(), FaultKind> {
+        let kinds = &self.walker.kinds;
+        let kind = &kinds[self.rng.usize(..kinds.len())];
+        if let Some(token) = self.pick(kind, |word| !word) {
+            self.offer(token)?;
+        }
+        match self.pick(kind, |word| word).or_else(|| self.pick(&kinds[0], |word| word)) {
+            Some(token) => self.take(token),
+            None => Ok(()),
+        }
+    }
+
+    /// Picks evenly among the tokens of `kind` in a `view` of the mask.
+    fn pick(&mut self, kind: &[u32], view: impl Fn(u32) -> u32) -> Option<TokenId> {
+        let words = || self.row.iter().zip(kind).map(|(&word, kind)| view(word) & kind);
+        let mut rank = self.rng.choice(0..words().map(u32::count_ones).sum())?;
+        for (word, first) in words().zip((0..).step_by(32)) {
+            if rank < word.count_ones() {
+                let bit = (0..32).filter(|bit| word >> bit & 1 == 1).nth(rank as usize)?;
+                return Some(TokenId(first + bit));
+            }
+            rank -= word.count_ones();
+        }
+        None
+    }
+
+    /// Offers `token`, which must be accepted exactly when the mask holds it.
+    fn offer(&mut self, token: TokenId) -> Result<(), FaultKind> {
+        let accepted = self.matcher.accept(token)?;
+        oracle::agree(Mask::new(&self.row), token, accepted, &self.walker.vocabulary)
+    }
+
+    fn take(&mut self, token: TokenId) -> Result<(), FaultKind> {
+        self.offer(token)?;
+        self.text.extend(self.walker.vocabulary.token_bytes(token).unwrap_or_default());
+        self.refill()
+    }
+
+    fn refill(&mut self) -> Result<(), FaultKind> {
+        let vocabulary = &self.walker.vocabulary;
+        self.matcher.fill_mask(&mut self.row)?;
+        if self.row.iter().all(|&word| word == 0) {
+            return Err(FaultKind::EmptyMask);
+        }
+        let can_stop = self.matcher.can_stop() || self.matcher.is_stopped();
+        for &stop in vocabulary.stop_tokens() {
+            oracle::agree(Mask::new(&self.row), stop, can_stop, vocabulary)?;
+        }
+        if self.rng.f64() < self.course.oracle_share {
+            oracle::check_mask(&mut self.matcher, vocabulary)?;
+        }
+        Ok(())
+    }
+}

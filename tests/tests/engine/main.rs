@@ -1,0 +1,16 @@
+//! The engine against its contract, through the public API alone.
+//!
+//! Every run draws the same cases. `MASKWRIGHT_SEED=7` draws others, and `MASKWRIGHT_SCALE=10` ten
+//! times as many.
+
+mod bad_input;
+mod cache;
+mod cases;
+mod differential;
+mod generators;
+mod judge;
+mod large;
+mod masks;
+mod matchers;
+mod support;
+mod walks;

@@ -1,0 +1,74 @@
+//! A mask holds exactly the tokens whose bytes the matcher takes.
+
+use std::fs;
+
+use hf_hub::HFClientSync;
+use maskwright::{Compiler, TokenId, Vocabulary, VocabularyBuilder};
+use maskwright_tests::feed_bytes;
+use maskwright_tests::vocabularies::{SingleBytes, o200k};
+use proptest::prelude::*;
+
+use crate::support::{Share, allowed, check_schemas, small_vocabularies};
+
+/// The oracle tries every token, so large vocabularies can afford it on only a share of the steps.
+fn check_against_oracle(cases: u32, vocabularies: &[Vocabulary], oracle_share: f64) {
+    let finished = Share::default();
+    check_schemas(cases, vocabularies, |trial| trial.walk(2, oracle_share, &finished));
+    finished.assert_at_least(99, "walks finish");
+}
+
+#[test]
+fn equal_the_oracle_on_small_vocabularies() {
+    check_against_oracle(500, &small_vocabularies(SingleBytes::All), 1.0);
+}
+
+#[test]
+fn equal_the_oracle_on_vocabularies_that_lack_bytes() {
+    check_against_oracle(200, &small_vocabularies(SingleBytes::Most), 1.0);
+}
+
+#[test]
+fn equal_the_oracle_on_o200k() {
+    check_against_oracle(100, &[o200k()], 0.03);
+}
+
+#[test]
+fn equal_the_oracle_on_smollm2() {
+    let repository = HFClientSync::new().unwrap().model("HuggingFaceTB", "SmolLM2-135M-Instruct");
+    let path = repository.download_file().filename("tokenizer.json").send().unwrap();
+    let tokens =
+        VocabularyBuilder::from_tokenizer_json(&fs::read_to_string(path).unwrap()).unwrap();
+    let stop = tokens.token_id("<|im_end|>").unwrap();
+    check_against_oracle(120, &[tokens.stop_tokens([stop]).build().unwrap()], 0.06);
+}
+
+/// The oracle shares the matcher's handling of whole tokens. A second matcher, fed single bytes,
+/// does not.
+#[test]
+fn do_not_depend_on_how_the_text_is_split() {
+    let by_bytes = Compiler::new(Vocabulary::bytes());
+    check_schemas(250, &small_vocabularies(SingleBytes::All), |mut trial| {
+        let Some(grammar) = &trial.grammar else { return Ok(()) };
+        let vocabulary = grammar.vocabulary();
+        let mut matcher = grammar.matcher();
+        let mut shadow = by_bytes.json_schema(trial.text, trial.options)?.matcher();
+        let mut text = Vec::new();
+        for _ in 0..24 {
+            let mask = allowed(&mut matcher);
+            let mut choices = Vec::new();
+            for token in (0..vocabulary.width() as u32).map(TokenId) {
+                let Some(bytes) = vocabulary.token_bytes(token) else { continue };
+                let is_viable = feed_bytes(&mut shadow.clone(), bytes);
+                let (before, piece) = (text.escape_ascii(), bytes.escape_ascii());
+                let in_mask = mask.binary_search(&token).is_ok();
+                prop_assert_eq!(in_mask, is_viable, "`{}` after `{}`", piece, before);
+                choices.extend(is_viable.then_some((token, bytes)));
+            }
+            let Some((token, bytes)) = trial.rng.choice(choices) else { break };
+            prop_assert!(matcher.accept(token)? && feed_bytes(&mut shadow, bytes));
+            prop_assert_eq!(matcher.can_stop(), shadow.can_stop());
+            text.extend_from_slice(bytes);
+        }
+        Ok(())
+    });
+}

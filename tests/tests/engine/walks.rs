@@ -1,0 +1,32 @@
+//! Whatever is picked from the masks, none is ever empty and the finished text is valid.
+
+use maskwright::Vocabulary;
+use maskwright_tests::vocabularies::{SingleBytes, o200k};
+
+use crate::support::{Share, check_schemas, small_vocabularies};
+
+fn check_walks(cases: u32, vocabularies: &[Vocabulary], finished_percent: u32) {
+    let finished = Share::default();
+    check_schemas(cases, vocabularies, |trial| trial.walk(6, 0.0, &finished));
+    finished.assert_at_least(finished_percent, "walks finish");
+}
+
+#[test]
+fn over_single_bytes() {
+    check_walks(1200, &[Vocabulary::bytes()], 99);
+}
+
+#[test]
+fn over_small_vocabularies() {
+    check_walks(800, &small_vocabularies(SingleBytes::All), 99);
+}
+
+#[test]
+fn over_vocabularies_that_lack_bytes() {
+    check_walks(400, &small_vocabularies(SingleBytes::Most), 99);
+}
+
+#[test]
+fn over_o200k() {
+    check_walks(150, &[o200k()], 99);
+}
