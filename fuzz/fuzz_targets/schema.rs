@@ -1,0 +1,8 @@
+//! Any text is either refused, or compiles to a grammar with no dead end.
+#![no_main]
+
+use maskwright::Vocabulary;
+
+libfuzzer_sys::fuzz_target!(|schema: &str| {
+    maskwright_fuzz::walk(&Vocabulary::bytes(), schema);
+});

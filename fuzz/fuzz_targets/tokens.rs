@@ -1,0 +1,42 @@
+//! Wherever the fuzzer's choice of tokens leads a schema, the mask equals the oracle's.
+//!
+//! An input is a schema's text, a zero byte, and then two bytes for each choice.
+#![no_main]
+
+use std::sync::LazyLock;
+
+use fastrand::Rng;
+use maskwright::{KeyOrder, SchemaOptions, Vocabulary};
+use maskwright_tests::fault::FaultKind;
+use maskwright_tests::oracle::check_mask;
+use maskwright_tests::vocabularies::{SingleBytes, small_vocabulary};
+
+static VOCABULARY: LazyLock<Vocabulary> =
+    LazyLock::new(|| small_vocabulary(&mut Rng::with_seed(0), SingleBytes::All));
+
+fn follow(schema: &str, key_order: KeyOrder, choices: &[[u8; 2]]) -> Result<(), FaultKind> {
+    let options = SchemaOptions::default().key_order(key_order);
+    let Some(grammar) = maskwright_fuzz::compile(&VOCABULARY, schema, &options) else {
+        return Ok(());
+    };
+    let mut matcher = grammar.matcher();
+    for &choice in choices {
+        check_mask(&mut matcher, &VOCABULARY)?;
+        let mask = matcher.mask()?;
+        let token = mask.iter().nth(usize::from(u16::from_le_bytes(choice)) % mask.count().max(1));
+        assert!(matcher.accept(token.ok_or(FaultKind::EmptyMask)?)?);
+    }
+    Ok(())
+}
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    let mut parts = input.splitn(2, |&byte| byte == 0);
+    let Some(Ok(schema)) = parts.next().map(str::from_utf8) else { return };
+    let (choices, _) = parts.next().unwrap_or_default().as_chunks();
+    for key_order in [KeyOrder::Declared, KeyOrder::Any] {
+        match follow(schema, key_order, choices) {
+            Ok(()) | Err(FaultKind::Matcher(_)) => {}
+            Err(fault) => panic!("{fault}"),
+        }
+    }
+});
