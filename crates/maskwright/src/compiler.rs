@@ -7,14 +7,14 @@ use std::sync::{Arc, OnceLock};
 
 use dashmap::DashMap;
 
-use crate::cache::Cache;
 use crate::error::CompileError;
 use crate::grammar::Grammar;
+use crate::json::lower::lower;
+use crate::json::options::SchemaOptions;
+use crate::json::schema::Source;
 use crate::lexeme::{Alphabet, Lexicon};
-use crate::lower::lower;
 use crate::mask::Masker;
-use crate::options::SchemaOptions;
-use crate::schema::Source;
+use crate::util::cache::Cache;
 use crate::vocabulary::Vocabulary;
 
 const DEFAULT_CACHE_BYTES: usize = 512 << 20;
@@ -87,7 +87,7 @@ impl Compiler {
         let source = Source::parse(schema, options)?;
         self.once(source.fingerprint(), || {
             let automaton = lower(&source.rules()?, &self.lexicon, options)?;
-            Ok(Grammar::new(automaton, self.masker.clone()))
+            Ok(Grammar::new(Arc::new(automaton), self.masker.clone()))
         })
     }
 
@@ -99,6 +99,27 @@ impl Compiler {
     /// JSON mode: any object.
     pub fn json_object(&self, options: &SchemaOptions) -> Result<Grammar, CompileError> {
         self.json_schema(r#"{"type": "object"}"#, options)
+    }
+
+    /// Compiles the grammar that `write` gives the start of. The cache knows it by `source`,
+    /// which must hold all that `write` reads, and tell one kind of constraint from another.
+    fn syntax(
+        &self,
+        source: impl std::hash::Hash,
+        write: impl FnOnce(
+            &mut crate::cfg::syntax::Syntax<'_>,
+        ) -> Result<crate::cfg::syntax::Expr, CompileError>,
+    ) -> Result<Grammar, CompileError> {
+        self.once(crate::util::digest::Digester::default().add(source).finish_blake3(), || {
+            let compile_json = |schema: &str, options: &SchemaOptions| {
+                Ok(self.json_schema(schema, options)?.0.automaton.clone())
+            };
+            let mut syntax =
+                crate::cfg::syntax::Syntax::new(self.vocabulary(), &self.lexicon, &compile_json);
+            let at = crate::Location::Text { resource: None, line: 1, column: 1 };
+            write(&mut syntax)
+                .and(Err(CompileError::new(at, crate::CompileErrorKind::Unsatisfiable)))
+        })
     }
 
     /// Counts since the compiler was made, and sizes now.

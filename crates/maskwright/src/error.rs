@@ -100,6 +100,12 @@ pub enum CompileErrorKind {
         /// What is wrong there.
         reason: &'static str,
     },
+    /// A grammar, a structural tag or a set of tools is not well formed.
+    #[error("{reason}")]
+    InvalidGrammar {
+        /// What is wrong, with any of the user's text escaped.
+        reason: String,
+    },
     /// The constraint is valid, but this use of it cannot be enforced exactly.
     #[error("`{keyword}` is not supported here: {reason}")]
     Unsupported {
@@ -109,10 +115,10 @@ pub enum CompileErrorKind {
         reason: &'static str,
     },
     /// No text satisfies the constraint.
-    #[error("unsatisfiable: no value that can be written meets every constraint; relax one")]
+    #[error("unsatisfiable: no text that can be written meets every constraint; relax one")]
     Unsatisfiable,
     /// The constraint is too large.
-    #[error("over the limit of {limit} {what}; simplify the schema")]
+    #[error("over the limit of {limit} {what}; simplify the constraint")]
     LimitExceeded {
         /// What was counted.
         what: &'static str,
@@ -148,7 +154,7 @@ pub enum MatchError {
         reason: &'static str,
     },
     /// Deciding what may come next took too much work.
-    #[error("one step went over the limit of {limit} search moves; simplify the schema")]
+    #[error("one step went over the limit of {limit} search moves; simplify the constraint")]
     LimitExceeded {
         /// How many moves are allowed.
         limit: usize,

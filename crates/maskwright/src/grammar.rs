@@ -4,9 +4,9 @@ use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use crate::automaton::Automaton;
-use crate::cache::Weigh;
+use crate::json::automaton::Automaton;
 use crate::mask::Masker;
+use crate::util::cache::Weigh;
 use crate::vocabulary::Vocabulary;
 
 /// A constraint compiled for one vocabulary. It is immutable; clones share it, across threads too.
@@ -16,12 +16,12 @@ pub struct Grammar(pub(crate) Arc<Compiled>);
 pub(crate) struct Compiled {
     /// Never reused, so that remembered masks cannot be taken for another grammar's.
     pub(crate) id: u64,
-    pub(crate) automaton: Automaton,
+    pub(crate) automaton: Arc<Automaton>,
     pub(crate) masker: Arc<Masker>,
 }
 
 impl Grammar {
-    pub(crate) fn new(automaton: Automaton, masker: Arc<Masker>) -> Self {
+    pub(crate) fn new(automaton: Arc<Automaton>, masker: Arc<Masker>) -> Self {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         Self(Arc::new(Compiled { id: NEXT_ID.fetch_add(1, Ordering::Relaxed), automaton, masker }))
     }

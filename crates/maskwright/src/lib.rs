@@ -1,26 +1,18 @@
 //! Exact, fast constrained decoding.
 
-mod automaton;
 mod batch;
 mod bitmask;
-mod byte_set;
-mod cache;
+mod cfg;
 mod compiler;
-mod counts;
-mod digest;
 mod error;
 mod grammar;
-mod id;
+mod json;
 mod lexeme;
-mod lower;
-mod machine;
 mod mask;
 mod matcher;
 mod number;
-mod options;
 mod regular;
-mod schema;
-mod shape;
+mod util;
 mod vocabulary;
 
 pub use batch::fill_masks;
@@ -28,6 +20,6 @@ pub use bitmask::{Logit, Mask};
 pub use compiler::{CacheStats, Compiler};
 pub use error::{CompileError, CompileErrorKind, Location, MatchError};
 pub use grammar::Grammar;
+pub use json::options::{KeyOrder, SchemaOptions, Whitespace};
 pub use matcher::Matcher;
-pub use options::{KeyOrder, SchemaOptions, Whitespace};
 pub use vocabulary::{TokenId, Vocabulary, VocabularyBuilder, VocabularyError};

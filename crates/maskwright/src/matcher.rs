@@ -6,8 +6,8 @@ use std::sync::Arc;
 use crate::bitmask::Mask;
 use crate::error::MatchError;
 use crate::grammar::Grammar;
+use crate::json::machine::{Arena, Machine, Scratch, State};
 use crate::lexeme::BLANKS;
-use crate::machine::{Arena, Machine, Scratch, State};
 use crate::mask::MaskScratch;
 use crate::vocabulary::TokenId;
 

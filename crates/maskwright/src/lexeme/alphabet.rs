@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::decoder::{Decoded, Decoder, SHORT_ESCAPES};
-use crate::byte_set::ByteSet;
+use crate::util::byte_set::ByteSet;
 
 /// The bytes that have a token to themselves. Only these are counted on to finish a text, so
 /// wherever a token ends, another can follow.

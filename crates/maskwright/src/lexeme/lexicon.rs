@@ -5,11 +5,11 @@ use std::sync::Arc;
 use super::alphabet::Alphabet;
 use super::number::NumberLexeme;
 use super::string::{Bounded, BoundedString, StringLexeme};
-use crate::cache::{Cache, Weigh};
-use crate::digest::Digester;
 use crate::error::CompileErrorKind;
 use crate::number::NumberSet;
 use crate::regular::{Dfa, Language, TooLarge};
+use crate::util::cache::{Cache, Weigh};
+use crate::util::digest::Digester;
 
 pub(crate) struct Lexicon {
     alphabet: Alphabet,

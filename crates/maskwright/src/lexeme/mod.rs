@@ -14,7 +14,7 @@ pub(crate) use literals::{LiteralRange, Literals};
 pub(crate) use number::NumberLexeme;
 pub(crate) use string::{BoundedString, StringLexeme};
 
-use crate::byte_set::ByteSet;
+use crate::util::byte_set::ByteSet;
 
 /// JSON's whitespace.
 pub(crate) const BLANKS: ByteSet = ByteSet::of(b" \t\n\r");

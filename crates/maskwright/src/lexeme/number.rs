@@ -1,9 +1,9 @@
 //! A set of numbers as the bytes that spell them.
 
 use super::alphabet::Alphabet;
-use crate::byte_set::ByteSet;
-use crate::digest::Digester;
 use crate::number::{NUMBER_BYTES, NumberPrefix, NumberSet};
+use crate::util::byte_set::ByteSet;
+use crate::util::digest::Digester;
 
 /// How many prefixes to try in search of an ending when the alphabet lacks some of a number's
 /// bytes. Any part of a search that succeeded succeeds too, so giving up never strands a text.

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use super::alphabet::Alphabet;
 use super::decoder::{Decoded, Decoder};
-use crate::counts::Counts;
 use crate::regular::{ClassId, Dfa, StateId};
+use crate::util::counts::Counts;
 
 const UNREACHABLE: u32 = u32::MAX;
 

@@ -7,9 +7,9 @@
 use std::sync::Arc;
 
 use super::Masker;
-use crate::byte_set::ByteSet;
 use crate::lexeme::StringLexeme;
 use crate::regular::{ClassId, StateId};
+use crate::util::byte_set::ByteSet;
 use crate::vocabulary::TokenBits;
 use crate::vocabulary::letters::{WIDE, WIDE_SPACE, wide_codes};
 

@@ -17,10 +17,10 @@ use self::recipe::Recipe;
 use self::run::RunReach;
 use self::string::StringReach;
 use self::walk::{Findings, Walk};
-use crate::byte_set::ByteSet;
-use crate::cache::{Cache, Weigh};
 use crate::error::MatchError;
-use crate::machine::{Machine, State};
+use crate::json::machine::{Machine, State};
+use crate::util::byte_set::ByteSet;
+use crate::util::cache::{Cache, Weigh};
 use crate::vocabulary::{TokenBits, Vocabulary};
 
 /// A vocabulary, with all that has been learned about masking it.

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Weak};
 
-use crate::cache::Weigh;
+use crate::util::cache::Weigh;
 use crate::vocabulary::{TokenBits, TokenId, Vocabulary};
 
 /// In whichever form is quicker to write into a mask.

@@ -5,9 +5,9 @@
 
 use super::string::StringReach;
 use super::walk::{Spot, Walk};
-use crate::byte_set::ByteSet;
+use crate::json::machine::{Phase, State};
 use crate::lexeme::{Alphabet, BoundedString, Decoded, Decoder};
-use crate::machine::{Phase, State};
+use crate::util::byte_set::ByteSet;
 use crate::vocabulary::{TokenId, TrieNode, Vocabulary};
 
 impl Walk<'_, '_> {
@@ -84,7 +84,7 @@ impl Walk<'_, '_> {
 /// Of the rivals that begin with the text so far, what is left of the first one whose rest does
 /// not sort before `from`.
 fn rival_ending_from<'r>(
-    machine: &'r crate::machine::Machine<'_>,
+    machine: &'r crate::json::machine::Machine<'_>,
     state: &State,
     from: &[u8],
     buffer: &mut Vec<u8>,

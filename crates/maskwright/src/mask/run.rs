@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use super::Masker;
 use super::recipe::TokenSet;
-use crate::byte_set::ByteSet;
-use crate::cache::Weigh;
-use crate::digest::Digester;
 use crate::lexeme::{BLANKS, NumberLexeme};
 use crate::number::{NUMBER_BYTES, NumberPrefix};
+use crate::util::byte_set::ByteSet;
+use crate::util::cache::Weigh;
+use crate::util::digest::Digester;
 use crate::vocabulary::{TokenId, Trie, TrieNode};
 
 const AFTER_NUMBER: ByteSet = ByteSet::of(b" \t\n\r,]}");

@@ -7,10 +7,10 @@ use std::sync::{Arc, OnceLock};
 use super::Masker;
 use super::recipe::TokenSet;
 use crate::Mask;
-use crate::byte_set::ByteSet;
-use crate::cache::Weigh;
 use crate::lexeme::{BLANKS, Decoded, Decoder, StringLexeme};
 use crate::regular::StateId;
+use crate::util::byte_set::ByteSet;
+use crate::util::cache::Weigh;
 use crate::vocabulary::{Entry, TokenId, Trie, TrieNode, Vocabulary};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

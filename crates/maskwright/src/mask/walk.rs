@@ -7,12 +7,12 @@ use super::recipe::{Part, Recipe, TokenSet};
 use super::run::RunReach;
 use super::string::StringReach;
 use crate::Mask;
-use crate::byte_set::ByteSet;
-use crate::counts::Counts;
-use crate::digest::Digester;
+use crate::json::machine::{Machine, OpenString, Phase, State};
 use crate::lexeme::BLANKS;
-use crate::machine::{Machine, OpenString, Phase, State};
 use crate::number::NUMBER_BYTES;
+use crate::util::byte_set::ByteSet;
+use crate::util::counts::Counts;
+use crate::util::digest::Digester;
 use crate::vocabulary::{Entry, TokenId, Trie, TrieNode};
 
 /// Fewer tokens than this are quicker to walk than to look up.

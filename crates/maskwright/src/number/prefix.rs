@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::decimal::{Decimal, MAX_DIGITS};
-use crate::byte_set::ByteSet;
+use crate::util::byte_set::ByteSet;
 
 /// Every byte that can be part of a number.
 pub(crate) const NUMBER_BYTES: ByteSet = ByteSet::of(b"0123456789-+.eE");

@@ -5,7 +5,7 @@ use std::hash::Hash;
 use super::decimal::{Decimal, digit_count, power_of_ten};
 use super::prefix::NumberPrefix;
 use super::range::NumberRange;
-use crate::digest::Digester;
+use crate::util::digest::Digester;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct NumberSet {

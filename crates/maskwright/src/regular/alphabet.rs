@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashMapExt};
 
 use super::budget::{Budget, TooLarge};
 use super::char_set::{CodeRange, LAST_CODE};
-use crate::id::id;
+use crate::util::id::id;
 
 id! {
     /// Characters that every state of one automaton treats alike.

@@ -8,8 +8,8 @@ use super::budget::Budget;
 use super::char_set::{self, CodeRange, LAST_CODE};
 use super::interner::Interner;
 use super::pattern::{Assertion, CharSetId, Direction, Look, LookId, Node, Pattern};
-use crate::counts::Counts;
 use crate::error::CompileErrorKind;
+use crate::util::counts::Counts;
 
 /// Every later pass recurses as deep as groups nest. This depth fits 1 MB of stack unoptimized.
 const MAX_NESTING: usize = 32;

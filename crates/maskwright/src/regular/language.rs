@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::budget::Budget;
 use super::dfa::Dfa;
 use super::{ecma, lengths, nfa, subsets};
-use crate::counts::Counts;
 use crate::error::CompileErrorKind;
+use crate::util::counts::Counts;
 
 /// The members of `dfa` whose length in code points is within `length`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

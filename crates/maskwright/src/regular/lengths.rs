@@ -2,7 +2,7 @@
 //! `^[a-z]\w{0,62}$` becomes `^[a-z]\w*$` of 1 to 63 characters, two states instead of 64.
 
 use super::pattern::{Assertion, Direction, Node, Pattern};
-use crate::counts::Counts;
+use crate::util::counts::Counts;
 
 /// A repeat of one exact count stays as states below this: they are few, and need no counter.
 const MIN_FIXED_COUNT: u32 = 16;

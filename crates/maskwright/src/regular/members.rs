@@ -4,7 +4,7 @@ use super::budget::{Budget, TooLarge};
 use super::char_set::LAST_CODE;
 use super::dfa::Dfa;
 use super::table::StateId;
-use crate::counts::Counts;
+use crate::util::counts::Counts;
 
 impl Dfa {
     /// How many members have a length within `length`, saturating at `cap`.

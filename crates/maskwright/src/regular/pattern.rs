@@ -2,8 +2,8 @@
 
 use super::char_set::CodeRange;
 use super::interner::Interner;
-use crate::counts::Counts;
-use crate::id::id;
+use crate::util::counts::Counts;
+use crate::util::id::id;
 
 id! {
     /// One of a pattern's sets of characters.

@@ -20,7 +20,7 @@ use super::interner::Interner;
 use super::nfa::{Action, Nfa, NfaState};
 use super::pattern::{Assertion, Direction, LookId};
 use super::table::Table;
-use crate::id::id;
+use crate::util::id::id;
 
 id! {
     /// A sorted set of threads, none of which can move without reading.

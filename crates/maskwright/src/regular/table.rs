@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashMapExt};
 
 use super::alphabet::{Alphabet, ClassId};
 use super::budget::{Budget, TooLarge};
-use crate::id::id;
+use crate::util::id::id;
 
 id! {
     /// A state of one automaton.

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use super::TokenId;
 use super::bits::TokenBits;
-use crate::byte_set::ByteSet;
+use crate::util::byte_set::ByteSet;
 
 /// A letter is an ASCII character, or one of these two.
 ///

@@ -21,7 +21,7 @@ pub(crate) use trie::{Entry, Trie, TrieNode};
 
 use self::builder::TokenTable;
 use self::letters::Letters;
-use crate::byte_set::ByteSet;
+use crate::util::byte_set::ByteSet;
 
 /// A tokenizer's tokens, prepared for masking. Build one per model; clones share it.
 #[derive(Clone)]
@@ -107,6 +107,11 @@ impl Vocabulary {
     /// Finds an added or special token by its name.
     pub fn special_token(&self, name: &str) -> Option<TokenId> {
         self.0.special_tokens.get(name).copied()
+    }
+
+    /// Every added and special token, by name.
+    pub fn special_tokens(&self) -> impl Iterator<Item = (&str, TokenId)> {
+        self.0.special_tokens.iter().map(|(name, &token)| (name.as_str(), token))
     }
 
     /// The memory that the tokens and their indexes take.

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::TokenId;
-use crate::byte_set::ByteSet;
-use crate::id::id;
+use crate::util::byte_set::ByteSet;
+use crate::util::id::id;
 
 id! {
     /// A prefix of some token.

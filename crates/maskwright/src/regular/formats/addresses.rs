@@ -1,7 +1,7 @@
 //! Host names (RFC 1123, RFC 5890) and mailboxes (RFC 5321, RFC 6531).
 
 use super::{Definition, ip};
-use crate::counts::Counts;
+use crate::util::counts::Counts;
 
 const HOSTNAME_LENGTH: Counts = Counts::at_most(253);
 const MAILBOX_LENGTH: Counts = Counts::at_most(254);

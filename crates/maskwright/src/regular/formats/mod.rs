@@ -13,7 +13,7 @@ mod uris;
 use std::sync::OnceLock;
 
 use super::language::Language;
-use crate::counts::Counts;
+use crate::util::counts::Counts;
 
 /// A format that the specification defines.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -8,7 +8,7 @@ use proptest::test_runner::RngSeed;
 use regress::backends::{PikeVMExecutor, find};
 
 use super::language;
-use crate::counts::Counts;
+use crate::util::counts::Counts;
 
 const LONGEST: u32 = 5;
 

@@ -1,6 +1,6 @@
 use super::language;
-use crate::counts::Counts;
 use crate::regular::{Dfa, TooLarge};
+use crate::util::counts::Counts;
 
 #[test]
 fn equal_languages_have_equal_fingerprints() {

@@ -1,7 +1,7 @@
 use super::language;
-use crate::counts::Counts;
 use crate::error::CompileErrorKind;
 use crate::regular::Language;
+use crate::util::counts::Counts;
 
 /// A pattern, texts it matches and texts it does not.
 const CASES: &[(&str, &[&str], &[&str])] = &[

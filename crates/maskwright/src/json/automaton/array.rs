@@ -1,0 +1,197 @@
+//! One kind of array: which item may come next, and when it may close.
+
+use super::NodeId;
+use crate::util::counts::Counts;
+use crate::util::id::id;
+
+id! {
+    /// Every tally's count so far, as the digits of one number.
+    TallyState
+}
+
+/// An array before it is known which nodes are empty.
+#[derive(Debug)]
+pub(crate) struct ArrayPlan {
+    /// By position. The last serves for all that follow.
+    pub(crate) items: Vec<Vec<ItemChoice>>,
+    pub(crate) length: Counts,
+    /// How many items must count towards each tally.
+    pub(crate) tallies: Vec<Counts>,
+    pub(crate) unique: bool,
+    pub(crate) repeats: bool,
+}
+
+/// The values, at one position, that count towards the same tallies.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct ItemChoice {
+    pub(crate) node: NodeId,
+    /// A bit for each tally.
+    pub(crate) counted_by: u32,
+}
+
+#[derive(Debug)]
+pub(crate) struct Array {
+    plan: ArrayPlan,
+    /// By position before the horizon and then by state, whether the array can be finished.
+    live: Vec<bool>,
+    /// By state, the fewest items that finish the array once it is past the horizon.
+    items_to_go: Vec<Option<u32>>,
+}
+
+impl ArrayPlan {
+    /// From here on, positions differ only in their distance from the maximum length.
+    fn horizon(&self) -> u32 {
+        self.length.min.max(self.items.len() as u32 - 1)
+    }
+
+    /// A tally counts up to its maximum, or to its minimum if it has none.
+    fn radixes(&self) -> impl Iterator<Item = usize> {
+        self.tallies
+            .iter()
+            .map(|count| 1 + if count.is_bounded() { count.max } else { count.min } as usize)
+    }
+
+    fn state_count(&self) -> usize {
+        self.radixes().fold(1, usize::saturating_mul)
+    }
+
+    /// How many cells [`Array::new`] will fill.
+    pub(crate) fn table_size(&self) -> usize {
+        if self.tallies.is_empty() {
+            0
+        } else {
+            self.state_count().saturating_mul(self.horizon() as usize + 1)
+        }
+    }
+
+    pub(crate) fn choices(&self, position: u32) -> &[ItemChoice] {
+        &self.items[(position as usize).min(self.items.len() - 1)]
+    }
+
+    /// Each tally's bounds, its count in `state`, and what one more adds to `state`.
+    fn counts(&self, state: TallyState) -> impl Iterator<Item = (Counts, u32, usize)> {
+        self.tallies.iter().zip(self.radixes()).scan(1, move |place, (&bounds, radix)| {
+            let unit = std::mem::replace(place, *place * radix);
+            Some((bounds, (state.index() / unit % radix) as u32, unit))
+        })
+    }
+
+    fn advance(&self, state: TallyState, choice: ItemChoice) -> Option<TallyState> {
+        let mut next = state.index();
+        for (tally, (bounds, count, unit)) in self.counts(state).enumerate() {
+            match choice.counted_by >> tally & 1 {
+                1 if count == bounds.max => return None,
+                1 if bounds.is_bounded() || count < bounds.min => next += unit,
+                _ => {}
+            }
+        }
+        Some(TallyState::new(next))
+    }
+
+    fn tallies_are_met(&self, state: TallyState) -> bool {
+        self.counts(state).all(|(bounds, count, _)| count >= bounds.min)
+    }
+}
+
+impl Array {
+    pub(crate) const START: TallyState = TallyState::new(0);
+
+    /// `None` if no array can be made of the nodes that are usable.
+    pub(crate) fn new(plan: &ArrayPlan, is_usable: impl Fn(NodeId) -> bool) -> Option<Self> {
+        let usable = |choices: &Vec<ItemChoice>| {
+            choices.iter().copied().filter(|choice| is_usable(choice.node)).collect()
+        };
+        let mut plan = ArrayPlan {
+            items: plan.items.iter().map(usable).collect(),
+            tallies: plan.tallies.clone(),
+            ..*plan
+        };
+        if let Some(gap) = plan.items.iter().position(Vec::is_empty) {
+            plan.length.max = plan.length.max.min(gap as u32);
+        }
+        if plan.length.is_empty() {
+            return None;
+        }
+        let mut array = Self { plan, live: Vec::new(), items_to_go: Vec::new() };
+        if !array.plan.tallies.is_empty() {
+            array.fill_tables();
+        }
+        array.is_live(0, Self::START).then_some(array)
+    }
+
+    /// An item never lowers the state, so each cell depends only on later ones.
+    fn fill_tables(&mut self) {
+        let (states, horizon) = (self.plan.state_count(), self.plan.horizon());
+        self.items_to_go = vec![None; states];
+        for state in (0..states).rev().map(TallyState::new) {
+            let next_states = self
+                .plan
+                .choices(horizon)
+                .iter()
+                .filter_map(|&choice| self.plan.advance(state, choice));
+            let fewest = next_states
+                .filter_map(|next| self.items_to_go[next.index()])
+                .min()
+                .map(|items| items + 1);
+            self.items_to_go[state.index()] =
+                if self.plan.tallies_are_met(state) { Some(0) } else { fewest };
+        }
+        self.live = vec![false; states * horizon as usize];
+        for cell in (0..self.live.len()).rev() {
+            let (length, state) = ((cell / states) as u32, TallyState::new(cell % states));
+            self.live[cell] =
+                self.can_end(length, state) || self.next_items(length, state).next().is_some();
+        }
+    }
+
+    #[inline]
+    fn is_live(&self, length: u32, state: TallyState) -> bool {
+        let Some(room) = self.plan.length.max.checked_sub(length) else { return false };
+        if self.plan.tallies.is_empty() {
+            true
+        } else if length < self.plan.horizon() {
+            self.live[length as usize * self.items_to_go.len() + state.index()]
+        } else {
+            self.items_to_go[state.index()].is_some_and(|items| items <= room)
+        }
+    }
+
+    /// What may follow `length` items, and the state that each leads to.
+    #[inline]
+    pub(crate) fn next_items(
+        &self,
+        length: u32,
+        state: TallyState,
+    ) -> impl Iterator<Item = (NodeId, TallyState)> {
+        self.plan.choices(length).iter().filter_map(move |&choice| {
+            let next = self.plan.advance(state, choice)?;
+            self.is_live(length + 1, next).then_some((choice.node, next))
+        })
+    }
+
+    #[inline]
+    pub(crate) fn can_end(&self, length: u32, state: TallyState) -> bool {
+        self.plan.length.contains(length) && self.plan.tallies_are_met(state)
+    }
+
+    #[inline]
+    pub(crate) fn plan(&self) -> &ArrayPlan {
+        &self.plan
+    }
+
+    /// Equal for two lengths if the next `reach` items cannot tell them apart.
+    pub(crate) fn length_class(&self, length: u32, reach: u32) -> (u32, u32) {
+        let to_go = self.items_to_go.len() as u32;
+        (length.min(self.plan.horizon()), (self.plan.length.max - length).min(reach + to_go))
+    }
+
+    pub(super) fn size_bytes(&self) -> usize {
+        let items: usize = self
+            .plan
+            .items
+            .iter()
+            .map(|choices| size_of_val(choices) + size_of_val(&choices[..]))
+            .sum();
+        size_of::<Self>() + items + self.live.len() + size_of_val(&self.items_to_go[..])
+    }
+}

@@ -1,0 +1,152 @@
+//! Conditions that tie an object's keys together, and the search that shows they can be met.
+
+use super::NodeId;
+use super::object::{SlotId, SlotPlan};
+use crate::util::byte_set::ByteSet;
+
+/// Clauses are numbered by bytes.
+pub(crate) type ClauseSet = ByteSet;
+pub(crate) const MAX_CLAUSES: usize = 256;
+
+/// The values of one key that meet the same clauses.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct ValueChoice {
+    pub(crate) node: NodeId,
+    pub(crate) meets: ClauseSet,
+}
+
+/// How many more moves a search may make. Once it runs dry, no answer can be trusted.
+#[derive(Debug, Default)]
+pub(crate) struct Fuel(pub(crate) usize);
+
+impl Fuel {
+    /// Whether any is left afterwards.
+    pub(crate) fn burn(&mut self, moves: usize) -> bool {
+        self.0 = self.0.saturating_sub(moves);
+        self.0 > 0
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct Clauses {
+    /// By slot; empty for one that no clause mentions.
+    pub(super) choices: Vec<Vec<ValueChoice>>,
+    /// By clause.
+    ways: Vec<Vec<Way>>,
+}
+
+/// One way to meet a clause.
+#[derive(Clone, Copy, Debug)]
+struct Way {
+    slot: SlotId,
+    meets: ClauseSet,
+    kind: WayKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum WayKind {
+    LeaveOut,
+    WriteRequired,
+    WriteOptional,
+    /// Write one more of the keys of a region, which never run out.
+    WriteUnlisted,
+}
+
+/// What is still to be done, and what it may use up.
+#[derive(Clone, Copy)]
+pub(super) struct Goal {
+    pub(super) owed: ClauseSet,
+    /// How many optional keys fit under the maximum size.
+    pub(super) room: u32,
+    /// How many keys can be left out with the minimum size still in reach.
+    pub(super) slack: u32,
+}
+
+impl Clauses {
+    /// `plans` begins with `listed` keys. Also returns the clauses that need meeting.
+    pub(super) fn new(
+        plans: &[SlotPlan],
+        listed: usize,
+        count: usize,
+        is_usable: &impl Fn(NodeId) -> bool,
+    ) -> (Self, ClauseSet) {
+        let mut clauses = Self { choices: Vec::new(), ways: vec![Vec::new(); count] };
+        let mut owed: ClauseSet = (0..count).map(|clause| clause as u8).collect();
+        for (index, plan) in plans.iter().enumerate() {
+            let choices: Vec<_> =
+                plan.choices.iter().copied().filter(|choice| is_usable(choice.node)).collect();
+            let kind = match plan.required {
+                _ if index >= listed => WayKind::WriteUnlisted,
+                true => WayKind::WriteRequired,
+                false => WayKind::WriteOptional,
+            };
+            let mut add = |meets: ClauseSet, kind| {
+                meets.iter().for_each(|clause| {
+                    clauses.ways[usize::from(clause)].push(Way {
+                        slot: SlotId::new(index),
+                        meets,
+                        kind,
+                    })
+                });
+            };
+            if choices.is_empty() {
+                owed = owed - plan.met_by_absence;
+            } else if !plan.required {
+                add(plan.met_by_absence, WayKind::LeaveOut);
+            }
+            choices.iter().for_each(|choice| add(choice.meets, kind));
+            clauses.choices.push(choices);
+        }
+        // Leaving keys out is tried first: it is the way that the others seldom rule out.
+        clauses
+            .ways
+            .iter_mut()
+            .for_each(|ways| ways.sort_by_key(|way| way.kind != WayKind::LeaveOut));
+        (clauses, owed)
+    }
+
+    /// Whether closing the object now meets every clause that is owed.
+    pub(super) fn are_met_by_absence(
+        &self,
+        owed: ClauseSet,
+        is_written: &dyn Fn(SlotId) -> bool,
+    ) -> bool {
+        let is_absent = |way: &Way| way.kind == WayKind::LeaveOut && !is_written(way.slot);
+        owed.iter().all(|clause| self.ways[usize::from(clause)].iter().any(is_absent))
+    }
+
+    /// Whether the keys that are not yet decided can be chosen so as to reach the goal.
+    pub(super) fn can_meet(
+        &self,
+        goal: Goal,
+        is_decided: &dyn Fn(SlotId) -> bool,
+        fuel: &mut Fuel,
+    ) -> bool {
+        let open_ways = |clause: u8| {
+            let ways = self.ways[usize::from(clause)].iter();
+            ways.filter(|way| way.kind == WayKind::WriteUnlisted || !is_decided(way.slot))
+        };
+        // Taking the hardest clause first finds a contradiction before trying unrelated choices.
+        let Some(clause) = goal.owed.iter().min_by_key(|&clause| open_ways(clause).take(2).count())
+        else {
+            return true;
+        };
+        fuel.burn(goal.owed.len())
+            && open_ways(clause).any(|way| {
+                let room = goal.room.checked_sub(
+                    matches!(way.kind, WayKind::WriteOptional | WayKind::WriteUnlisted).into(),
+                );
+                let slack = goal.slack.checked_sub((way.kind == WayKind::LeaveOut).into());
+                room.zip(slack).is_some_and(|(room, slack)| {
+                    let goal = Goal { owed: goal.owed - way.meets, room, slack };
+                    self.can_meet(goal, &|slot| slot == way.slot || is_decided(slot), fuel)
+                })
+            })
+    }
+
+    pub(super) fn size_bytes(&self) -> usize {
+        let choices =
+            self.choices.iter().map(|choices| size_of_val(choices) + size_of_val(&choices[..]));
+        choices.chain(self.ways.iter().map(|ways| size_of_val(ways) + size_of_val(&ways[..]))).sum()
+    }
+}

@@ -1,0 +1,111 @@
+//! The compiled form of a constraint: immutable tables that the machine runs.
+//! Knows nothing of JSON Schema or of tokens.
+//!
+//! Everything in it can be finished, so whatever the machine can reach by its tables is live.
+
+mod array;
+mod clauses;
+mod object;
+
+pub(crate) use array::{Array, ArrayPlan, ItemChoice, TallyState};
+pub(crate) use clauses::{ClauseSet, Fuel, MAX_CLAUSES, ValueChoice};
+pub(crate) use object::{Keys, Object, ObjectPlan, Progress, SlotId, SlotPlan};
+
+use crate::json::options::Whitespace;
+use crate::lexeme::{Alphabet, BoundedString, Literals, NumberLexeme};
+use crate::util::byte_set::ByteSet;
+use crate::util::id::id;
+
+id! {
+    /// A set of values.
+    NodeId
+}
+id!(StringId);
+id!(ArrayId);
+id!(ObjectId);
+
+impl NodeId {
+    /// The empty set.
+    pub(crate) const NOTHING: Self = Self::new(0);
+}
+
+#[derive(Debug)]
+pub(crate) struct Automaton {
+    pub(crate) root: NodeId,
+    pub(crate) nodes: Vec<Node>,
+    pub(crate) strings: Vec<BoundedString>,
+    pub(crate) arrays: Vec<Array>,
+    pub(crate) objects: Vec<Object>,
+    pub(crate) whitespace: Whitespace,
+    pub(crate) alphabet: Alphabet,
+    /// Whether what has been written can use up the keys or items that the tables still offer.
+    pub(crate) can_run_out: bool,
+}
+
+/// The values that may stand in one place.
+#[derive(Debug, Default)]
+pub(crate) struct Node {
+    /// The bytes that may begin one. `n`, `t` and `f` stand for `null`, `true` and `false`.
+    pub(crate) first: ByteSet,
+    pub(crate) numbers: Option<Box<NumberLexeme>>,
+    pub(crate) literals: Literals,
+    pub(crate) strings: Vec<StringId>,
+    pub(crate) arrays: Vec<ArrayId>,
+    pub(crate) objects: Vec<ObjectId>,
+    /// Some value needs only nodes of lower rank inside it, so following ranks ends recursion.
+    pub(crate) rank: u32,
+    /// The bracket that opens such a value, if it has to be a container.
+    pub(crate) simplest_opener: u8,
+}
+
+impl Automaton {
+    #[inline]
+    pub(crate) fn node(&self, id: NodeId) -> &Node {
+        &self.nodes[id.index()]
+    }
+
+    #[inline]
+    pub(crate) fn string(&self, id: StringId) -> &BoundedString {
+        &self.strings[id.index()]
+    }
+
+    #[inline]
+    pub(crate) fn array(&self, id: ArrayId) -> &Array {
+        &self.arrays[id.index()]
+    }
+
+    #[inline]
+    pub(crate) fn object(&self, id: ObjectId) -> &Object {
+        &self.objects[id.index()]
+    }
+
+    /// The longest run of whitespace inside `depth` brackets. It grows as indentation does.
+    #[inline]
+    pub(crate) fn max_blanks(&self, depth: u32) -> u32 {
+        match self.whitespace {
+            Whitespace::Flexible => depth.saturating_mul(8).saturating_add(32),
+            Whitespace::Compact => 0,
+        }
+    }
+
+    /// Lexemes count in full, though other automata may share them.
+    pub(crate) fn size_bytes(&self) -> usize {
+        let node = |node: &Node| {
+            let lists = node.strings.len() + node.arrays.len() + node.objects.len();
+            let numbers = node
+                .numbers
+                .as_ref()
+                .map_or(0, |lexeme| size_of::<NumberLexeme>() + lexeme.set().size_bytes());
+            size_of::<Node>() + lists * size_of::<u32>() + numbers + node.literals.size_bytes()
+        };
+        (self.nodes.iter().map(node))
+            .chain(
+                self.strings
+                    .iter()
+                    .map(|string| size_of::<BoundedString>() + string.lexeme.size_bytes()),
+            )
+            .chain(self.arrays.iter().map(Array::size_bytes))
+            .chain(self.objects.iter().map(Object::size_bytes))
+            .sum()
+    }
+}

@@ -1,0 +1,321 @@
+//! One kind of object: which key may come next, and when it may close.
+
+use std::ops::Range;
+
+use super::clauses::{ClauseSet, Clauses, Fuel, Goal, ValueChoice};
+use super::{NodeId, StringId};
+use crate::lexeme::Literals;
+use crate::util::byte_set::ByteSet;
+use crate::util::counts::Counts;
+use crate::util::id::id;
+
+id! {
+    /// A listed key, by its place in [`Object::names`]; or, after those, a region of other keys.
+    SlotId
+}
+
+#[derive(Debug)]
+pub(crate) struct Object {
+    /// Every key that is singled out, forbidden ones included. No region's key may equal one.
+    pub(crate) names: Literals,
+    /// The languages of the unlisted keys.
+    pub(crate) regions: Vec<(SlotId, StringId)>,
+    pub(crate) keys: Keys,
+}
+
+/// An object's slots before it is known which nodes are empty.
+#[derive(Debug)]
+pub(crate) struct ObjectPlan {
+    pub(crate) slots: Vec<SlotPlan>,
+    pub(crate) listed: usize,
+    /// The slots in the order in which they become available.
+    pub(crate) order: Vec<SlotId>,
+    pub(crate) size: Counts,
+    pub(crate) clause_count: usize,
+}
+
+#[derive(Debug)]
+pub(crate) struct SlotPlan {
+    pub(crate) value: NodeId,
+    /// The parts of `value`, if a clause mentions the slot.
+    pub(crate) choices: Vec<ValueChoice>,
+    pub(crate) met_by_absence: ClauseSet,
+    pub(crate) required: bool,
+    /// Whether the slots after this one wait until it is written.
+    pub(crate) gates: bool,
+    /// How many keys the slot stands for, at least.
+    pub(crate) capacity: u32,
+}
+
+impl SlotPlan {
+    pub(crate) fn is_usable(&self, is_usable: &impl Fn(NodeId) -> bool) -> bool {
+        if self.choices.is_empty() {
+            is_usable(self.value)
+        } else {
+            self.choices.iter().any(|choice| is_usable(choice.node))
+        }
+    }
+}
+
+/// The bookkeeping of keys. It works on [`Progress`] words that the machine owns.
+#[derive(Debug)]
+pub(crate) struct Keys {
+    slots: Vec<Slot>,
+    listed: usize,
+    /// The usable slots, in the order in which they become available.
+    order: Vec<SlotId>,
+    size: Counts,
+    slack: u32,
+    clauses: Option<Box<Clauses>>,
+    start: Vec<u64>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Slot {
+    value: NodeId,
+    /// Its place in `order`.
+    turn: u32,
+    required: bool,
+    gates: bool,
+}
+
+/// How far an object has got: a header, two bitsets of slots, and any clauses still owed.
+///
+/// *Pending* slots have had their turn and are not yet written. *Offered* ones are the pending
+/// ones that may be written next.
+#[derive(Clone, Copy)]
+pub(crate) struct Progress<'a>(pub(crate) &'a [u64]);
+
+/// Where the header keeps how many slots have had their turn, how many required keys are
+/// missing, and its flags.
+const TURNS: usize = 0;
+const MISSING: usize = 1;
+const FLAGS: usize = 2;
+const OFFERED: usize = 3;
+const CAN_CLOSE: u64 = 1;
+const CAN_CONTINUE: u64 = 2;
+
+impl Progress<'_> {
+    #[inline]
+    pub(crate) fn can_close(self) -> bool {
+        self.0[FLAGS] & CAN_CLOSE != 0
+    }
+
+    #[inline]
+    pub(crate) fn can_continue(self) -> bool {
+        self.0[FLAGS] & CAN_CONTINUE != 0
+    }
+
+    #[inline]
+    pub(crate) fn offers(self, slot: SlotId) -> bool {
+        has_bit(&self.0[OFFERED..], slot)
+    }
+
+    #[inline]
+    pub(crate) fn offers_any(self, slots: Range<usize>) -> bool {
+        let mut at = slots.start;
+        while at < slots.end {
+            let word = self.0[OFFERED + at / 64] >> (at % 64);
+            if word != 0 {
+                return at + (word.trailing_zeros() as usize) < slots.end;
+            }
+            at = (at | 63) + 1;
+        }
+        false
+    }
+}
+
+#[inline]
+fn has_bit(words: &[u64], slot: SlotId) -> bool {
+    words[slot.index() / 64] >> (slot.index() % 64) & 1 != 0
+}
+
+fn flip_bit(words: &mut [u64], slot: SlotId) {
+    words[slot.index() / 64] ^= 1 << (slot.index() % 64);
+}
+
+impl Keys {
+    /// `None` if no object can be made of the nodes that are usable.
+    pub(crate) fn new(
+        plan: &ObjectPlan,
+        is_usable: impl Fn(NodeId) -> bool,
+        fuel: &mut Fuel,
+    ) -> Option<Self> {
+        if plan.slots.iter().any(|slot| slot.required && !slot.is_usable(&is_usable)) {
+            return None;
+        }
+        let mut order = plan.order.clone();
+        order.retain(|slot| plan.slots[slot.index()].is_usable(&is_usable));
+        let slot = |plan: &SlotPlan| Slot {
+            value: plan.value,
+            turn: u32::MAX,
+            required: plan.required,
+            gates: plan.gates,
+        };
+        let mut slots: Vec<_> = plan.slots.iter().map(slot).collect();
+        order.iter().zip(0..).for_each(|(slot, turn)| slots[slot.index()].turn = turn);
+        let capacity =
+            order.iter().map(|slot| plan.slots[slot.index()].capacity).fold(0, u32::saturating_add);
+        let slack = capacity.checked_sub(plan.size.min)?;
+        let mut keys = Self {
+            slots,
+            listed: plan.listed,
+            order,
+            size: plan.size,
+            slack,
+            clauses: None,
+            start: Vec::new(),
+        };
+
+        let mut start = vec![0; keys.owed_at()];
+        start[MISSING] = plan.slots.iter().filter(|slot| slot.required).count() as u64;
+        if plan.clause_count > 0 {
+            let (clauses, owed) =
+                Clauses::new(&plan.slots, plan.listed, plan.clause_count, &is_usable);
+            keys.clauses = Some(Box::new(clauses));
+            start.extend(owed.0);
+        }
+        if start[MISSING] > plan.size.max.into() {
+            return None;
+        }
+        keys.take_turns(&mut start);
+        keys.refresh(&mut start, 0, fuel);
+        let is_possible = start[FLAGS] != 0;
+        is_possible.then_some(Self { start, ..keys })
+    }
+
+    /// The progress of an object that has just opened.
+    #[inline]
+    pub(crate) fn start(&self) -> &[u64] {
+        &self.start
+    }
+
+    #[inline]
+    fn pending_at(&self) -> usize {
+        OFFERED + self.slots.len().div_ceil(64)
+    }
+
+    #[inline]
+    fn owed_at(&self) -> usize {
+        OFFERED + 2 * self.slots.len().div_ceil(64)
+    }
+
+    pub(crate) fn owed(&self, progress: Progress<'_>) -> ClauseSet {
+        progress.0[self.owed_at()..].try_into().map_or(ClauseSet::EMPTY, ByteSet)
+    }
+
+    pub(crate) fn is_required(&self, slot: SlotId) -> bool {
+        self.slots[slot.index()].required
+    }
+
+    /// The values that the slot can have, by the clauses that they meet.
+    #[inline]
+    pub(crate) fn choices(&self, slot: SlotId) -> impl Iterator<Item = ValueChoice> {
+        let parts = self.clauses.as_ref().map_or(&[][..], |clauses| &clauses.choices[slot.index()]);
+        let whole = ValueChoice { node: self.slots[slot.index()].value, meets: ClauseSet::EMPTY };
+        parts.iter().copied().chain(parts.is_empty().then_some(whole))
+    }
+
+    /// Records an offered key as the one after the first `size`. Returns whether the object can
+    /// still be finished.
+    pub(crate) fn write(
+        &self,
+        progress: &mut [u64],
+        slot: SlotId,
+        meets: ClauseSet,
+        size: u32,
+        fuel: &mut Fuel,
+    ) -> bool {
+        let Slot { required, gates, .. } = self.slots[slot.index()];
+        if slot.index() < self.listed {
+            flip_bit(&mut progress[self.pending_at()..], slot);
+        }
+        progress[MISSING] -= u64::from(required);
+        progress[self.owed_at()..].iter_mut().zip(meets.0).for_each(|(owed, met)| *owed &= !met);
+        if gates {
+            self.take_turns(progress);
+        }
+        self.refresh(progress, size + 1, fuel);
+        progress[FLAGS] != 0
+    }
+
+    /// Makes slots pending, up to and including the next that holds the others back.
+    fn take_turns(&self, progress: &mut [u64]) {
+        for &slot in &self.order[progress[TURNS] as usize..] {
+            flip_bit(&mut progress[self.pending_at()..], slot);
+            progress[TURNS] += 1;
+            if self.slots[slot.index()].gates {
+                break;
+            }
+        }
+    }
+
+    /// Works out the offered slots and the flags from the rest.
+    fn refresh(&self, progress: &mut [u64], size: u32, fuel: &mut Fuel) {
+        let (turns, missing) = (progress[TURNS], progress[MISSING] as u32);
+        let goal = Goal {
+            owed: self.owed(Progress(progress)),
+            room: self.size.max - size - missing,
+            slack: self.slack,
+        };
+        let (header, bitsets) = progress[..self.owed_at()].split_at_mut(OFFERED);
+        let (offered, pending) = bitsets.split_at_mut(bitsets.len() / 2);
+        let is_written = |slot: SlotId| {
+            u64::from(self.slots[slot.index()].turn) < turns && !has_bit(pending, slot)
+        };
+        let clauses = self.clauses.as_deref().filter(|_| !goal.owed.is_empty());
+
+        offered.copy_from_slice(pending);
+        if clauses.is_some() || goal.room == 0 {
+            // Keys that no clause mentions differ only in whether they use up room.
+            let mut unmentioned = [None; 2];
+            for &slot in self.order[..turns as usize].iter().filter(|&&slot| has_bit(pending, slot))
+            {
+                let required = self.is_required(slot);
+                let mut can_write = |clauses: &Clauses, room| {
+                    self.choices(slot).any(|choice| {
+                        let goal = Goal { owed: goal.owed - choice.meets, room, ..goal };
+                        clauses.can_meet(goal, &|other| other == slot || is_written(other), fuel)
+                    })
+                };
+                let is_offered =
+                    goal.room.checked_sub((!required).into()).is_some_and(|room| match clauses {
+                        None => true,
+                        Some(clauses) if !clauses.choices[slot.index()].is_empty() => {
+                            can_write(clauses, room)
+                        }
+                        Some(clauses) => *unmentioned[usize::from(required)]
+                            .get_or_insert_with(|| can_write(clauses, room)),
+                    });
+                if !is_offered {
+                    flip_bit(offered, slot);
+                }
+            }
+        }
+        let can_close = missing == 0
+            && size >= self.size.min
+            && clauses.is_none_or(|clauses| clauses.are_met_by_absence(goal.owed, &is_written));
+        let can_continue = offered.iter().any(|&word| word != 0);
+        header[FLAGS] = u64::from(can_close) * CAN_CLOSE + u64::from(can_continue) * CAN_CONTINUE;
+    }
+
+    /// Equal for two sizes if the next `reach` keys cannot tell them apart.
+    pub(crate) fn size_class(&self, size: u32, reach: u32) -> (u32, u32) {
+        let to_go = (self.slots.len() + super::MAX_CLAUSES) as u32;
+        (size.min(self.size.min), (self.size.max - size).min(reach + to_go))
+    }
+}
+
+impl Object {
+    pub(super) fn size_bytes(&self) -> usize {
+        let Keys { slots, order, clauses, start, .. } = &self.keys;
+        let lists = size_of_val(&slots[..])
+            + size_of_val(&order[..])
+            + size_of_val(&start[..])
+            + size_of_val(&self.regions[..]);
+        size_of::<Self>()
+            + lists
+            + self.names.size_bytes()
+            + clauses.as_deref().map_or(0, Clauses::size_bytes)
+    }
+}

@@ -1,0 +1,257 @@
+//! Drafts objects.
+
+use foldhash::HashMap;
+
+use super::draft::ObjectDraft;
+use super::{Lowering, Result};
+use crate::error::CompileErrorKind;
+use crate::json::automaton::{
+    ClauseSet, MAX_CLAUSES, NodeId, ObjectId, ObjectPlan, SlotId, SlotPlan, StringId, ValueChoice,
+};
+use crate::json::options::KeyOrder;
+use crate::json::schema::rules::{RuleId, Schema};
+use crate::json::shape::{Claim, Key, ObjectShape, TermId};
+use crate::lexeme::Literals;
+use crate::util::counts::Counts;
+
+/// A language with no more keys than this has them listed, so that each is counted exactly.
+pub(super) const MAX_KEYS_TO_LIST: usize = 256;
+/// More keys than any output uses.
+const PLENTY: u32 = 1 << 20;
+
+/// The keys that an object singles out, in order of appearance.
+#[derive(Default)]
+struct Roster<'k> {
+    entries: Vec<Entry<'k>>,
+    positions: HashMap<&'k str, usize>,
+}
+
+struct Entry<'k> {
+    name: &'k str,
+    declared: bool,
+    required: bool,
+    /// The claims that name the key, with their clauses.
+    claims: Vec<(u8, Claim<'k>)>,
+}
+
+impl<'k> Roster<'k> {
+    fn entry(&mut self, name: &'k str) -> &mut Entry<'k> {
+        let position = *self.positions.entry(name).or_insert(self.entries.len());
+        if position == self.entries.len() {
+            self.entries.push(Entry { name, declared: false, required: false, claims: Vec::new() });
+        }
+        &mut self.entries[position]
+    }
+}
+
+/// Unlisted keys that the object treats alike.
+struct Region {
+    names: TermId,
+    strings: Vec<StringId>,
+}
+
+impl<'a> Lowering<'a> {
+    pub(super) fn draft_object(
+        &mut self,
+        shape: &ObjectShape<'a>,
+        origin: RuleId,
+    ) -> Result<Option<ObjectId>> {
+        let alphabet = self.lexicon.alphabet();
+        let most_keys = if !alphabet.has(b"\":") {
+            0
+        } else if alphabet.has(b",") {
+            u32::MAX
+        } else {
+            1
+        };
+        let size = shape.size.intersect(Counts::at_most(most_keys));
+        let Some(shape) =
+            self.shapes.settle(shape)?.filter(|_| alphabet.has(b"{}") && !size.is_empty())
+        else {
+            return Ok(None);
+        };
+        let origin = shape.clauses.last().map_or(origin, |clause| clause.origin);
+        self.shapes.within_limit(
+            shape.clauses.len(),
+            MAX_CLAUSES,
+            "conditions on one object's keys",
+            origin,
+        )?;
+
+        let mut enumerated = Vec::new();
+        let regions = self.regions(&shape, &mut enumerated, origin)?;
+        let (mut roster, general_claims) = self.roster(&shape);
+        for name in &enumerated {
+            roster.entry(name);
+        }
+        let (names, positions) =
+            Literals::new(alphabet, roster.entries.iter().map(|entry| entry.name).zip(0..));
+
+        let mut plan = ObjectPlan {
+            slots: Vec::with_capacity(names.len() + regions.len()),
+            listed: names.len(),
+            order: vec![SlotId::new(0); names.len()],
+            size,
+            clause_count: shape.clauses.len(),
+        };
+        for position in positions {
+            let Entry { name, declared, required, ref claims } = roster.entries[position];
+            let mut slot = self.slot(&shape, Key::Named(name), claims, &general_claims)?;
+            if !alphabet.can_spell(name) {
+                (slot.value, slot.choices) = (NodeId::NOTHING, Vec::new());
+            }
+            let gates = declared && required && self.options.key_order == KeyOrder::Declared;
+            plan.order[position] = SlotId::new(plan.slots.len());
+            plan.slots.push(SlotPlan { required, gates, ..slot });
+        }
+        let mut languages = Vec::new();
+        for region in regions {
+            let id = SlotId::new(plan.slots.len());
+            let mut slot = self.slot(&shape, Key::Unnamed(region.names), &[], &general_claims)?;
+            let meets_clauses = slot.choices.iter().any(|choice| !choice.meets.is_empty());
+            let wanted =
+                size.min.saturating_add(if meets_clauses { PLENTY } else { names.len() as u32 });
+            slot.capacity = if size.min > 0 || meets_clauses {
+                self.capacity(&region, &roster, wanted)
+            } else {
+                u32::MAX
+            };
+            if meets_clauses && slot.capacity < PLENTY {
+                return Err(self.shapes.error(origin, UNSUPPORTED_SCARCE_KEYS));
+            }
+            languages.extend(region.strings.iter().map(|&string| (id, string)));
+            plan.order.push(id);
+            plan.slots.push(slot);
+        }
+        self.draft.objects.push(ObjectDraft { plan, names, regions: languages, origin });
+        Ok(Some(ObjectId::new(self.draft.objects.len() - 1)))
+    }
+
+    /// Also returns the claims that name no key.
+    fn roster<'k>(&self, shape: &ObjectShape<'a>) -> (Roster<'k>, Vec<(u8, Claim<'k>)>)
+    where
+        'a: 'k,
+    {
+        let (mut roster, mut general_claims) = (Roster::default(), Vec::new());
+        for &rule in &shape.rules {
+            let properties = &self.shapes.object_rule(rule).properties;
+            roster.positions.reserve(properties.len());
+            roster.entries.reserve(properties.len());
+            properties.iter().for_each(|(name, _)| roster.entry(name).declared = true);
+        }
+        self.shapes
+            .required_keys(shape)
+            .into_iter()
+            .for_each(|name| roster.entry(name).required = true);
+        for fact in &shape.facts {
+            roster.entry(fact.name);
+        }
+        for (index, clause) in shape.clauses.iter().enumerate() {
+            for &claim in clause.claims.iter() {
+                match claim {
+                    Claim::Absent(name) | Claim::Present(name, _) => {
+                        roster.entry(name).claims.push((index as u8, claim))
+                    }
+                    Claim::Matching { .. } | Claim::Additional { .. } => {
+                        general_claims.push((index as u8, claim))
+                    }
+                }
+                if let Claim::Additional { to, .. } = claim {
+                    for (name, _) in &self.shapes.object_rule(to).properties {
+                        roster.entry(name);
+                    }
+                }
+            }
+        }
+        (roster, general_claims)
+    }
+
+    /// The large sets of unlisted keys that are offered. Members of small ones go to `enumerated`.
+    fn regions(
+        &mut self,
+        shape: &ObjectShape<'a>,
+        enumerated: &mut Vec<String>,
+        origin: RuleId,
+    ) -> Result<Vec<Region>> {
+        let mut regions = Vec::new();
+        for names in self.shapes.regions(shape)? {
+            let value = self.shapes.value_of(shape, Key::Unnamed(names))?;
+            let is_undescribed = value == TermId::ANYTHING && !self.shapes.describes(shape, names);
+            let Some(set) = self.shapes.expand(names)?.strings.clone() else { continue };
+            if value == TermId::NOTHING || self.options.close_objects && is_undescribed {
+                continue;
+            }
+            enumerated.extend(set.literals.iter().map(|&name| name.to_owned()));
+            let mut strings = Vec::new();
+            for language in set.languages(self.lexicon) {
+                let language = language.map_err(|error| self.shapes.error(origin, error))?;
+                match language.dfa.members(language.length, MAX_KEYS_TO_LIST) {
+                    Some(members) => enumerated.extend(members),
+                    None => strings.extend(self.string(language, origin)?),
+                }
+            }
+            regions.extend((!strings.is_empty()).then_some(Region { names, strings }));
+        }
+        Ok(regions)
+    }
+
+    fn slot(
+        &mut self,
+        shape: &ObjectShape<'a>,
+        key: Key<'_>,
+        own_claims: &[(u8, Claim<'_>)],
+        general_claims: &[(u8, Claim<'_>)],
+    ) -> Result<SlotPlan> {
+        let value = self.shapes.value_of(shape, key)?;
+        let mut met_by_absence = ClauseSet::EMPTY;
+        let (mut schemas, mut clauses): (Vec<Schema>, Vec<u8>) = Default::default();
+        for &(clause, claim) in own_claims.iter().chain(general_claims) {
+            match claim {
+                _ if !self.shapes.concerns(claim, key)? => {}
+                Claim::Absent(_) => met_by_absence.insert(clause),
+                Claim::Present(_, schema)
+                | Claim::Matching { value: schema, .. }
+                | Claim::Additional { value: schema, .. } => {
+                    schemas.push(schema);
+                    clauses.push(clause);
+                }
+            }
+        }
+        let mut slot = SlotPlan {
+            value: NodeId::NOTHING,
+            choices: Vec::new(),
+            met_by_absence,
+            required: false,
+            gates: false,
+            capacity: 1,
+        };
+        if schemas.is_empty() && met_by_absence.is_empty() {
+            slot.value = self.node(value);
+            return Ok(slot);
+        }
+        for variant in self.shapes.variants(value, &schemas)? {
+            let meets = variant.satisfied.iter().map(|&index| clauses[index]).collect();
+            slot.choices.push(ValueChoice { node: self.node(variant.term), meets });
+        }
+        Ok(slot)
+    }
+
+    /// How many keys of the region are not listed: at least `wanted`, or else as many as its
+    /// largest language has.
+    fn capacity(&self, region: &Region, roster: &Roster<'_>, wanted: u32) -> u32 {
+        let unlisted = |id: &StringId| {
+            let string = &self.draft.strings[id.index()];
+            let (dfa, length) = (string.lexeme.dfa(), string.length);
+            let is_member =
+                |name: &str| dfa.matches(name) && length.contains(name.chars().count() as u32);
+            let listed = roster.entries.iter().filter(|entry| is_member(entry.name)).count() as u32;
+            dfa.count(length, wanted.saturating_add(listed)) - listed
+        };
+        region.strings.iter().map(unlisted).max().unwrap_or(0)
+    }
+}
+
+const UNSUPPORTED_SCARCE_KEYS: CompileErrorKind = CompileErrorKind::Unsupported {
+    keyword: "patternProperties",
+    reason: "a negation needs one of between 257 and a million possible keys, which could run out",
+};

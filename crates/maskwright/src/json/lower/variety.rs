@@ -1,0 +1,154 @@
+//! Counts a node's distinct values, to show that unique items cannot run out.
+
+use foldhash::HashSet;
+
+use super::draft::Draft;
+use super::inhabit::Ranks;
+use crate::json::automaton::{ArrayPlan, Node, NodeId, ObjectPlan};
+use crate::util::counts::Counts;
+
+/// How far to look inside containers. Stopping early only lowers the count.
+const MAX_DEPTH: usize = 6;
+const MAX_NODES: usize = 10_000;
+/// Numbers are counted one by one.
+const MAX_NUMBERS: u32 = 100_000;
+
+#[derive(Clone, Copy)]
+pub(super) struct Variety {
+    pub(super) at_least: u32,
+    /// Whether there are no more than that, given that it is below the cap.
+    pub(super) is_exact: bool,
+}
+
+pub(super) struct Census<'d> {
+    draft: &'d Draft,
+    ranks: &'d Ranks,
+    depth: usize,
+    work: usize,
+}
+
+impl<'d> Census<'d> {
+    pub(super) fn new(draft: &'d Draft, ranks: &'d Ranks) -> Self {
+        Self { draft, ranks, depth: 0, work: 0 }
+    }
+
+    pub(super) fn work(&self) -> usize {
+        self.work
+    }
+
+    /// May stop counting once it reaches `cap`.
+    pub(super) fn variety(&mut self, id: NodeId, cap: u32) -> Variety {
+        self.work += 1;
+        if self.depth == MAX_DEPTH || self.work > MAX_NODES || !self.ranks.is_usable(id) {
+            return Variety { at_least: self.ranks.is_usable(id).into(), is_exact: false };
+        }
+        let (Draft { nodes, arrays, objects, .. }, ranks) = (self.draft, self.ranks);
+        let node = &nodes[id.index()];
+        let words = b"ntf".iter().filter(|&&word| node.first.contains(word)).count() as u32;
+        let strings = self.strings(node, cap);
+        let wanted = cap.saturating_sub(strings).min(MAX_NUMBERS) as usize;
+        let numbers = node.numbers.as_ref().map_or(0, |numbers| numbers.set().count(wanted)) as u32;
+        self.work += numbers as usize * 8;
+
+        // Shapes of one type may overlap, so only the largest counts.
+        self.depth += 1;
+        let usable = node.arrays.iter().filter(|id| ranks.arrays[id.index()].is_some());
+        let arrays = usable.map(|id| self.arrays(&arrays[id.index()].plan, cap)).max();
+        let usable = node.objects.iter().filter(|id| ranks.objects[id.index()].is_some());
+        let objects = usable.map(|id| self.objects(&objects[id.index()].plan, cap)).max();
+        self.depth -= 1;
+        Variety {
+            at_least: [strings, numbers]
+                .into_iter()
+                .chain(arrays)
+                .chain(objects)
+                .fold(words, u32::saturating_add),
+            is_exact: arrays.is_none()
+                && objects.is_none()
+                && numbers < MAX_NUMBERS
+                && (strings <= MAX_NUMBERS || node.strings.len() + node.literals.len() == 1),
+        }
+    }
+
+    fn strings(&mut self, node: &Node, cap: u32) -> u32 {
+        let languages = node.strings.iter().map(|id| &self.draft.strings[id.index()]);
+        let largest = languages
+            .clone()
+            .map(|string| string.lexeme.dfa().count(string.length, cap))
+            .fold(node.literals.len() as u32, u32::max);
+        if largest >= cap || largest > MAX_NUMBERS || node.strings.is_empty() {
+            return largest;
+        }
+        let mut distinct: HashSet<_> =
+            (0..node.literals.len()).map(|index| node.literals.get(index).to_vec()).collect();
+        for string in languages {
+            for member in
+                string.lexeme.dfa().members(string.length, largest as usize).into_iter().flatten()
+            {
+                let mut spelled = Vec::new();
+                string.lexeme.alphabet().spell(&member, &mut spelled);
+                distinct.insert(spelled);
+            }
+        }
+        self.work += distinct.len() * 4;
+        distinct.len() as u32
+    }
+
+    fn arrays(&mut self, plan: &ArrayPlan, cap: u32) -> u32 {
+        if !plan.tallies.is_empty() {
+            return 1;
+        }
+        let (mut count, mut of_this_length) = (u32::from(plan.length.min == 0), 1u32);
+        for position in
+            0..plan.length.max.min(cap.saturating_add(plan.length.min)).min(MAX_NODES as u32)
+        {
+            let items = plan.choices(position).first().map_or(0, |choice| {
+                self.variety(choice.node, cap.saturating_add(position)).at_least
+            });
+            // A unique item avoids those before it. An item that must repeat is counted as one way.
+            let ways = if plan.unique {
+                items.saturating_sub(position)
+            } else if plan.repeats && position == 1 {
+                1
+            } else {
+                items
+            };
+            of_this_length = of_this_length.saturating_mul(ways);
+            if plan.length.contains(position + 1) {
+                count = count.saturating_add(of_this_length);
+            }
+            if count >= cap || of_this_length == 0 || plan.repeats && plan.items.len() > 1 {
+                break;
+            }
+        }
+        if plan.repeats && plan.items.len() > 1 { cap } else { count.max(1) }
+    }
+
+    fn objects(&mut self, plan: &ObjectPlan, cap: u32) -> u32 {
+        let is_free = plan.clause_count == 0 && plan.size == Counts::ANY;
+        let (mut product, mut most) = (1u32, 1);
+        for (index, slot) in
+            plan.slots.iter().enumerate().filter(|(_, slot)| slot.choices.is_empty())
+        {
+            let values = self.variety(slot.value, cap).at_least;
+            let names = if index < plan.listed {
+                1
+            } else {
+                super::object::MAX_KEYS_TO_LIST.saturating_sub(plan.listed) as u32
+            };
+            if slot.required {
+                product = product.saturating_mul(values);
+            } else if is_free {
+                product = product.saturating_mul(values.saturating_add(1).saturating_pow(names));
+            } else if plan.clause_count == 0
+                && plan.size.max as usize > plan.slots.iter().filter(|slot| slot.required).count()
+            {
+                most = most.max(values);
+            }
+            if product >= cap {
+                break;
+            }
+        }
+        product.max(most)
+    }
+}

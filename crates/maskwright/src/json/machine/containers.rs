@@ -1,0 +1,165 @@
+//! Brackets and commas.
+
+use super::Machine;
+use super::arena::{AltId, FrameId, Span, retain};
+use super::items::Digest;
+use super::state::{Alt, Container, Frame, Phase, Shape, State};
+use crate::json::automaton::{Array, ArrayId, NodeId, TallyState};
+
+impl Machine<'_> {
+    /// Lists each awaited node once in `scratch.nodes`, with an alternative that awaits it.
+    /// Reading a value once per node is what makes nested unions cost a sum, not a product.
+    #[inline]
+    pub(super) fn list_awaited(&mut self, state: &State) {
+        let (alts, nodes) = (&self.arena.alts, &mut self.scratch.nodes);
+        nodes.clear();
+        nodes.extend(state.frame.alts.range().map(|index| (alts[index].awaits, AltId::new(index))));
+        if nodes.len() > 1 {
+            nodes.sort_unstable();
+            nodes.dedup_by_key(|(node, _)| *node);
+        }
+    }
+
+    pub(super) fn open(&mut self, state: &mut State, container: Container) -> bool {
+        self.list_awaited(state);
+        let start = self.arena.alts.len();
+        let mut compares = false;
+        for index in 0..self.scratch.nodes.len() {
+            let serves = self.scratch.nodes[index].0;
+            let node = self.automaton.node(serves);
+            if container == Container::Array {
+                for &id in &node.arrays {
+                    let plan = self.automaton.array(id).plan();
+                    compares |= plan.unique || plan.repeats;
+                    if !self.await_item(id, serves, 0, Array::START) {
+                        self.arena.alts.push(Alt {
+                            shape: Shape::Array(id, Array::START),
+                            serves,
+                            awaits: NodeId::NOTHING,
+                        });
+                    }
+                }
+            } else {
+                for &id in &node.objects {
+                    let words = self.arena.words.len();
+                    self.arena.words.extend_from_slice(self.automaton.object(id).keys.start());
+                    let shape = Shape::Object(id, Span::since(words, &self.arena.words));
+                    self.arena.alts.push(Alt { shape, serves, awaits: NodeId::NOTHING });
+                }
+            }
+        }
+        let items = self.track_items_inside(state, compares);
+        let (parent, alts) =
+            (FrameId::new(self.arena.frames.len()), Span::since(start, &self.arena.alts));
+        self.arena.frames.push(state.frame);
+        state.frame = Frame {
+            container,
+            parent: Some(parent),
+            depth: state.frame.depth + 1,
+            alts,
+            items,
+            ..Frame::default()
+        };
+        state.phase = if container == Container::Array {
+            Phase::Value { first: true }
+        } else {
+            Phase::Key { first: true }
+        };
+        !alts.is_empty()
+    }
+
+    /// Adds an alternative for each kind of item that may come next, and says whether any may.
+    #[inline]
+    fn await_item(
+        &mut self,
+        id: ArrayId,
+        serves: NodeId,
+        length: u32,
+        tallies: TallyState,
+    ) -> bool {
+        let before = self.arena.alts.len();
+        for (awaits, tallies) in self.automaton.array(id).next_items(length, tallies) {
+            self.arena.alts.push(Alt { shape: Shape::Array(id, tallies), serves, awaits });
+        }
+        self.arena.alts.len() > before
+    }
+
+    pub(super) fn comma(&mut self, state: &mut State) -> bool {
+        let frame = &mut state.frame;
+        if frame.container == Container::Object {
+            state.phase = Phase::Key { first: false };
+            let words = &self.arena.words;
+            return retain(
+                &mut self.arena.alts,
+                &mut frame.alts,
+                |alt| matches!(alt.shape, Shape::Object(_, span) if crate::json::automaton::Progress(&words[span.range()]).can_continue()),
+            );
+        }
+        let start = self.arena.alts.len();
+        for index in frame.alts.range() {
+            if let Alt { shape: Shape::Array(id, tallies), serves, .. } = self.arena.alts[index] {
+                self.await_item(id, serves, frame.count, tallies);
+            }
+        }
+        (state.phase, frame.alts) =
+            (Phase::Value { first: false }, Span::since(start, &self.arena.alts));
+        !frame.alts.is_empty()
+    }
+
+    pub(super) fn close(&mut self, state: &mut State) -> bool {
+        let closed = state.frame;
+        let Some(parent) = closed.parent else { return false };
+        self.scratch.nodes.clear();
+        for index in closed.alts.range() {
+            let alt = self.arena.alts[index];
+            let can_close = match alt.shape {
+                Shape::Root => false,
+                Shape::Object(_, progress) => self.arena.progress(progress).can_close(),
+                Shape::Array(id, tallies) => {
+                    // Before the first item, an alternative has already counted the one it awaits.
+                    let (array, tallies) = (
+                        self.automaton.array(id),
+                        if closed.count == 0 { Array::START } else { tallies },
+                    );
+                    array.can_end(closed.count, tallies)
+                        && (closed.items.has_repeat || !array.plan().repeats)
+                }
+            };
+            if can_close {
+                self.scratch.nodes.push((alt.serves, AltId::new(index)));
+            }
+        }
+        state.frame = self.arena.frames[parent.index()];
+        if !state.frame.items.is_on() {
+            state.novelty.forget();
+        }
+        self.keep_served(state)
+            && self.end_value(state, |arena| Digest::of_container(&closed, arena))
+    }
+
+    /// Keeps the alternatives that await one of `scratch.nodes`.
+    #[inline]
+    pub(super) fn keep_served(&mut self, state: &mut State) -> bool {
+        let served = &mut self.scratch.nodes;
+        if state.frame.alts.len() == 1 {
+            return !served.is_empty();
+        }
+        served.sort_unstable();
+        self.arena.retain_alts(&mut state.frame.alts, |alt| {
+            served.binary_search_by_key(&alt.awaits, |(node, _)| *node).is_ok()
+        })
+    }
+
+    /// Moves past a value that every remaining alternative accepts, unless it is one too many.
+    #[inline]
+    pub(super) fn end_value(
+        &mut self,
+        state: &mut State,
+        digest: impl FnOnce(&super::Arena) -> Digest,
+    ) -> bool {
+        let survives = !state.frame.items.is_on() || self.note_value(state, digest(self.arena));
+        state.frame.count += 1;
+        state.phase = Phase::After;
+        survives
+    }
+}

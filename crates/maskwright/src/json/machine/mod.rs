@@ -1,0 +1,254 @@
+//! Runs an automaton over bytes. Knows nothing of tokens.
+//!
+//! All the alternatives of a union open and close brackets at the same bytes, so there is one
+//! stack, and each frame lists the alternatives still alive in it. A [`State`] is a small value
+//! that points into an append-only [`Arena`]: to try something out, copy the state, and
+//! afterwards cut the arena back.
+
+mod arena;
+mod containers;
+mod ending;
+mod fingerprint;
+mod items;
+mod search;
+mod seen;
+mod state;
+mod strings;
+
+pub(crate) use arena::{Arena, Scratch};
+pub(crate) use state::{Phase, State};
+pub(crate) use strings::OpenString;
+
+use self::arena::{Mark, NumberId};
+use self::items::Digest;
+use self::state::Container;
+use crate::error::MatchError;
+use crate::json::automaton::{Automaton, NodeId};
+use crate::lexeme::{BLANKS, NumberLexeme};
+use crate::number::{NUMBER_BYTES, NumberPrefix};
+use crate::util::byte_set::ByteSet;
+
+/// Moves that the searches of one step may make between them.
+const MAX_SEARCH_MOVES: usize = 20_000_000;
+
+/// An automaton at work for the length of one step.
+pub(crate) struct Machine<'m> {
+    automaton: &'m Automaton,
+    arena: &'m mut Arena,
+    scratch: &'m mut Scratch,
+    /// The most bytes that will be looked ahead.
+    reach: u32,
+}
+
+impl<'m> Machine<'m> {
+    #[inline]
+    pub(crate) fn new(
+        automaton: &'m Automaton,
+        arena: &'m mut Arena,
+        scratch: &'m mut Scratch,
+        reach: u32,
+    ) -> Self {
+        scratch.fuel.0 = MAX_SEARCH_MOVES;
+        Self { automaton, arena, scratch, reach }
+    }
+
+    /// Fails if a search gave up, in which case no answer since [`Self::new`] can be trusted.
+    #[inline]
+    pub(crate) fn check_limits(&self) -> Result<(), MatchError> {
+        if self.scratch.fuel.0 > 0 {
+            Ok(())
+        } else {
+            Err(MatchError::LimitExceeded { limit: MAX_SEARCH_MOVES })
+        }
+    }
+
+    #[inline]
+    pub(crate) fn automaton(&self) -> &'m Automaton {
+        self.automaton
+    }
+
+    #[inline]
+    pub(crate) fn mark(&self) -> Mark {
+        self.arena.mark()
+    }
+
+    /// Discards what was stored since `mark`, and with it every state made since.
+    #[inline]
+    pub(crate) fn rewind(&mut self, mark: Mark) {
+        self.arena.rewind(mark);
+    }
+
+    /// Reads bytes, and says whether the text can still be finished. If not, `state` is spoilt.
+    #[inline]
+    pub(crate) fn advance(&mut self, state: &mut State, bytes: &[u8]) -> bool {
+        bytes.iter().all(|&byte| self.step(state, byte)) && self.is_live(state)
+    }
+
+    /// What [`Self::advance`] would say. Changes nothing.
+    pub(crate) fn allows(&mut self, mut state: State, bytes: &[u8]) -> bool {
+        let mark = self.mark();
+        let is_allowed = self.advance(&mut state, bytes);
+        self.rewind(mark);
+        is_allowed
+    }
+
+    /// Follows the tables, which do not know what has been used up.
+    #[inline]
+    pub(crate) fn step(&mut self, state: &mut State, byte: u8) -> bool {
+        match state.phase {
+            Phase::String => self.step_string(state, byte),
+            Phase::Word { first, read } => self.step_word(state, first, read, byte),
+            Phase::Number(id) if NUMBER_BYTES.contains(byte) => {
+                self.step_number(state, self.arena.number(id), byte)
+            }
+            Phase::Number(_) => self.end_number(state) && self.step_between(state, byte),
+            _ => self.step_between(state, byte),
+        }
+    }
+
+    fn step_between(&mut self, state: &mut State, byte: u8) -> bool {
+        if BLANKS.contains(byte) {
+            return self.skip_blanks(state, 1);
+        }
+        state.blanks = 0;
+        let closes = Some(byte) == state.frame.container.closer();
+        match (state.phase, byte) {
+            (Phase::Value { first: true } | Phase::Key { first: true } | Phase::After, _)
+                if closes =>
+            {
+                self.close(state)
+            }
+            (Phase::Value { .. }, b'"') => self.begin_string(state),
+            (Phase::Value { .. }, b'[') => self.open(state, Container::Array),
+            (Phase::Value { .. }, b'{') => self.open(state, Container::Object),
+            (Phase::Value { .. }, b'n' | b't' | b'f') => {
+                let nodes = &self.automaton.nodes;
+                state.phase = Phase::Word { first: byte, read: 1 };
+                self.arena.retain_alts(&mut state.frame.alts, |alt| {
+                    nodes[alt.awaits.index()].first.contains(byte)
+                })
+            }
+            (Phase::Value { .. }, _) => self.step_number(state, NumberPrefix::default(), byte),
+            (Phase::Key { .. }, b'"') => self.begin_key(state),
+            (Phase::Colon, b':') => {
+                state.phase = Phase::Value { first: false };
+                true
+            }
+            (Phase::After, b',') => self.comma(state),
+            _ => false,
+        }
+    }
+
+    /// Reads whitespace between two lexemes.
+    #[inline]
+    pub(crate) fn skip_blanks(&self, state: &mut State, count: u32) -> bool {
+        state.blanks += count;
+        state.blanks <= self.automaton.max_blanks(state.frame.depth)
+    }
+
+    /// How much more whitespace may be written between two lexemes.
+    #[inline]
+    pub(crate) fn blanks_left(&self, state: &State) -> u32 {
+        self.automaton.max_blanks(state.frame.depth) - state.blanks
+    }
+
+    fn step_word(&mut self, state: &mut State, first: u8, read: u8, byte: u8) -> bool {
+        let word = word(first);
+        state.phase = Phase::Word { first, read: read + 1 };
+        word[usize::from(read)] == byte
+            && (usize::from(read) + 1 < word.len()
+                || self.end_value(state, |_| Digest::of(b'w', word)))
+    }
+
+    fn step_number(&mut self, state: &mut State, prefix: NumberPrefix, byte: u8) -> bool {
+        let Some(prefix) = prefix.push(byte) else { return false };
+        state.phase = Phase::Number(self.arena.push_number(prefix));
+        self.keep_numbers(state, |numbers| numbers.is_live(prefix))
+    }
+
+    /// Takes the number that is being read to be over.
+    pub(crate) fn end_number(&mut self, state: &mut State) -> bool {
+        let Some(prefix) = self.number_prefix(state) else { return false };
+        self.keep_numbers(state, |numbers| numbers.set().accepts(prefix))
+            && self
+                .end_value(state, |_| Digest::of_number(prefix.value().expect("it was accepted")))
+    }
+
+    fn keep_numbers(&mut self, state: &mut State, keep: impl Fn(&NumberLexeme) -> bool) -> bool {
+        let automaton = self.automaton;
+        let mut last: Option<(NodeId, bool)> = None;
+        self.arena.retain_alts(&mut state.frame.alts, |alt| {
+            let known = last.filter(|(node, _)| *node == alt.awaits);
+            last.insert(known.unwrap_or_else(|| {
+                (alt.awaits, automaton.node(alt.awaits).numbers.as_deref().is_some_and(&keep))
+            }))
+            .1
+        })
+    }
+
+    /// The number that is being read, or that may begin here.
+    #[inline]
+    pub(crate) fn number_prefix(&self, state: &State) -> Option<NumberPrefix> {
+        match state.phase {
+            Phase::Number(id) => Some(self.arena.number(id)),
+            Phase::Value { .. } => Some(NumberPrefix::default()),
+            _ => None,
+        }
+    }
+
+    /// The sets of numbers that the alternatives await. One may come up more than once.
+    pub(crate) fn awaited_numbers(&self, state: &State) -> impl Iterator<Item = &'m NumberLexeme> {
+        let automaton = self.automaton;
+        self.arena
+            .alts(state.frame.alts)
+            .iter()
+            .filter_map(move |alt| automaton.node(alt.awaits).numbers.as_deref())
+    }
+
+    /// At least the bytes that may come next, whitespace between lexemes aside.
+    #[inline]
+    pub(crate) fn next_bytes(&self, state: &State) -> ByteSet {
+        let mut bytes = match state.phase {
+            Phase::String => return self.next_string_bytes(state),
+            Phase::Word { first, read } => return ByteSet::of(&[word(first)[usize::from(read)]]),
+            Phase::Colon => return const { ByteSet::of(b":") },
+            Phase::Key { .. } => const { ByteSet::of(b"\"") },
+            Phase::After => const { ByteSet::of(b",") },
+            Phase::Number(_) => NUMBER_BYTES | const { ByteSet::of(b",") },
+            Phase::Value { .. } => {
+                let alts = self.arena.alts(state.frame.alts).iter();
+                alts.fold(ByteSet::EMPTY, |bytes, alt| {
+                    bytes | self.automaton.node(alt.awaits).first
+                })
+            }
+        };
+        if let Some(closer) = state.frame.container.closer() {
+            bytes.insert(closer);
+        }
+        bytes
+    }
+}
+
+impl State {
+    /// Whether the text is a whole, valid value.
+    pub(crate) fn can_stop(&self, automaton: &Automaton, arena: &Arena) -> bool {
+        let is_whole = |id: NumberId| {
+            automaton
+                .node(automaton.root)
+                .numbers
+                .as_ref()
+                .is_some_and(|numbers| numbers.set().accepts(arena.number(id)))
+        };
+        self.frame.container == Container::Root
+            && (self.phase == Phase::After
+                || matches!(self.phase, Phase::Number(id) if is_whole(id)))
+    }
+}
+
+fn word(first: u8) -> &'static [u8] {
+    match first {
+        b'n' => b"null",
+        b't' => b"true",
+        _ => b"false",
+    }
+}

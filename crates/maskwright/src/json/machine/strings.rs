@@ -1,0 +1,317 @@
+//! Keys and string values.
+
+use super::Machine;
+use super::arena::{AltId, Span, retain};
+use super::items::Digest;
+use super::state::{Alt, Cursor, Phase, Position, Shape, State, StringState};
+use crate::json::automaton::{Object, Progress, SlotId, StringId};
+use crate::lexeme::{Decoded, Decoder, LiteralRange, Literals};
+use crate::regular::StateId;
+use crate::util::byte_set::ByteSet;
+
+/// Stands for the text of a string that is assumed to be new. No real text is ill-formed.
+const UNKNOWN_TEXT: &[u8] = b"\xFF\"";
+
+/// A place in one of the languages that the current string may be in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct OpenString {
+    pub(crate) string: StringId,
+    pub(crate) state: StateId,
+}
+
+impl Cursor {
+    #[inline]
+    pub(super) fn open_string(&self) -> Option<OpenString> {
+        match self.at {
+            Position::Open { string, state, .. } => Some(OpenString { string, state }),
+            Position::Literal(_) => None,
+        }
+    }
+}
+
+impl<'m> Machine<'m> {
+    pub(super) fn begin_string(&mut self, state: &mut State) -> bool {
+        self.list_awaited(state);
+        let cursors = &mut self.arena.cursors;
+        let start = cursors.len();
+        for &(node, alt) in &self.scratch.nodes {
+            let node = self.automaton.node(node);
+            if node.literals.len() > 0 {
+                cursors.push(Cursor { alt, at: Position::Literal(node.literals.all()) });
+            }
+            for &string in &node.strings {
+                let state = self.automaton.string(string).start;
+                cursors.push(Cursor {
+                    alt,
+                    at: Position::Open { string, state, region: SlotId::new(0) },
+                });
+            }
+        }
+        self.enter_string(state, start, false, false)
+    }
+
+    pub(super) fn begin_key(&mut self, state: &mut State) -> bool {
+        let start = self.arena.cursors.len();
+        let mut is_compared = false;
+        for alt in state.frame.alts.range().map(AltId::new) {
+            let Some((object, progress)) = self.object_of(alt) else { continue };
+            if progress.offers_any(object.names.all().indexes()) {
+                self.arena.cursors.push(Cursor { alt, at: Position::Literal(object.names.all()) });
+            }
+            for &(region, string) in &object.regions {
+                if self.object_of(alt).is_some_and(|(_, progress)| progress.offers(region)) {
+                    let state = self.automaton.string(string).start;
+                    self.arena
+                        .cursors
+                        .push(Cursor { alt, at: Position::Open { string, state, region } });
+                    is_compared = true;
+                }
+            }
+        }
+        self.enter_string(state, start, true, is_compared)
+    }
+
+    #[inline]
+    fn enter_string(
+        &mut self,
+        state: &mut State,
+        first_cursor: usize,
+        is_key: bool,
+        is_compared: bool,
+    ) -> bool {
+        let cursors = Span::since(first_cursor, &self.arena.cursors);
+        let text = (is_compared || state.frame.items.is_on()).then(Span::default);
+        state.phase = Phase::String;
+        state.string = StringState { is_key, cursors, text, ..StringState::default() };
+        !cursors.is_empty()
+    }
+
+    #[inline]
+    pub(super) fn object_of(&self, alt: AltId) -> Option<(&'m Object, Progress<'_>)> {
+        match self.arena.alts[alt.index()].shape {
+            Shape::Object(id, progress) => {
+                Some((self.automaton.object(id), self.arena.progress(progress)))
+            }
+            Shape::Root | Shape::Array(..) => None,
+        }
+    }
+
+    /// The literals that a cursor of `alt` ranges over and, if they are keys, which are offered.
+    #[inline]
+    pub(super) fn literals_of(
+        &self,
+        alt: AltId,
+        is_key: bool,
+    ) -> (&'m Literals, Option<Progress<'_>>) {
+        match self.object_of(alt).filter(|_| is_key) {
+            Some((object, progress)) => (&object.names, Some(progress)),
+            None => (&self.automaton.node(self.arena.alts[alt.index()].awaits).literals, None),
+        }
+    }
+
+    #[inline]
+    pub(super) fn step_string(&mut self, state: &mut State, byte: u8) -> bool {
+        let string = &mut state.string;
+        let Some(decoded) = string.decoder.step(byte) else { return false };
+        let chars = string.chars + u32::from(matches!(decoded, Decoded::Char(_)));
+        let start = self.arena.cursors.len();
+        let mut is_unchanged = true;
+        for index in string.cursors.range() {
+            let Cursor { alt, at } = self.arena.cursors[index];
+            let next = match at {
+                Position::Literal(range) => {
+                    let (literals, progress) = self.literals_of(alt, string.is_key);
+                    let next = literals.step(range, string.bytes, byte);
+                    next.filter(|&next| next == range || is_offered(next, progress))
+                        .map(Position::Literal)
+                }
+                Position::Open { string, state, .. } if decoded == Decoded::ClosingQuote => {
+                    self.automaton.string(string).can_close(state, chars).then_some(at)
+                }
+                Position::Open { string, state, region } => {
+                    let next = self.automaton.string(string).step(state, decoded, chars);
+                    next.map(|state| Position::Open { string, state, region })
+                }
+            };
+            is_unchanged &= next == Some(at);
+            if let Some(at) = next {
+                self.arena.cursors.push(Cursor { alt, at });
+            }
+        }
+        if is_unchanged {
+            self.arena.cursors.truncate(start);
+        } else {
+            string.cursors = Span::since(start, &self.arena.cursors);
+        }
+        if string.cursors.is_empty() {
+            return false;
+        }
+        (string.bytes, string.chars) = (string.bytes + 1, chars);
+        match decoded {
+            Decoded::Partial(decoder) => string.decoder = decoder,
+            Decoded::Char(c) => {
+                let alphabet = &self.automaton.alphabet;
+                string.decoder = Decoder::Ready;
+                string.text = string.text.map(|text| {
+                    self.arena.extend_text(text, |bytes| alphabet.spell_char(c, bytes))
+                });
+            }
+            Decoded::ClosingQuote => {
+                string.text =
+                    string.text.map(|text| self.arena.extend_text(text, |bytes| bytes.push(b'"')));
+                self.scratch.leaned_on_assumption |= state.novelty.assumed && string.text.is_some();
+                return self.end_string(state);
+            }
+        }
+        true
+    }
+
+    /// Every cursor that is left has accepted the string.
+    fn end_string(&mut self, state: &mut State) -> bool {
+        let text = state.string.text.unwrap_or_default();
+        if state.frame.items.is_on() {
+            self.note_string(state, text);
+        }
+        if state.string.is_key {
+            return self.end_key(state, text);
+        }
+        let (arena, nodes) = (&*self.arena, &mut self.scratch.nodes);
+        nodes.clear();
+        nodes.extend(
+            arena
+                .cursors(state.string.cursors)
+                .iter()
+                .map(|cursor| (arena.alts[cursor.alt.index()].awaits, cursor.alt)),
+        );
+        self.keep_served(state)
+            && self.end_value(state, |arena| Digest::of(b's', arena.bytes(text)))
+    }
+
+    fn end_key(&mut self, state: &mut State, text: Span) -> bool {
+        let start = self.arena.alts.len();
+        let is_repeat = !text.is_empty() && self.arena.has_seen(state.frame.seen, text);
+        let mut is_unlisted = false;
+        for index in state.string.cursors.range() {
+            let Cursor { alt, at } = self.arena.cursors[index];
+            let Alt { shape: Shape::Object(id, progress), serves, .. } =
+                self.arena.alts[alt.index()]
+            else {
+                continue;
+            };
+            let Object { names, keys, .. } = self.automaton.object(id);
+            let slot = match at {
+                Position::Literal(range) => SlotId::new(range.indexes().start),
+                Position::Open { .. } if is_repeat || names.contains(self.arena.bytes(text)) => {
+                    continue;
+                }
+                Position::Open { region, .. } => {
+                    is_unlisted = true;
+                    region
+                }
+            };
+            for choice in keys.choices(slot) {
+                let words = &mut self.arena.words;
+                let copy = words.len();
+                words.extend_from_within(progress.range());
+                if keys.write(
+                    &mut words[copy..],
+                    slot,
+                    choice.meets,
+                    state.frame.count,
+                    &mut self.scratch.fuel,
+                ) {
+                    let shape = Shape::Object(id, Span::since(copy, words));
+                    self.arena.alts.push(Alt { shape, serves, awaits: choice.node });
+                }
+            }
+        }
+        if is_unlisted {
+            state.frame.seen = self.arena.with_seen(state.frame.seen, text);
+        }
+        (state.phase, state.frame.alts) = (Phase::Colon, Span::since(start, &self.arena.alts));
+        state.frame.items.key = text;
+        !state.frame.alts.is_empty()
+    }
+
+    #[inline]
+    pub(super) fn next_string_bytes(&self, state: &State) -> ByteSet {
+        let mut bytes = ByteSet::EMPTY;
+        for cursor in self.arena.cursors(state.string.cursors) {
+            let Position::Literal(range) = cursor.at else { return ByteSet::ALL };
+            let (literals, progress) = self.literals_of(cursor.alt, state.string.is_key);
+            for (byte, range) in literals.branches(range, state.string.bytes) {
+                if is_offered(range, progress) {
+                    bytes.insert(byte);
+                }
+            }
+        }
+        bytes
+    }
+
+    /// The current string's places in languages. One may come up more than once.
+    #[inline]
+    pub(crate) fn open_strings(&self, state: &State) -> impl Iterator<Item = OpenString> {
+        self.arena.cursors(state.string.cursors).iter().filter_map(Cursor::open_string)
+    }
+
+    /// Keeps the cursors at `place`, or those among literals if it is `None`.
+    pub(crate) fn keep_cursors(&mut self, state: &mut State, place: Option<OpenString>) -> bool {
+        retain(&mut self.arena.cursors, &mut state.string.cursors, |cursor| {
+            cursor.open_string() == place
+        })
+    }
+
+    /// Ends the current string as if the rest of it had been read, accepted by every cursor,
+    /// and unlike any other. See [`Self::take_doubt`].
+    pub(crate) fn assume_string_ends(&mut self, state: &mut State) -> bool {
+        if state.string.text.is_some() {
+            state.string.text =
+                Some(self.arena.extend_text(Span::default(), |bytes| bytes.extend(UNKNOWN_TEXT)));
+            state.novelty.assumed = true;
+        }
+        self.end_string(state) && self.is_live(state)
+    }
+
+    /// Whether an answer since the last call depended on the text of an assumed string.
+    #[inline]
+    pub(crate) fn take_doubt(&mut self) -> bool {
+        std::mem::take(&mut self.scratch.leaned_on_assumption)
+    }
+
+    /// The current string so far in its fixed spelling, if it will be compared with others.
+    #[inline]
+    pub(crate) fn compared_text(&self, state: &State) -> Option<&[u8]> {
+        state.string.text.map(|text| self.arena.bytes(text))
+    }
+
+    /// The first of the strings that the current one will be compared with that does not sort
+    /// before `from`, closing quote included.
+    pub(crate) fn first_rival_from(&self, state: &State, from: &[u8]) -> Option<&[u8]> {
+        let cursors = self
+            .arena
+            .cursors(state.string.cursors)
+            .iter()
+            .filter(|cursor| state.string.is_key && cursor.open_string().is_some());
+        let listed =
+            cursors.filter_map(|cursor| self.object_of(cursor.alt)?.0.names.first_from(from));
+        let keys = state.string.is_key.then_some(state.frame.seen);
+        let written = keys
+            .into_iter()
+            .chain([state.novelty.strings])
+            .filter_map(|seen| self.arena.first_seen_from(seen, from));
+        listed.chain(written).min()
+    }
+}
+
+impl State {
+    /// Of the current string: how much of a character has been read, and how many whole ones.
+    #[inline]
+    pub(crate) fn string_progress(&self) -> (Decoder, u32) {
+        (self.string.decoder, self.string.chars)
+    }
+}
+
+#[inline]
+fn is_offered(range: LiteralRange, progress: Option<Progress<'_>>) -> bool {
+    progress.is_none_or(|progress| progress.offers_any(range.indexes()))
+}

@@ -1,0 +1,193 @@
+//! Reads each subschema that the root reaches, once for each dynamic scope it is reached in.
+
+use std::collections::hash_map::Entry;
+
+use foldhash::{HashMap, HashMapExt};
+
+use super::dialect::{Dialect, Draft};
+use super::document::Kind;
+use super::dynamic::{ScopeId, Scopes};
+use super::library::Library;
+use super::node::Node;
+use super::resolver::{Place, Resolver};
+use super::rules::Schema;
+use super::table::{Rules, Table};
+use crate::error::CompileError;
+use crate::json::options::SchemaOptions;
+
+/// Subschemas deeper than this, references included, wait their turn instead of using the stack.
+const MAX_RECURSION: usize = 64;
+
+/// The most keywords and members of keywords that may be read. Dynamic scopes read some again.
+const MAX_VALUES: usize = 2_000_000;
+
+/// A subschema as one path reaches it.
+#[derive(Clone, Copy)]
+pub(super) struct Site<'a> {
+    pub(super) place: Place<'a>,
+    scope: ScopeId,
+}
+
+pub(super) type SiteKey<'a> = (Node<'a>, ScopeId);
+
+impl<'a> Site<'a> {
+    pub(super) fn key(self) -> SiteKey<'a> {
+        (self.place.node, self.scope)
+    }
+}
+
+pub(super) struct Reader<'a> {
+    pub(super) options: &'a SchemaOptions,
+    pub(super) table: Table<'a>,
+    /// Each `unevaluated…` keyword that is still to rewrite, with its site and its placeholder.
+    pub(super) unevaluated: Vec<(Node<'a>, Site<'a>, Schema)>,
+    resolver: Resolver<'a>,
+    scopes: Scopes<'a>,
+    /// `None` while a subschema is being read and nothing within has referred back to it.
+    schemas: HashMap<SiteKey<'a>, Option<Schema>>,
+    postponed: Vec<Site<'a>>,
+    depth: usize,
+    values_read: usize,
+}
+
+pub(super) fn read<'a>(
+    root: Node<'a>,
+    library: &'a Library<'a>,
+    options: &'a SchemaOptions,
+) -> Result<Rules<'a>, CompileError> {
+    let mut resolver = Resolver::new(library);
+    let place = resolver.open(root, Dialect::of(Draft::Unstated))?;
+    let mut scopes = Scopes::default();
+    let mut values_read = 0;
+    let expected_subschemas = 8 + root.document().entries.len() / 3;
+    loop {
+        let mut reader = Reader {
+            options,
+            table: Table::new(root, expected_subschemas),
+            unevaluated: Vec::new(),
+            resolver,
+            scopes,
+            schemas: HashMap::with_capacity(expected_subschemas),
+            postponed: Vec::new(),
+            depth: 0,
+            values_read,
+        };
+        let site = reader.site(ScopeId::EMPTY, place)?;
+        let schema = reader.schema(site, root)?;
+        while let Some(site) = reader.postponed.pop() {
+            reader.read_now(site)?;
+        }
+        if !reader.scopes.missed_a_name() {
+            reader.rewrite_unevaluated()?;
+            return reader.table.finish(schema);
+        }
+        Reader { resolver, values_read, .. } = reader;
+        scopes = reader.scopes.restarted();
+    }
+}
+
+impl<'a> Reader<'a> {
+    /// Reads `node`, a subschema in one of the keywords of `parent`.
+    pub(super) fn subschema(
+        &mut self,
+        parent: Site<'a>,
+        node: Node<'a>,
+    ) -> Result<Schema, CompileError> {
+        let site = self.child(parent, node)?;
+        self.schema(site, node)
+    }
+
+    /// Reads an array of subschemas.
+    pub(super) fn subschemas(
+        &mut self,
+        parent: Site<'a>,
+        array: Node<'a>,
+    ) -> Result<Vec<Schema>, CompileError> {
+        array.items()?.map(|node| self.subschema(parent, node)).collect()
+    }
+
+    /// Reads what the value of `$ref`, `$dynamicRef` or `$recursiveRef` names.
+    pub(super) fn reference(
+        &mut self,
+        from: Site<'a>,
+        keyword: Node<'a>,
+    ) -> Result<Schema, CompileError> {
+        match self.target(from, keyword)? {
+            Some(target) => self.schema(target, keyword),
+            None => Ok(Schema::ANYTHING),
+        }
+    }
+
+    pub(super) fn child(
+        &mut self,
+        parent: Site<'a>,
+        node: Node<'a>,
+    ) -> Result<Site<'a>, CompileError> {
+        let place = self.resolver.enter(parent.place, node)?;
+        if place.resource == parent.place.resource {
+            return Ok(Site { place, ..parent });
+        }
+        self.site(parent.scope, place)
+    }
+
+    /// `None` only in a reading that will be thrown away and done again.
+    pub(super) fn target(
+        &mut self,
+        from: Site<'a>,
+        keyword: Node<'a>,
+    ) -> Result<Option<Site<'a>>, CompileError> {
+        let initial = self.resolver.resolve(from.place, keyword)?;
+        let place = match keyword.key() {
+            "$ref" => Some(initial),
+            _ => self.scopes.redirect(from.scope, keyword, initial, &mut self.resolver)?,
+        };
+        place.map(|place| self.site(from.scope, place)).transpose()
+    }
+
+    /// Counts a keyword against the limit on reading.
+    pub(super) fn count(&mut self, keyword: Node<'a>) -> Result<(), CompileError> {
+        self.values_read += 1 + keyword.children().len();
+        if self.values_read > MAX_VALUES {
+            return Err(keyword.over_limit("keywords and members", MAX_VALUES));
+        }
+        Ok(())
+    }
+
+    fn site(&mut self, outer: ScopeId, place: Place<'a>) -> Result<Site<'a>, CompileError> {
+        Ok(Site { place, scope: self.scopes.enter(outer, place, &mut self.resolver)? })
+    }
+
+    /// The schema at `site`, or a placeholder for it that is located at `origin`.
+    fn schema(&mut self, site: Site<'a>, origin: Node<'a>) -> Result<Schema, CompileError> {
+        let node = site.place.node;
+        match node.kind() {
+            Kind::True => return Ok(Schema::ANYTHING),
+            Kind::False => return Ok(Schema::NOTHING),
+            Kind::Object => {}
+            _ => return Err(node.invalid("a schema: an object, `true` or `false`")),
+        }
+        let known = match self.schemas.entry(site.key()) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) if self.depth == MAX_RECURSION => {
+                self.postponed.push(site);
+                entry.insert(None)
+            }
+            Entry::Vacant(entry) => {
+                entry.insert(None);
+                return self.read_now(site);
+            }
+        };
+        Ok(*known.get_or_insert_with(|| self.table.placeholder(origin)))
+    }
+
+    fn read_now(&mut self, site: Site<'a>) -> Result<Schema, CompileError> {
+        self.depth += 1;
+        let schema = self.keywords(site)?;
+        self.depth -= 1;
+        let known = self.schemas.entry(site.key()).or_default();
+        if let Some(placeholder) = *known {
+            self.table.fill(placeholder, schema);
+        }
+        Ok(*known.get_or_insert(schema))
+    }
+}

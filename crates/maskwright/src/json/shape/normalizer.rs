@@ -1,0 +1,234 @@
+//! Narrows a set of shapes by one rule after another.
+
+use std::rc::Rc;
+
+use foldhash::HashMap;
+
+use super::keys::KeyIndex;
+use super::terms::{TermId, Terms};
+use super::{Shapes, StringSet};
+use crate::error::{CompileError, CompileErrorKind};
+use crate::json::schema::Rules;
+use crate::json::schema::rules::{Rule, RuleId, Schema};
+use crate::lexeme::Lexicon;
+use crate::regular::Language;
+
+/// Steps of about 50 ns that one schema may take.
+const MAX_WORK: usize = 10_000_000;
+const MAX_ALTERNATIVES: usize = 20_000;
+/// How deeply `allOf`, `anyOf` and their kin may nest around one value.
+const MAX_DEPTH: usize = 320;
+/// Looking into items and properties only prunes, so it stops well before the stack is deep.
+const MAX_PROBE_DEPTH: usize = 64;
+
+pub(super) type Result<T> = std::result::Result<T, CompileError>;
+
+pub(crate) struct Normalizer<'a> {
+    pub(super) rules: &'a Rules<'a>,
+    pub(super) lexicon: &'a Lexicon,
+    pub(super) terms: Terms,
+    pub(super) patterns: HashMap<RuleId, Language>,
+    pub(super) key_indexes: HashMap<RuleId, KeyIndex<'a>>,
+    /// The strings that satisfy each schema that is applied to keys.
+    pub(super) key_sets: HashMap<Schema, Option<Rc<StringSet<'a>>>>,
+    /// By term.
+    expansions: Vec<Expansion<'a>>,
+    any: Rc<Shapes<'a>>,
+    work: usize,
+    depth: usize,
+}
+
+#[derive(Clone, Default)]
+enum Expansion<'a> {
+    #[default]
+    Waiting,
+    Running,
+    Done(Rc<Shapes<'a>>),
+}
+
+impl<'a> Normalizer<'a> {
+    pub(crate) fn new(rules: &'a Rules<'a>, lexicon: &'a Lexicon) -> Self {
+        let any = Rc::new(Shapes::any());
+        Self {
+            rules,
+            lexicon,
+            terms: Terms::new(),
+            patterns: HashMap::default(),
+            key_indexes: HashMap::default(),
+            key_sets: HashMap::default(),
+            expansions: vec![Expansion::Done(any.clone()), Expansion::Done(Rc::default())],
+            any,
+            work: 0,
+            depth: 0,
+        }
+    }
+
+    pub(crate) fn error(&self, at: RuleId, kind: impl Into<CompileErrorKind>) -> CompileError {
+        CompileError::new(self.rules.locate(at), kind.into())
+    }
+
+    pub(crate) fn within_limit(
+        &self,
+        count: usize,
+        limit: usize,
+        what: &'static str,
+        at: RuleId,
+    ) -> Result<()> {
+        if count <= limit {
+            Ok(())
+        } else {
+            Err(self.error(at, CompileErrorKind::LimitExceeded { what, limit }))
+        }
+    }
+
+    /// Counts work, and refuses the schema once there has been too much.
+    pub(crate) fn spend(&mut self, steps: usize, at: RuleId) -> Result<()> {
+        self.work = self.work.saturating_add(steps);
+        self.within_limit(self.work, MAX_WORK, "steps of compile work", at)
+    }
+
+    pub(crate) fn root_rule(&self) -> RuleId {
+        self.rules.root().rule
+    }
+
+    /// A rule to blame for a term.
+    pub(crate) fn origin(&self, term: TermId) -> RuleId {
+        self.terms.steps(term).last().map_or(self.root_rule(), |(_, schema)| schema.rule)
+    }
+
+    pub(crate) fn and(&mut self, term: TermId, schema: Schema) -> TermId {
+        self.work += self.terms.steps(term).count() / 8;
+        let schema = self.dealias(schema);
+        self.terms.and(term, schema)
+    }
+
+    /// Follows references to what they name.
+    pub(super) fn dealias(&mut self, mut schema: Schema) -> Schema {
+        while let Rule::All(members) = self.rules.get(schema.rule)
+            && let [only] = members[..]
+        {
+            schema = only.negated_if(schema.negated);
+            self.work += 1;
+        }
+        schema
+    }
+
+    pub(crate) fn expand(&mut self, term: TermId) -> Result<Rc<Shapes<'a>>> {
+        let mut shapes = self.any.clone();
+        let mut to_apply = Vec::new();
+        for (step, schema) in self.terms.steps(term) {
+            if let Some(Expansion::Done(known)) = self.expansions.get(step.index()) {
+                shapes = known.clone();
+                break;
+            }
+            to_apply.push((step, schema));
+        }
+        self.expansions.resize(self.expansions.len().max(term.index() + 1), Expansion::Waiting);
+        to_apply.iter().for_each(|(step, _)| self.expansions[step.index()] = Expansion::Running);
+        for (step, schema) in to_apply.into_iter().rev() {
+            shapes = Rc::new(self.apply(&shapes, schema)?);
+            self.expansions[step.index()] = Expansion::Done(shapes.clone());
+        }
+        Ok(shapes)
+    }
+
+    /// A term's shapes, unless they depend on what is being worked out now.
+    pub(super) fn probe(&mut self, term: TermId) -> Result<Option<Rc<Shapes<'a>>>> {
+        match self.expansions.get(term.index()) {
+            Some(Expansion::Done(shapes)) => Ok(Some(shapes.clone())),
+            Some(Expansion::Running) => Ok(None),
+            _ if self.depth > MAX_PROBE_DEPTH => Ok(None),
+            _ => self.expand(term).map(Some),
+        }
+    }
+
+    /// Whether it is plain that no value will be offered for the term.
+    pub(crate) fn is_empty(&mut self, term: TermId) -> Result<bool> {
+        Ok(self.probe(term)?.is_some_and(|shapes| shapes.is_empty()))
+    }
+
+    /// Whether it is plain that every value offered for the term satisfies the schema.
+    pub(super) fn implies(&mut self, term: TermId, schema: Schema) -> Result<bool> {
+        let narrower = self.and(term, schema);
+        if narrower == term {
+            return Ok(true);
+        }
+        let Some(shapes) = self.probe(term)? else { return Ok(false) };
+        Ok(self.probe(narrower)?.is_some_and(|narrower| narrower == shapes))
+    }
+
+    /// The values of `within` that satisfy the schema.
+    pub(super) fn narrow(&mut self, within: &Shapes<'a>, schema: Schema) -> Result<Shapes<'a>> {
+        let schema = self.dealias(schema);
+        if *within == *self.any {
+            let term = self.terms.and(TermId::ANYTHING, schema);
+            if let Some(shapes) = self.probe(term)? {
+                return Ok(Shapes::clone(&shapes));
+            }
+        }
+        self.apply(within, schema)
+    }
+
+    fn apply(&mut self, within: &Shapes<'a>, schema: Schema) -> Result<Shapes<'a>> {
+        if within.is_empty() {
+            return Ok(Shapes::default());
+        }
+        self.spend(2 + within.container_count(), schema.rule)?;
+        self.depth += 1;
+        self.within_limit(self.depth, MAX_DEPTH, "schemas nested around one value", schema.rule)?;
+        let shapes = match self.rules.get(schema.rule) {
+            Rule::All(members) if !schema.negated => {
+                self.narrow_by_all(within, members.iter().copied())?
+            }
+            Rule::All(_) | Rule::One(_) | Rule::If { .. } => {
+                self.narrow_by_choice(within, schema)?
+            }
+            Rule::Array(rule) => self.narrow_arrays(within, schema, rule)?,
+            Rule::Object(rule) => self.narrow_objects(within, schema, rule)?,
+            _ => self.narrow_scalars(within, schema)?,
+        };
+        self.depth -= 1;
+        self.within_limit(
+            shapes.container_count(),
+            MAX_ALTERNATIVES,
+            "alternatives for one value",
+            schema.rule,
+        )?;
+        Ok(shapes)
+    }
+
+    pub(super) fn narrow_by_all(
+        &mut self,
+        within: &Shapes<'a>,
+        schemas: impl IntoIterator<Item = Schema>,
+    ) -> Result<Shapes<'a>> {
+        let mut schemas = schemas.into_iter();
+        let Some(first) = schemas.next() else { return Ok(within.clone()) };
+        let first = self.narrow(within, first)?;
+        schemas.try_fold(first, |shapes, schema| self.narrow(&shapes, schema))
+    }
+
+    /// Takes each container shape on its own, so that one which some branch admits whole is
+    /// not also kept in pieces.
+    fn narrow_by_choice(&mut self, within: &Shapes<'a>, schema: Schema) -> Result<Shapes<'a>> {
+        let mut results = Vec::new();
+        for part in within.split() {
+            let branches = match *self.rules.get(schema.rule) {
+                Rule::If { condition, then, otherwise } => vec![
+                    self.narrow_by_all(&part, [condition, then.negated_if(schema.negated)])?,
+                    self.narrow_by_all(&part, [!condition, otherwise.negated_if(schema.negated)])?,
+                ],
+                Rule::One(ref members) if schema.negated => self.none_or_several(&part, members)?,
+                Rule::One(ref members) => self.exactly_one(&part, members)?,
+                Rule::All(ref members) => members
+                    .iter()
+                    .map(|&member| self.narrow(&part, !member))
+                    .collect::<Result<_>>()?,
+                _ => unreachable!("only these rules have branches"),
+            };
+            self.spend(branches.iter().map(Shapes::weight).sum(), schema.rule)?;
+            results.push(part.reunite(&branches));
+        }
+        Ok(if results.len() == 1 { results.remove(0) } else { within.reunite(&results) })
+    }
+}

@@ -1,0 +1,267 @@
+//! Object shapes.
+//!
+//! An object breaks a rule in any of many ways. Kept as one clause, those ways add up across
+//! the rivals of a `oneOf`; as separate shapes they would multiply.
+
+use std::rc::Rc;
+
+use super::Shapes;
+use super::keys::Key;
+use super::normalizer::{Normalizer, Result};
+use crate::json::schema::rules::{ObjectRule, RuleId, Schema};
+use crate::util::counts::Counts;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct ObjectShape<'a> {
+    /// The [`ObjectRule`]s that hold, in the order in which they declare keys.
+    pub(crate) rules: Vec<RuleId>,
+    pub(crate) facts: Vec<Fact<'a>>,
+    pub(crate) clauses: Vec<Clause<'a>>,
+    pub(crate) size: Counts,
+}
+
+/// What is known of one key beyond the rules.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Fact<'a> {
+    pub(crate) name: &'a str,
+    pub(super) value: Schema,
+    pub(super) required: bool,
+}
+
+/// At least one of the claims is true.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Clause<'a> {
+    pub(crate) claims: Rc<[Claim<'a>]>,
+    pub(crate) origin: RuleId,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Claim<'a> {
+    Absent(&'a str),
+    /// The key is there, with such a value.
+    Present(&'a str, Schema),
+    /// Some key that satisfies `names` is there, with such a value.
+    Matching {
+        names: Schema,
+        value: Schema,
+    },
+    /// Some key that is additional to the rule is there, with such a value.
+    Additional {
+        to: RuleId,
+        value: Schema,
+    },
+}
+
+impl<'a> ObjectShape<'a> {
+    pub(super) const ANY: Self =
+        Self { rules: Vec::new(), facts: Vec::new(), clauses: Vec::new(), size: Counts::ANY };
+
+    fn with_size(&self, size: Counts) -> Option<Self> {
+        let size = self.size.intersect(size);
+        (!size.is_empty()).then(|| Self { size, ..self.clone() })
+    }
+}
+
+impl<'a> Normalizer<'a> {
+    pub(super) fn narrow_objects(
+        &mut self,
+        within: &Shapes<'a>,
+        schema: Schema,
+        rule: &'a ObjectRule<'a>,
+    ) -> Result<Shapes<'a>> {
+        let mut objects = Vec::new();
+        for shape in &within.objects {
+            self.spend(shape.rules.len() + shape.facts.len() + shape.clauses.len(), schema.rule)?;
+            if shape.rules.contains(&schema.rule) {
+                objects.extend((!schema.negated).then(|| shape.clone()));
+            } else if schema.negated {
+                let pieces = self.break_object(shape, schema.rule, rule)?;
+                if pieces.contains(shape) {
+                    objects.push(shape.clone());
+                } else {
+                    objects.extend(pieces.into_iter().map(Rc::new));
+                }
+            } else {
+                objects.extend(self.fit_object(shape, schema.rule, rule)?.map(Rc::new));
+            }
+        }
+        Ok(Shapes { objects, ..within.beside(schema) })
+    }
+
+    fn fit_object(
+        &mut self,
+        shape: &ObjectShape<'a>,
+        id: RuleId,
+        rule: &'a ObjectRule<'a>,
+    ) -> Result<Option<ObjectShape<'a>>> {
+        let Some(mut fitted) = shape.with_size(rule.size) else { return Ok(None) };
+        fitted.rules.push(id);
+        fitted.clauses.extend(rule.dependencies.iter().map(|&(key, other)| Clause {
+            claims: [Claim::Absent(key), Claim::Present(other, Schema::ANYTHING)].into(),
+            origin: id,
+        }));
+        if *shape == ObjectShape::ANY {
+            return Ok(Some(fitted));
+        }
+        // Pruning now keeps later unions from multiplying shapes that are already empty.
+        let mut at_risk = rule.required.clone();
+        if rule.additional == Schema::ANYTHING {
+            at_risk.extend(
+                rule.properties
+                    .iter()
+                    .map(|&(name, _)| name)
+                    .filter(|name| self.requires(shape, name)),
+            );
+        } else {
+            at_risk.extend(self.required_keys(shape));
+        }
+        for name in at_risk {
+            let value = self.value_of(&fitted, Key::Named(name))?;
+            if self.is_empty(value)? {
+                return Ok(None);
+            }
+        }
+        Ok(Some(fitted))
+    }
+
+    /// Shapes that together cover every way to break the rule.
+    fn break_object(
+        &mut self,
+        shape: &ObjectShape<'a>,
+        id: RuleId,
+        rule: &'a ObjectRule<'a>,
+    ) -> Result<Vec<ObjectShape<'a>>> {
+        let missing = rule.required.iter().map(|name| Claim::Absent(name));
+        let wrong = rule.properties.iter().map(|&(name, value)| Claim::Present(name, !value));
+        let unfit =
+            rule.patterns.iter().map(|&(names, value)| Claim::Matching { names, value: !value });
+        let others = [
+            Claim::Additional { to: id, value: !rule.additional },
+            Claim::Matching { names: !rule.names, value: Schema::ANYTHING },
+        ];
+        let clause = Clause {
+            claims: missing.chain(wrong).chain(unfit).chain(others).collect(),
+            origin: id,
+        };
+        let mut pieces = Vec::from_iter(self.with_clause(shape.clone(), &clause)?);
+        pieces.extend(rule.size.complement().filter_map(|size| shape.with_size(size)));
+        for &(key, other) in &rule.dependencies {
+            let sole = |claim| Clause { claims: [claim].into(), origin: id };
+            if let Some(piece) =
+                self.with_clause(shape.clone(), &sole(Claim::Present(key, Schema::ANYTHING)))?
+            {
+                pieces.extend(self.with_clause(piece, &sole(Claim::Absent(other)))?);
+            }
+        }
+        Ok(pieces)
+    }
+
+    /// Simplifies each clause again, now that every rule is known.
+    pub(crate) fn settle(&mut self, shape: &ObjectShape<'a>) -> Result<Option<ObjectShape<'a>>> {
+        let mut settled = ObjectShape { clauses: Vec::new(), ..shape.clone() };
+        for clause in &shape.clauses {
+            let Some(with_clause) = self.with_clause(settled, clause)? else { return Ok(None) };
+            settled = with_clause;
+        }
+        Ok(Some(settled))
+    }
+
+    /// Adds what is neither plainly true nor plainly false of a clause.
+    fn with_clause(
+        &mut self,
+        mut shape: ObjectShape<'a>,
+        clause: &Clause<'a>,
+    ) -> Result<Option<ObjectShape<'a>>> {
+        let absent: foldhash::HashSet<_> = (clause.claims.iter())
+            .filter_map(|claim| if let Claim::Absent(name) = claim { Some(*name) } else { None })
+            .collect();
+        // A tag usually decides the clause, and costs far less to compare than a container.
+        let (mut open, mut postponed) = (Vec::new(), Vec::new());
+        for &claim in clause.claims.iter() {
+            match self.judge(&shape, claim, &absent, false)? {
+                Verdict::True => return Ok(Some(shape)),
+                Verdict::False => {}
+                Verdict::Open(claim) => open.push(claim),
+                Verdict::Costly => postponed.push(claim),
+            }
+        }
+        for claim in postponed {
+            match self.judge(&shape, claim, &absent, true)? {
+                Verdict::True => return Ok(Some(shape)),
+                Verdict::Open(claim) => open.push(claim),
+                Verdict::False | Verdict::Costly => {}
+            }
+        }
+        match open[..] {
+            [] => return Ok(None),
+            [Claim::Absent(name)] => {
+                shape.facts.push(Fact { name, value: Schema::NOTHING, required: false })
+            }
+            [Claim::Present(name, value)] => shape.facts.push(Fact { name, value, required: true }),
+            [Claim::Absent(name), Claim::Present(same, value)] if name == same => {
+                shape.facts.push(Fact { name, value, required: false });
+            }
+            _ if shape.clauses.iter().any(|known| *known.claims == *open) => {}
+            _ => shape.clauses.push(Clause { claims: open.into(), origin: clause.origin }),
+        }
+        Ok(Some(shape))
+    }
+
+    /// Judges one claim of a clause that also holds if a key among `absent` is.
+    fn judge(
+        &mut self,
+        shape: &ObjectShape<'a>,
+        claim: Claim<'a>,
+        absent: &foldhash::HashSet<&str>,
+        thorough: bool,
+    ) -> Result<Verdict<'a>> {
+        Ok(match claim {
+            Claim::Present(_, Schema::NOTHING)
+            | Claim::Matching { names: Schema::NOTHING, .. }
+            | Claim::Matching { value: Schema::NOTHING, .. }
+            | Claim::Additional { value: Schema::NOTHING, .. } => Verdict::False,
+            Claim::Absent(name) if self.requires(shape, name) => Verdict::False,
+            Claim::Absent(name) => {
+                let value = self.value_of(shape, Key::Named(name))?;
+                if self.is_empty(value)? { Verdict::True } else { Verdict::Open(claim) }
+            }
+            Claim::Present(name, schema) => {
+                let value = self.value_of(shape, Key::Named(name))?;
+                if !thorough && self.probe(value)?.is_none_or(|shapes| shapes.container_count() > 0)
+                {
+                    return Ok(Verdict::Costly);
+                }
+                let narrowed = self.and(value, schema);
+                if self.is_empty(narrowed)? {
+                    Verdict::False
+                } else if !self.implies(value, schema)? {
+                    Verdict::Open(claim)
+                } else if absent.contains(name) || self.requires(shape, name) {
+                    Verdict::True
+                } else {
+                    Verdict::Open(Claim::Present(name, Schema::ANYTHING))
+                }
+            }
+            Claim::Matching { value: schema, .. } | Claim::Additional { value: schema, .. } => {
+                for name in self.required_keys(shape) {
+                    if self.concerns(claim, Key::Named(name))? {
+                        let value = self.value_of(shape, Key::Named(name))?;
+                        if self.implies(value, schema)? {
+                            return Ok(Verdict::True);
+                        }
+                    }
+                }
+                Verdict::Open(claim)
+            }
+        })
+    }
+}
+
+enum Verdict<'a> {
+    True,
+    False,
+    /// It depends on the object, and comes to this.
+    Open(Claim<'a>),
+    /// Not looked into.
+    Costly,
+}

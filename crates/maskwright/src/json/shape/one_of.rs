@@ -1,0 +1,153 @@
+//! Exact `oneOf`: each branch without its rivals.
+
+use foldhash::HashMap;
+
+use super::Shapes;
+use super::normalizer::{Normalizer, Result};
+use crate::json::schema::rules::{Rule, Scalar, Schema};
+use crate::number::Decimal;
+
+/// With fewer branches, setting each against every other is as quick as finding their tags.
+const MIN_BRANCHES_TO_INDEX: usize = 4;
+/// How far to look through `allOf` and `$ref` for a tag.
+const MAX_TAG_DEPTH: usize = 4;
+
+/// A place where branches list the scalars they allow. Branches that share none cannot overlap.
+struct Tags<'a> {
+    /// The property that holds the tag, or `None` for the value itself.
+    key: Option<&'a str>,
+    by_branch: Vec<Option<&'a [Scalar<'a>]>>,
+    by_tag: HashMap<Scalar<'a>, Vec<usize>>,
+    untagged: Vec<usize>,
+}
+
+/// Numbers that round alike are one number to some validators.
+fn rounded(tag: Scalar<'_>) -> Scalar<'_> {
+    match tag {
+        Scalar::Number(number) => Scalar::Number(number.rounded().unwrap_or(Decimal::MAX)),
+        other => other,
+    }
+}
+
+impl<'a> Normalizer<'a> {
+    pub(super) fn exactly_one(
+        &mut self,
+        within: &Shapes<'a>,
+        branches: &[Schema],
+    ) -> Result<Vec<Shapes<'a>>> {
+        let tags = (branches.len() >= MIN_BRANCHES_TO_INDEX).then(|| self.find_tags(branches));
+        let mut results = Vec::with_capacity(branches.len());
+        for (index, &branch) in branches.iter().enumerate() {
+            let shapes = self.narrow(within, branch)?;
+            if shapes.is_empty() {
+                continue;
+            }
+            let rivals = tags.as_ref().and_then(|tags| self.rivals(tags, index, &shapes));
+            let rivals = rivals.unwrap_or_else(|| (0..branches.len()).collect());
+            self.spend(rivals.len() + 1, branch.rule)?;
+            let others = rivals.into_iter().filter(|&rival| rival != index);
+            results.push(self.narrow_by_all(&shapes, others.map(|rival| !branches[rival]))?);
+        }
+        Ok(results)
+    }
+
+    pub(super) fn none_or_several(
+        &mut self,
+        within: &Shapes<'a>,
+        branches: &[Schema],
+    ) -> Result<Vec<Shapes<'a>>> {
+        let mut results = vec![self.narrow_by_all(within, branches.iter().map(|&branch| !branch))?];
+        for (index, &first) in branches.iter().enumerate() {
+            let shapes = self.narrow(within, first)?;
+            self.spend(index, first.rule)?;
+            for &second in &branches[..index] {
+                results.extend(Some(self.narrow(&shapes, second)?).filter(|both| !both.is_empty()));
+            }
+        }
+        Ok(results)
+    }
+
+    /// The branches that may overlap `shapes`, if their tags can tell.
+    fn rivals(
+        &mut self,
+        tags: &Tags<'a>,
+        branch: usize,
+        shapes: &Shapes<'a>,
+    ) -> Option<Vec<usize>> {
+        let own = tags.by_branch[branch]?;
+        if let Some(key) = tags.key {
+            let only_objects = shapes.arrays.is_empty() && shapes.scalars().is_empty();
+            (only_objects && shapes.objects.iter().all(|object| self.requires(object, key)))
+                .then_some(())?;
+        }
+        let sharing = own.iter().flat_map(|&tag| &tags.by_tag[&rounded(tag)]);
+        let mut rivals: Vec<_> = sharing.chain(&tags.untagged).copied().collect();
+        rivals.sort_unstable();
+        rivals.dedup();
+        Some(rivals)
+    }
+
+    /// Picks, among the places where the first branch has a tag, the one that tells most apart.
+    fn find_tags(&mut self, branches: &[Schema]) -> Tags<'a> {
+        const MAX_PLACES: usize = 8;
+        let mut keys = vec![None];
+        for rule in self.conjuncts(branches[0]) {
+            if let Rule::Object(object) = rule {
+                let tagged = object
+                    .properties
+                    .iter()
+                    .filter(|(_, schema)| self.listed(*schema, None).is_some());
+                keys.extend(tagged.map(|(name, _)| Some(*name)).take(MAX_PLACES));
+            }
+        }
+        let places = keys.into_iter().take(MAX_PLACES).map(|key| {
+            let by_branch: Vec<_> =
+                branches.iter().map(|&branch| self.listed(branch, key)).collect();
+            let mut by_tag = HashMap::<_, Vec<_>>::default();
+            for (branch, listed) in by_branch.iter().enumerate() {
+                listed
+                    .iter()
+                    .copied()
+                    .flatten()
+                    .for_each(|&tag| by_tag.entry(rounded(tag)).or_default().push(branch));
+            }
+            let untagged =
+                (0..branches.len()).filter(|&branch| by_branch[branch].is_none()).collect();
+            Tags { key, by_branch, by_tag, untagged }
+        });
+        let overlaps = |tags: &Tags<'_>| {
+            tags.untagged.len() + tags.by_tag.values().map(Vec::len).max().unwrap_or(0)
+        };
+        places.min_by_key(overlaps).expect("the value itself is always a place")
+    }
+
+    /// The scalars that the schema limits the value, or its property `key`, to.
+    fn listed(&self, schema: Schema, key: Option<&str>) -> Option<&'a [Scalar<'a>]> {
+        let lists = self.conjuncts(schema).into_iter().filter_map(|rule| match (rule, key) {
+            (Rule::Scalars(scalars), None) => Some(&scalars[..]),
+            (Rule::Object(object), Some(key)) => {
+                self.listed(object.properties.iter().find(|(name, _)| *name == key)?.1, None)
+            }
+            _ => None,
+        });
+        lists.min_by_key(|scalars| scalars.len())
+    }
+
+    /// Some of the rules that hold whenever the schema does.
+    fn conjuncts(&self, schema: Schema) -> Vec<&'a Rule<'a>> {
+        const MAX_FOUND: usize = 32;
+        let (mut found, mut waiting) = (Vec::new(), vec![(schema, 0)]);
+        while found.len() < MAX_FOUND
+            && let Some((schema, depth)) = waiting.pop()
+        {
+            match self.rules.get(schema.rule) {
+                _ if schema.negated || depth > MAX_TAG_DEPTH => {}
+                Rule::All(members) => {
+                    waiting.extend(members.iter().take(8).map(|&member| (member, depth + 1)))
+                }
+                rule => found.push(rule),
+            }
+        }
+        found
+    }
+}

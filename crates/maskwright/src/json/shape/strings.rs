@@ -1,0 +1,117 @@
+//! Sets of strings.
+
+use crate::lexeme::Lexicon;
+use crate::regular::{Dfa, Language, TooLarge};
+use crate::util::counts::Counts;
+
+/// Listed strings together with regular languages.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct StringSet<'a> {
+    /// Sorted.
+    pub(crate) literals: Vec<&'a str>,
+    pieces: Vec<Piece<'a>>,
+}
+
+/// Exceptions stay a list for as long as possible: most meet an `enum` before they are needed.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct Piece<'a> {
+    language: Language,
+    /// Sorted.
+    except: Vec<&'a str>,
+}
+
+impl<'a> StringSet<'a> {
+    pub(super) fn any() -> Self {
+        let language = Language { dfa: Dfa::any(), length: Counts::ANY };
+        Self { literals: Vec::new(), pieces: vec![Piece { language, except: Vec::new() }] }
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.literals.len() + self.pieces.iter().map(|piece| 1 + piece.except.len()).sum::<usize>()
+    }
+
+    pub(super) fn union<'s>(sets: impl Iterator<Item = &'s Self>) -> Self
+    where
+        'a: 's,
+    {
+        let mut all = Self::default();
+        let mut distinct = foldhash::HashSet::default();
+        for set in sets {
+            all.literals.extend(&set.literals);
+            all.pieces.extend(set.pieces.iter().filter(|&piece| distinct.insert(piece)).cloned());
+        }
+        all.literals.sort_unstable();
+        all.literals.dedup();
+        all
+    }
+
+    pub(super) fn contains(&self, text: &str) -> bool {
+        self.literals.binary_search(&text).is_ok()
+            || (self.pieces.iter()).any(|piece| {
+                piece.language.contains(text) && piece.except.binary_search(&text).is_err()
+            })
+    }
+
+    /// The members that are in one of `languages`.
+    pub(super) fn within(
+        &self,
+        languages: &[Language],
+        lexicon: &Lexicon,
+    ) -> Result<Self, TooLarge> {
+        let is_inside = |text: &&str| languages.iter().any(|language| language.contains(text));
+        let mut kept = Self {
+            literals: self.literals.iter().copied().filter(is_inside).collect(),
+            pieces: Vec::new(),
+        };
+        for piece in &self.pieces {
+            for language in languages {
+                let language = lexicon.intersect(&piece.language, language)?;
+                if !language.dfa.is_empty() && !language.length.is_empty() {
+                    kept.pieces.push(Piece { language, except: piece.except.clone() });
+                }
+            }
+        }
+        Ok(kept)
+    }
+
+    /// The members that are among `texts`, which are sorted.
+    pub(super) fn only(&self, mut texts: Vec<&'a str>) -> Self {
+        texts.retain(|text| self.contains(text));
+        Self { literals: texts, pieces: Vec::new() }
+    }
+
+    /// The members that are not among `texts`, which are sorted.
+    pub(super) fn without(&self, texts: &[&'a str]) -> Self {
+        let mut kept = self.clone();
+        kept.literals.retain(|text| texts.binary_search(text).is_err());
+        for Piece { language, except } in &mut kept.pieces {
+            except.extend(texts.iter().filter(|text| language.contains(text)));
+            except.sort();
+            except.dedup();
+        }
+        kept
+    }
+
+    /// All but the literals, with the exceptions taken out.
+    pub(crate) fn languages(
+        &self,
+        lexicon: &Lexicon,
+    ) -> impl Iterator<Item = Result<Language, TooLarge>> {
+        self.pieces.iter().map(|Piece { language, except }| {
+            if except.is_empty() {
+                return Ok(language.clone());
+            }
+            let others = Dfa::from_literals(except.iter().copied())?.complement();
+            lexicon.intersect(language, &Language { dfa: others.into(), length: Counts::ANY })
+        })
+    }
+
+    /// How many automaton states [`Self::within`] may have to visit for each of another's.
+    pub(super) fn state_count(&self) -> usize {
+        self.pieces.iter().map(|piece| piece.language.dfa.state_count()).sum()
+    }
+}

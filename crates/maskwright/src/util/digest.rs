@@ -1,0 +1,47 @@
+//! Fast 128-bit hashes that stand in for the data they were taken from.
+
+use std::hash::{BuildHasher, RandomState};
+use std::sync::LazyLock;
+
+/// Secret and per process, so that inputs cannot be chosen to collide.
+static SEED: LazyLock<u64> = LazyLock::new(|| RandomState::new().hash_one(0u8));
+
+#[inline]
+pub(crate) fn digest(bytes: &[u8]) -> u128 {
+    xxhash_rust::xxh3::xxh3_128_with_seed(bytes, *SEED)
+}
+
+/// Gathers values to be digested together. Its buffer is kept between uses.
+#[derive(Debug, Default)]
+pub(crate) struct Digester(Vec<u8>);
+
+impl Digester {
+    #[inline]
+    pub(crate) fn finish(&mut self) -> u128 {
+        let result = digest(&self.0);
+        self.0.clear();
+        result
+    }
+
+    /// For keys that outlive a request and that strangers choose.
+    pub(crate) fn finish_blake3(&mut self) -> [u8; 32] {
+        blake3::hash(&std::mem::take(&mut self.0)).into()
+    }
+
+    #[inline]
+    pub(crate) fn add(&mut self, value: impl std::hash::Hash) -> &mut Self {
+        value.hash(self);
+        self
+    }
+}
+
+impl std::hash::Hasher for Digester {
+    #[inline]
+    fn write(&mut self, bytes: &[u8]) {
+        self.0.extend_from_slice(bytes);
+    }
+
+    fn finish(&self) -> u64 {
+        digest(&self.0) as u64
+    }
+}
