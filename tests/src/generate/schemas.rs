@@ -244,7 +244,10 @@ impl Draft {
             );
         }
         if self.keeps(Self::V7) {
-            let either = Union::new([names()].into_iter().chain(branch.cloned()));
+            // No draft says whether `unevaluatedProperties` sees into a schema under
+            // `dependencies`, so the two never meet.
+            let schemas = branch.filter(|_| self <= Self::V7).cloned();
+            let either = Union::new([names()].into_iter().chain(schemas));
             all.push(keyword("dependencies", by_name(either.boxed(), 2)));
         }
         all

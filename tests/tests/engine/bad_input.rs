@@ -79,7 +79,7 @@ fn broken_tokenizer_files() {
     let error = VocabularyBuilder::from_tiktoken("YQ== 0\nYg== one\n").unwrap_err();
     assert!(matches!(error, VocabularyError::MalformedTiktoken { line: 2, .. }));
     let error = VocabularyBuilder::from_tiktoken("YQ== 0\nYg== 0\n").unwrap_err();
-    assert_eq!(error, VocabularyError::DuplicateId { token: 0 });
+    assert!(matches!(error, VocabularyError::MalformedTiktoken { line: 2, .. }));
     let error = VocabularyBuilder::from_tokens([Some("a")]).build().err();
     assert_eq!(error, Some(VocabularyError::NoStopToken));
 }

@@ -11,7 +11,7 @@ const VALUES_PER_SCHEMA: usize = 40;
 #[test]
 fn the_engine_agrees_with_the_judge() {
     let (valid_share, invalid_share) = (Share::default(), Share::default());
-    check_schemas(3000, &[Vocabulary::bytes()], |mut trial| {
+    check_schemas(20_000, &[Vocabulary::bytes()], |mut trial| {
         let layout = match trial.options.whitespace {
             Whitespace::Flexible => Layout::Spaced,
             Whitespace::Compact => Layout::Compact,

@@ -19,17 +19,17 @@ fn check_against_oracle(cases: u32, vocabularies: &[Vocabulary], oracle_share: f
 
 #[test]
 fn equal_the_oracle_on_small_vocabularies() {
-    check_against_oracle(500, &small_vocabularies(SingleBytes::All), 1.0);
+    check_against_oracle(3000, &small_vocabularies(SingleBytes::All), 1.0);
 }
 
 #[test]
 fn equal_the_oracle_on_vocabularies_that_lack_bytes() {
-    check_against_oracle(200, &small_vocabularies(SingleBytes::Most), 1.0);
+    check_against_oracle(1500, &small_vocabularies(SingleBytes::Most), 1.0);
 }
 
 #[test]
 fn equal_the_oracle_on_o200k() {
-    check_against_oracle(100, &[o200k()], 0.03);
+    check_against_oracle(400, &[o200k()], 0.03);
 }
 
 #[test]
@@ -39,7 +39,7 @@ fn equal_the_oracle_on_smollm2() {
     let tokens =
         VocabularyBuilder::from_tokenizer_json(&fs::read_to_string(path).unwrap()).unwrap();
     let stop = tokens.token_id("<|im_end|>").unwrap();
-    check_against_oracle(120, &[tokens.stop_tokens([stop]).build().unwrap()], 0.06);
+    check_against_oracle(600, &[tokens.stop_tokens([stop]).build().unwrap()], 0.06);
 }
 
 /// The oracle shares the matcher's handling of whole tokens. A second matcher, fed single bytes,
@@ -47,7 +47,7 @@ fn equal_the_oracle_on_smollm2() {
 #[test]
 fn do_not_depend_on_how_the_text_is_split() {
     let by_bytes = Compiler::new(Vocabulary::bytes());
-    check_schemas(250, &small_vocabularies(SingleBytes::All), |mut trial| {
+    check_schemas(1000, &small_vocabularies(SingleBytes::All), |mut trial| {
         let Some(grammar) = &trial.grammar else { return Ok(()) };
         let vocabulary = grammar.vocabulary();
         let mut matcher = grammar.matcher();

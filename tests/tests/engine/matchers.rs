@@ -54,7 +54,7 @@ fn rows_along(matcher: &mut Matcher) -> Vec<u32> {
 
 #[test]
 fn a_token_refused_halfway_leaves_no_trace() {
-    let spoilers = [r#"","b","b""#, r#""],"n":51"#, r#""],"x":0,"x""#, r#""]}}"#];
+    let spoilers = [r#"","b","b""#, r#""],"n":51}"#, r#""],"x":0,"x""#, r#""]}}"#];
     let grammar = compile(&bytes_and(&spoilers).build().unwrap(), TAGS);
     let mut matcher = grammar.matcher();
     assert!(feed_bytes(&mut matcher, r#"{"tags":["a"#));

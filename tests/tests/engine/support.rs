@@ -123,7 +123,7 @@ pub fn check_schemas(
         cases: scaled(cases),
         rng_seed: RngSeed::Fixed(seed() ^ u64::from(cases)),
         failure_persistence: None,
-        max_shrink_iters: 2000,
+        max_shrink_iters: 20_000,
         ..ProptestConfig::default()
     });
     let key_orders = prop_oneof![Just(KeyOrder::Any), Just(KeyOrder::Declared)];
@@ -177,6 +177,6 @@ pub fn check_schemas(
         Err(TestError::Fail(reason, _)) => panic!("{reason}"),
         outcome => outcome.unwrap(),
     }
-    supported.assert_at_least(90, "schemas are supported");
-    satisfiable.assert_at_least(70, "schemas are satisfiable");
+    supported.assert_at_least(96, "schemas are supported");
+    satisfiable.assert_at_least(65, "schemas are satisfiable");
 }

@@ -13,20 +13,20 @@ fn check_walks(cases: u32, vocabularies: &[Vocabulary], finished_percent: u32) {
 
 #[test]
 fn over_single_bytes() {
-    check_walks(1200, &[Vocabulary::bytes()], 99);
+    check_walks(5000, &[Vocabulary::bytes()], 99);
 }
 
 #[test]
 fn over_small_vocabularies() {
-    check_walks(800, &small_vocabularies(SingleBytes::All), 99);
+    check_walks(4000, &small_vocabularies(SingleBytes::All), 99);
 }
 
 #[test]
 fn over_vocabularies_that_lack_bytes() {
-    check_walks(400, &small_vocabularies(SingleBytes::Most), 99);
+    check_walks(2000, &small_vocabularies(SingleBytes::Most), 99);
 }
 
 #[test]
 fn over_o200k() {
-    check_walks(150, &[o200k()], 99);
+    check_walks(600, &[o200k()], 99);
 }

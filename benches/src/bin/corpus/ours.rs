@@ -42,6 +42,10 @@ impl Engine for Maskwright {
     fn can_stop(matcher: &mut Matcher) -> Result<bool> {
         Ok(matcher.can_stop())
     }
+
+    fn cache_hits(&self) -> u64 {
+        self.compiler.cache_stats().hits
+    }
 }
 
 impl Maskwright {
@@ -54,7 +58,7 @@ impl Maskwright {
         let [vocabulary, caches] =
             [self.compiler.vocabulary().size_bytes(), stats.bytes].map(|bytes| bytes as f64 / 1e6);
         format!(
-            "vocabulary {vocabulary:.1} MB, caches {caches:.1} MB, {} schemas seen before",
+            "vocabulary {vocabulary:.1} MB, caches {caches:.1} MB, {} repeated schemas not timed",
             stats.hits
         )
     }

@@ -84,8 +84,8 @@ pub fn compare(ours: &Run<'_>, theirs: &Run<'_>) {
 
     let pairs = ours.records.iter().zip(&theirs.records);
     let (our_records, their_records): (Vec<_>, Vec<_>) =
-        pairs.filter(|(ours, theirs)| ours.failure.is_none() && theirs.failure.is_none()).unzip();
-    println!("\nOn the {} schemas that both pass:", our_records.len());
+        pairs.filter(|(ours, theirs)| ours.passed_cold() && theirs.passed_cold()).unzip();
+    println!("\nOn the {} different schemas that both pass:", our_records.len());
     for run in [ours, theirs] {
         timings::print_set_up(run);
     }

@@ -22,6 +22,10 @@ pub trait Engine: Sized {
     /// Computes a mask, and accepts `token` if it is in there.
     fn step(&mut self, matcher: &mut Self::Matcher, token: TokenId) -> Result<bool>;
     fn can_stop(matcher: &mut Self::Matcher) -> Result<bool>;
+    /// How many compiles were answered from a cache of whole grammars.
+    fn cache_hits(&self) -> u64 {
+        0
+    }
 }
 
 /// One engine's pass over a file.
@@ -47,6 +51,8 @@ impl<'a> Run<'a> {
 pub struct Record<'a> {
     pub case: &'a Case,
     pub failure: Option<Failure>,
+    /// Whether the schema repeats an earlier one, and so was not cold.
+    is_repeat: bool,
     pub compile: Duration,
     /// For each instance, the time of each step that accepted its token.
     pub steps: Vec<Vec<Duration>>,
@@ -54,9 +60,22 @@ pub struct Record<'a> {
 
 impl<'a> Record<'a> {
     pub fn new(engine: &mut impl Engine, case: &'a Case) -> Self {
-        let mut record = Self { case, failure: None, compile: Duration::ZERO, steps: Vec::new() };
+        let mut record = Self {
+            case,
+            failure: None,
+            is_repeat: false,
+            compile: Duration::ZERO,
+            steps: Vec::new(),
+        };
+        let hits = engine.cache_hits();
         record.failure = catch_panic(|| record.replay(engine)).err();
+        record.is_repeat = engine.cache_hits() > hits;
         record
+    }
+
+    /// Whether the case counts towards the timings.
+    pub fn passed_cold(&self) -> bool {
+        self.failure.is_none() && !self.is_repeat
     }
 
     fn replay<E: Engine>(&mut self, engine: &mut E) -> Result<(), Failure> {

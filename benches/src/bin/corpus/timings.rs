@@ -53,9 +53,9 @@ pub fn print_set_up(run: &Run<'_>) {
     println!("{} sets up the vocabulary in {:.1?}", run.engine, run.set_up);
 }
 
-/// Prints the timings of the cases that pass.
+/// Prints the timings of the cases that pass on first sight.
 pub fn summary(run: &Run<'_>) {
-    let passed: Vec<_> = run.records.iter().filter(|record| record.failure.is_none()).collect();
+    let passed: Vec<_> = run.records.iter().filter(|record| record.passed_cold()).collect();
     println!();
     print_set_up(run);
     print_heading("compile");
