@@ -2,6 +2,7 @@
 //! pass, on every core.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::Instant;
 
 use fastrand::Rng;
 use maskwright::{Compiler, Grammar};
@@ -14,6 +15,7 @@ use rayon::prelude::*;
 use crate::cases::{Case, Instance};
 use crate::replay::{catch_panic, place};
 use crate::report::{self, Cause, Failure, Share};
+use crate::timings;
 
 /// Walks that do not finish check little, so this percentage of them must.
 const FINISHED_FLOOR: f64 = 99.0;
@@ -40,7 +42,7 @@ struct Tally {
 
 impl Audit {
     /// Prints what it finds. Returns whether all is well.
-    pub fn run(&self, cases: &[Case], compiler: &Compiler) -> bool {
+    pub fn run(&self, cases: &[Case], compiler: &Compiler, slowest: usize) -> bool {
         if self.walks == 0 && !self.oracle {
             return true;
         }
@@ -56,12 +58,17 @@ impl Audit {
             }
             self.walk(case, &grammar, &walker, &tally)
         };
-        let failures: Vec<_> = cases
-            .par_iter()
-            .filter_map(|case| Some((&*case.id, catch_panic(|| check(case)).err()?)))
-            .collect();
+        let timed_check = |case| {
+            let began = Instant::now();
+            (case, catch_panic(|| check(case)).err(), began.elapsed())
+        };
+        let outcomes: Vec<(&Case, _, _)> = cases.par_iter().map(timed_check).collect();
 
-        let mut all_well = report::list_failures(failures.iter().map(|(id, why)| (*id, why)));
+        let failures =
+            outcomes.iter().filter_map(|(case, why, _)| Some((&*case.id, why.as_ref()?)));
+        let mut all_well = report::list_failures(failures);
+        let times = outcomes.iter().map(|&(case, _, time)| (time, case));
+        timings::list_slowest("schemas to audit", slowest, times, |case| case.id.clone());
         if self.oracle {
             println!("\nthe oracle agrees on {} masks of instances", tally.masks.into_inner());
         }

@@ -40,7 +40,7 @@ struct Arguments {
     /// otherwise of the file.
     #[arg(long, value_name = "PERCENT", default_value_t = 0.0)]
     floor: f64,
-    /// Lists the N slowest compiles and steps.
+    /// Lists the N slowest compiles and steps, and the schemas slowest to walk.
     #[arg(long, value_name = "N", default_value_t = 0)]
     slowest: usize,
     /// Times another engine too, and compares on the schemas that both pass.
@@ -76,5 +76,5 @@ fn run_file(file: &Path, arguments: &Arguments) -> Result<bool> {
         peer::compare(&run, &theirs);
     }
 
-    Ok(arguments.audit.run(&cases, engine.compiler()) && passes)
+    Ok(arguments.audit.run(&cases, engine.compiler(), arguments.slowest) && passes)
 }

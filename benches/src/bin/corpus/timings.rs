@@ -66,28 +66,36 @@ pub fn summary(run: &Run<'_>) {
 
 /// Lists the `count` slowest compiles and steps, those of failed cases included.
 pub fn slowest(run: &Run<'_>, count: usize) {
-    if count == 0 {
-        return;
-    }
-    let mut compiles: Vec<_> = run.records.iter().collect();
-    compiles.sort_by_key(|record| Reverse(record.compile));
-    println!("\nslowest compiles, µs");
-    for record in compiles.iter().take(count) {
-        println!("{:12.1}  {}", microseconds(record.compile), printable(&record.case.id));
-    }
+    let compiles = run.records.iter().map(|record| (record.compile, record.case));
+    list_slowest("compiles", count, compiles, |case| case.id.clone());
 
     let mut steps = Vec::new();
     for Record { case, steps: times, .. } in &run.records {
         for (instance, times) in case.instances.iter().zip(times) {
-            steps
-                .extend(times.iter().enumerate().map(|(step, &time)| (time, case, instance, step)));
+            steps.extend(
+                times.iter().enumerate().map(|(step, &time)| (time, (case, instance, step))),
+            );
         }
     }
-    steps.sort_by_key(|&(time, ..)| Reverse(time));
-    println!("\nslowest steps, µs");
-    for &(time, case, instance, step) in steps.iter().take(count) {
-        let place = printable(&place(instance, step));
-        println!("{:12.1}  {}: {place}", microseconds(time), printable(&case.id));
+    list_slowest("steps", count, steps, |(case, instance, step)| {
+        format!("{}: {}", case.id, place(instance, step))
+    });
+}
+
+pub fn list_slowest<T>(
+    what: &str,
+    count: usize,
+    timed: impl IntoIterator<Item = (Duration, T)>,
+    describe: impl Fn(T) -> String,
+) {
+    if count == 0 {
+        return;
+    }
+    let mut timed = Vec::from_iter(timed);
+    timed.sort_by_key(|&(time, _)| Reverse(time));
+    println!("\nslowest {what}, µs");
+    for (time, thing) in timed.into_iter().take(count) {
+        println!("{:12.1}  {}", microseconds(time), printable(&describe(thing)));
     }
 }
 
