@@ -3,12 +3,15 @@
 use std::fs;
 
 use hf_hub::HFClientSync;
-use maskwright::{Compiler, TokenId, Vocabulary, VocabularyBuilder};
+use maskwright::{Compiler, Grammar, TokenId, Vocabulary, VocabularyBuilder};
+use maskwright_tests::fault::Fault;
 use maskwright_tests::feed_bytes;
+use maskwright_tests::generate::{Layout, likely_value, spell};
+use maskwright_tests::oracle::check_mask;
 use maskwright_tests::vocabularies::{SingleBytes, o200k};
 use proptest::prelude::*;
 
-use crate::support::{Share, allowed, check_schemas, small_vocabularies};
+use crate::support::{Share, allowed, byte_grammar, check_schemas, small_vocabularies};
 
 /// The oracle tries every token, so large vocabularies can afford it on only a share of the steps.
 fn check_against_oracle(cases: u32, vocabularies: &[Vocabulary], oracle_share: f64) {
@@ -40,6 +43,41 @@ fn equal_the_oracle_on_smollm2() {
         VocabularyBuilder::from_tokenizer_json(&fs::read_to_string(path).unwrap()).unwrap();
     let stop = tokens.token_id("<|im_end|>").unwrap();
     check_against_oracle(600, &[tokens.stop_tokens([stop]).build().unwrap()], 0.06);
+}
+
+/// Similar values reach the same lexeme under different frames, where a mask remembered by too
+/// little would be reused wrongly.
+#[test]
+fn equal_the_oracle_along_similar_values() {
+    let vocabularies =
+        [vec![Vocabulary::bytes(); 4], small_vocabularies(SingleBytes::All)].concat();
+    check_schemas(1200, &vocabularies, |mut trial| {
+        let Some(grammar) = &trial.grammar else { return Ok(()) };
+        for _ in 0..8 {
+            let value = likely_value(trial.schema, &mut trial.rng);
+            check_along(grammar, &spell(&value, Layout::Compact, &mut trial.rng))?;
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn are_not_reused_for_the_same_number_in_a_fuller_array() {
+    check_along(&byte_grammar(r#"{"maxItems": 2}"#), "[4,4]").unwrap();
+}
+
+/// Feeds `text` a byte at a time for as long as it is accepted, checking each mask.
+fn check_along(grammar: &Grammar, text: &str) -> Result<(), Fault> {
+    let vocabulary = grammar.vocabulary();
+    let mut matcher = grammar.matcher();
+    for (written, byte) in text.bytes().enumerate() {
+        check_mask(&mut matcher, vocabulary)
+            .map_err(|kind| Fault { kind, text: text.as_bytes()[..written].into() })?;
+        let is_next = |&token: &TokenId| vocabulary.token_bytes(token) == Some(&[byte]);
+        let Some(token) = allowed(&mut matcher).into_iter().find(is_next) else { break };
+        assert_eq!(matcher.accept(token), Ok(true));
+    }
+    Ok(())
 }
 
 /// The oracle shares the matcher's handling of whole tokens. A second matcher, fed single bytes,
