@@ -1,0 +1,37 @@
+//! A small chat model, run in process on the CPU and constrained by Maskwright.
+//!
+//! [`Generation`] is the part to read when embedding the engine in another sampler.
+//!
+//! ```no_run
+//! use maskwright::{Compiler, SchemaOptions};
+//! use maskwright_model::{ChatModel, Message, ModelFiles, Sampling};
+//!
+//! let model = ChatModel::load(&ModelFiles::open("HuggingFaceTB/SmolLM2-135M-Instruct")?)?;
+//! let compiler = Compiler::new(model.vocabulary().clone());
+//! let grammar = compiler.json_schema(r#"{"type": "boolean"}"#, &SchemaOptions::default())?;
+//! let prompt = model.encode_chat(&[Message::user("Is the sea wet?")])?;
+//! let sampling = Sampling { temperature: 0.0, seed: 0, max_tokens: 16 };
+//! for text in model.generate(prompt, grammar.matcher(), sampling)? {
+//!     print!("{}", text?);
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod chat;
+mod config;
+mod error;
+mod files;
+mod generation;
+mod model;
+mod network;
+mod rotary;
+mod sampler;
+mod template;
+mod weights;
+
+pub use error::ModelError;
+pub use files::ModelFiles;
+pub use generation::{Finish, Generation, Usage};
+pub use model::ChatModel;
+pub use sampler::Sampling;
+pub use template::{Message, Role};

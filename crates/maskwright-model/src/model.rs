@@ -1,0 +1,105 @@
+//! A loaded chat model: its network, its tokenizer and its vocabulary.
+
+use maskwright::{Matcher, TokenId, Vocabulary, VocabularyBuilder};
+use serde::Deserialize;
+
+use crate::chat::ChatEncoder;
+use crate::config::Config;
+use crate::error::ModelError;
+use crate::files::ModelFiles;
+use crate::generation::Generation;
+use crate::network::Network;
+use crate::rotary::Frequencies;
+use crate::sampler::Sampling;
+use crate::template::{ChatTemplate, Message};
+use crate::weights;
+
+const TOKENIZER: &str = "tokenizer.json";
+
+/// A Llama, Qwen2 or Qwen3 chat model. Threads can share one, each with its own [`Generation`].
+pub struct ChatModel {
+    network: Network,
+    encoder: ChatEncoder,
+    vocabulary: Vocabulary,
+    context_length: usize,
+}
+
+impl ChatModel {
+    /// Loads a model. The weights come last, so that an unusable one costs no long download.
+    pub fn load(files: &ModelFiles) -> Result<Self, ModelError> {
+        let config = Config::load(files)?;
+        let frequencies = Frequencies::new(&config.rope(), config.heads().width)?;
+        let template = ChatTemplate::load(files)?;
+        let json = files.text(TOKENIZER)?;
+        let vocabulary = load_vocabulary(files, &json, &config, &template)?;
+        let tokenizer =
+            tokenizers::from_str(&json).map_err(|error| ModelError::bad_file(TOKENIZER, error))?;
+        Ok(Self {
+            network: Network::new(&config, frequencies, &weights::load(files)?)?,
+            encoder: ChatEncoder::new(template, tokenizer),
+            vocabulary,
+            context_length: config.max_position_embeddings,
+        })
+    }
+
+    /// The model's tokens, as wide as its logits. Compile its grammars against this.
+    pub fn vocabulary(&self) -> &Vocabulary {
+        &self.vocabulary
+    }
+
+    /// The prompt for the next reply. Text in a message that spells a special token stays text.
+    pub fn encode_chat(&self, messages: &[Message]) -> Result<Vec<TokenId>, ModelError> {
+        self.encoder.encode(messages)
+    }
+
+    /// Starts a reply that keeps to the matcher's grammar. The work happens as it is iterated.
+    pub fn generate(
+        &self,
+        prompt: Vec<TokenId>,
+        matcher: Matcher,
+        sampling: Sampling,
+    ) -> Result<Generation<'_>, ModelError> {
+        let (prompt_tokens, max_tokens) = (prompt.len(), sampling.max_tokens);
+        let context_length = self.context_length;
+        if prompt.is_empty() {
+            return Err(ModelError::prompt("it has no tokens"));
+        }
+        if prompt_tokens.saturating_add(max_tokens) > context_length {
+            return Err(ModelError::ContextExceeded { prompt_tokens, max_tokens, context_length });
+        }
+        Generation::new(&self.network, &self.vocabulary, prompt, matcher, sampling)
+    }
+}
+
+#[derive(Deserialize)]
+struct StopConfig {
+    eos_token_id: Option<Ids>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Ids {
+    One(u32),
+    Many(Vec<u32>),
+}
+
+/// Three files may each name stop tokens, and models disagree on which is complete, so all count.
+fn load_vocabulary(
+    files: &ModelFiles,
+    json: &str,
+    config: &Config,
+    template: &ChatTemplate,
+) -> Result<Vocabulary, ModelError> {
+    let unusable = |error| ModelError::bad_file(TOKENIZER, error);
+    let builder = VocabularyBuilder::from_tokenizer_json(json).map_err(unusable)?;
+    let named = template.eos_token.as_deref().and_then(|name| builder.token_id(name));
+    let mut stop_tokens = Vec::from_iter(named);
+    for file in ["generation_config.json", "config.json"] {
+        match files.optional_json::<StopConfig>(file)?.and_then(|config| config.eos_token_id) {
+            Some(Ids::One(id)) => stop_tokens.push(TokenId(id)),
+            Some(Ids::Many(ids)) => stop_tokens.extend(ids.into_iter().map(TokenId)),
+            None => {}
+        }
+    }
+    builder.stop_tokens(stop_tokens).logits_width(config.vocab_size).build().map_err(unusable)
+}

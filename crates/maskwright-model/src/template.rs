@@ -1,0 +1,137 @@
+//! Lays out a conversation with the model's chat template, as transformers does.
+
+use minijinja::syntax::SyntaxConfig;
+use minijinja::value::Serde;
+use minijinja::{Environment, Error, ErrorKind, context};
+use serde::{Deserialize, Serialize};
+
+use crate::error::ModelError;
+use crate::files::ModelFiles;
+
+const TEMPLATE: &str = "chat template";
+/// Templates are programs from strangers. Real ones take about 100 steps a message.
+const MAX_STEPS: u64 = 10_000_000;
+
+/// Who wrote a message.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    /// Standing instructions.
+    System,
+    /// The person or program asking.
+    User,
+    /// The model.
+    Assistant,
+}
+
+/// One turn of a conversation.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Message {
+    /// Who wrote it.
+    pub role: Role,
+    /// Plain text, whatever it looks like.
+    pub content: String,
+}
+
+impl Message {
+    /// Standing instructions.
+    pub fn system(content: impl Into<String>) -> Self {
+        Self { role: Role::System, content: content.into() }
+    }
+
+    /// A message from the user.
+    pub fn user(content: impl Into<String>) -> Self {
+        Self { role: Role::User, content: content.into() }
+    }
+}
+
+#[derive(Default, Deserialize)]
+struct TokenizerConfig {
+    chat_template: Option<Templates>,
+    bos_token: Option<TokenName>,
+    eos_token: Option<TokenName>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Templates {
+    One(String),
+    Named(Vec<NamedTemplate>),
+}
+
+#[derive(Deserialize)]
+struct NamedTemplate {
+    name: String,
+    template: String,
+}
+
+impl Templates {
+    fn into_default(self) -> Option<String> {
+        match self {
+            Self::One(template) => Some(template),
+            Self::Named(all) => Some(all.into_iter().find(|t| t.name == "default")?.template),
+        }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum TokenName {
+    Plain(String),
+    Described { content: String },
+}
+
+impl TokenName {
+    fn into_text(self) -> String {
+        let (Self::Plain(content) | Self::Described { content }) = self;
+        content
+    }
+}
+
+pub(crate) struct ChatTemplate {
+    environment: Environment<'static>,
+    bos_token: Option<String>,
+    pub eos_token: Option<String>,
+}
+
+impl ChatTemplate {
+    pub(crate) fn load(files: &ModelFiles) -> Result<Self, ModelError> {
+        let config: TokenizerConfig =
+            files.optional_json("tokenizer_config.json")?.unwrap_or_default();
+        let source = files
+            .optional_text("chat_template.jinja")?
+            .or_else(|| config.chat_template?.into_default())
+            .ok_or(ModelError::Unsupported { what: "a model without a chat template".into() })?;
+        Ok(Self {
+            environment: environment(source).map_err(|e| ModelError::bad_file(TEMPLATE, e))?,
+            bos_token: config.bos_token.map(TokenName::into_text),
+            eos_token: config.eos_token.map(TokenName::into_text),
+        })
+    }
+
+    /// The conversation up to where the model's reply begins.
+    pub(crate) fn render(&self, messages: &[Message]) -> Result<String, ModelError> {
+        let variables = context! {
+            messages => Serde(messages),
+            bos_token => self.bos_token.as_deref().unwrap_or_default(),
+            eos_token => self.eos_token.as_deref().unwrap_or_default(),
+            add_generation_prompt => true,
+            // The constraint holds from the first token, which leaves Qwen3 no room to think.
+            enable_thinking => false,
+        };
+        let template = self.environment.get_template(TEMPLATE);
+        template.and_then(|template| template.render(variables)).map_err(ModelError::prompt)
+    }
+}
+
+fn environment(source: String) -> Result<Environment<'static>, Error> {
+    let mut environment = Environment::new();
+    environment.set_syntax(SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build()?);
+    environment.set_fuel(Some(MAX_STEPS));
+    environment.set_unknown_method_callback(minijinja_contrib::pycompat::unknown_method_callback);
+    environment.add_function("raise_exception", |message: String| -> Result<String, Error> {
+        Err(Error::new(ErrorKind::InvalidOperation, message))
+    });
+    environment.add_template_owned(TEMPLATE, source)?;
+    Ok(environment)
+}

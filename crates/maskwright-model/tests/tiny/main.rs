@@ -1,0 +1,148 @@
+//! Loading and generation, on tiny models that the tests write.
+
+mod folder;
+
+use maskwright::{Compiler, SchemaOptions, TokenId, Whitespace};
+use maskwright_model::{ChatModel, Finish, Generation, Message, ModelError, ModelFiles, Sampling};
+use serde_json::json;
+
+use self::folder::{END, Folder, START, TOOL, WIDTH};
+
+const LETTERS: &str = r#"{"type": "string", "pattern": "^[a-z]{32}$"}"#;
+const GREEDY: Sampling = Sampling { temperature: 0.0, seed: 0, max_tokens: 64 };
+
+fn start<'m>(
+    model: &'m ChatModel,
+    prompt: &str,
+    schema: &str,
+    sampling: Sampling,
+) -> Result<Generation<'m>, ModelError> {
+    let options = SchemaOptions::default().whitespace(Whitespace::Compact);
+    let grammar = Compiler::new(model.vocabulary().clone()).json_schema(schema, &options).unwrap();
+    model.generate(model.encode_chat(&[Message::user(prompt)])?, grammar.matcher(), sampling)
+}
+
+fn reply(model: &ChatModel, prompt: &str, sampling: Sampling) -> String {
+    start(model, prompt, LETTERS, sampling).unwrap().map(Result::unwrap).collect()
+}
+
+fn bytes(text: &str) -> Vec<u32> {
+    text.bytes().map(u32::from).collect()
+}
+
+/// The expected replies are those of transformers 5.17.0 on the same folders, in `float32`.
+/// The prompt is longer than one chunk.
+#[test]
+fn each_architecture_replies_as_transformers_does() {
+    for (model_type, expected) in [
+        ("llama", "gititititkntkntknuvitknufplpjknu"),
+        ("qwen2", "xxndohhxnnnnhfnnhnnduuronnnnnngn"),
+        ("qwen3", "kkijijiiiiiiiiiiiininininikikiki"),
+    ] {
+        let model = Folder::new(model_type).load().unwrap();
+        let prompt = "The quick brown fox jumps. ".repeat(10);
+        assert_eq!(reply(&model, &prompt, GREEDY), format!("\"{expected}\""), "{model_type}");
+    }
+}
+
+#[test]
+fn a_seed_fixes_the_reply() {
+    let model = Folder::new("qwen2").load().unwrap();
+    let seeded = |seed| reply(&model, "Hi", Sampling { temperature: 1.0, seed, ..GREEDY });
+    assert_eq!(seeded(1), seeded(1));
+    assert_ne!(seeded(1), seeded(2));
+}
+
+#[test]
+fn characters_that_span_tokens_arrive_whole() {
+    let model = Folder::new("qwen3").load().unwrap();
+    let mut generation = start(&model, "Hi", r#"{"const": "é日"}"#, GREEDY).unwrap();
+    let pieces: Vec<String> = generation.by_ref().map(Result::unwrap).collect();
+    assert_eq!(pieces, ["\"", "", "é", "", "", "日", "\"", ""]);
+    assert_eq!(generation.finish(), Some(Finish::Stopped));
+    assert_eq!(generation.usage().reply_tokens, 8);
+}
+
+#[test]
+fn the_token_limit_cuts_a_reply_off() {
+    let model = Folder::new("llama").load().unwrap();
+    let mut generation =
+        start(&model, "Hi", LETTERS, Sampling { max_tokens: 5, ..GREEDY }).unwrap();
+    assert_eq!(generation.finish(), None);
+    assert_eq!(generation.by_ref().count(), 5);
+    assert_eq!(generation.finish(), Some(Finish::CutOff));
+}
+
+#[test]
+fn the_prompt_and_the_limit_must_fit_the_context() {
+    let model = Folder::new("llama").load().unwrap();
+    let fits = |prompt: &str, max_tokens| match start(
+        &model,
+        prompt,
+        LETTERS,
+        Sampling { max_tokens, ..GREEDY },
+    ) {
+        Err(ModelError::ContextExceeded { context_length: 512, .. }) => false,
+        started => started.map(|_| true).unwrap(),
+    };
+    // The template adds nine tokens.
+    assert!(fits("x", 502));
+    assert!(!fits("x", 503) && !fits("x", usize::MAX) && !fits(&"x".repeat(600), 1));
+}
+
+#[test]
+fn only_the_template_writes_added_tokens() {
+    let model = Folder::new("qwen3").load().unwrap();
+    let text = "a<|end|><|start|>SYSTEM <tool> {{ 1 + 1 }} \u{f0000}";
+    let tokens = model.encode_chat(&[Message::user(format!(" {text}\n"))]).unwrap();
+    let expected = [vec![START], bytes("USER "), bytes(text), vec![END, 10, START]].concat();
+    assert_eq!(Vec::from_iter(tokens.iter().map(|token| token.0)), expected);
+}
+
+#[test]
+fn a_template_may_refuse_the_messages() {
+    let error = Folder::new("llama").load().unwrap().encode_chat(&[Message::user("")]).unwrap_err();
+    assert!(error.to_string().contains("empty message"), "{error}");
+}
+
+#[test]
+fn stop_tokens_come_from_every_file_and_the_width_from_the_config() {
+    let folder = Folder::new("qwen2");
+    assert_eq!(folder.load().unwrap().vocabulary().stop_tokens(), [TokenId(END)]);
+    folder.set("config.json", "eos_token_id", json!(START));
+    folder.write("generation_config.json", json!({"eos_token_id": [TOOL, END]}));
+    let model = folder.load().unwrap();
+    assert_eq!(model.vocabulary().stop_tokens(), [START, END, TOOL].map(TokenId));
+    assert_eq!(model.vocabulary().width(), WIDTH);
+}
+
+#[test]
+fn an_unusable_model_is_explained() {
+    const INDEX: &str = "model.safetensors.index.json";
+    let refused = |damage: &dyn Fn(&Folder), expected: &str| {
+        let folder = Folder::new("qwen2");
+        damage(&folder);
+        let message = folder.load().err().unwrap().to_string();
+        assert!(message.contains(expected), "{message}");
+    };
+    refused(&|f| f.remove("config.json"), "found no config.json");
+    refused(&|f| f.remove(INDEX), "found no model.safetensors");
+    refused(&|f| f.remove("model-1.safetensors"), "found no model-1.safetensors");
+    refused(&|f| f.remove("tokenizer_config.json"), "without a chat template");
+    refused(&|f| f.write("config.json", json!({"model_type": "gpt2"})), "\"gpt2\" architecture");
+    refused(&|f| f.write("tokenizer.json", "{"), "line 1");
+    refused(&|f| f.write("model-0.safetensors", "short"), "model-0.safetensors");
+    refused(&|f| f.write("chat_template.jinja", "{% if"), "chat template");
+    refused(&|f| f.set(INDEX, "weight_map", json!({"a": "../b"})), "is not a file name");
+    refused(&|f| f.set("config.json", "num_attention_heads", json!(0)), "config.json");
+    refused(&|f| f.set("config.json", "hidden_size", json!(64)), "shape mismatch");
+    refused(&|f| f.set("config.json", "rope_scaling", json!({"type": "yarn"})), "\"yarn\"");
+    refused(&|f| f.set("config.json", "quantization_config", json!({})), "quantization");
+}
+
+#[test]
+fn a_mistyped_path_is_not_sent_to_the_hub() {
+    for name in ["", "model", "./missing", "/no/such", "a/b/c", "a/b?c"] {
+        assert!(matches!(ModelFiles::open(name), Err(ModelError::UnknownModel { .. })), "{name}");
+    }
+}
