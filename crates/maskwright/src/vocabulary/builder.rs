@@ -86,6 +86,11 @@ impl VocabularyBuilder {
         })
     }
 
+    /// The first id after those of the tokenizer: a place for a token that its file does not list.
+    pub fn next_id(&self) -> TokenId {
+        TokenId(self.tokens.len() as u32)
+    }
+
     /// Gives bytes to an id that has none yet.
     pub(super) fn insert(&mut self, token: TokenId, bytes: Vec<u8>) -> Result<(), VocabularyError> {
         match self.slot(token)?.replace(bytes) {
@@ -161,9 +166,9 @@ fn check_id(token: usize) -> Result<(), VocabularyError> {
 impl VocabularyBuilder {
     /// Each id's text with non-ASCII bytes escaped, or "" for none, once a stop token is appended.
     pub(super) fn texts(self) -> Vec<String> {
-        let count = self.tokens.len();
-        let table = self.stop_tokens([TokenId(count as u32)]).finish().unwrap();
-        let texts = table.tokens.into_iter().take(count);
+        let stop = self.next_id();
+        let table = self.stop_tokens([stop]).finish().unwrap();
+        let texts = table.tokens.into_iter().take(stop.index());
         texts.map(|bytes| bytes.unwrap_or_default().escape_ascii().to_string()).collect()
     }
 }

@@ -1,0 +1,40 @@
+//! `maskwright check`: does the schema compile, and could this text be generated?
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use crate::constraint::ConstraintArgs;
+use crate::failure::{Failure, NO};
+use crate::input;
+use crate::refusal::Refusal;
+use crate::terminal::printable;
+
+#[derive(clap::Args)]
+#[command(after_help = "Exits with 0 for yes, 1 for no, and 2 for a bad schema or call.")]
+pub struct Args {
+    /// The text to check; `-` is standard input
+    text_file: Option<PathBuf>,
+    #[command(flatten)]
+    constraint: ConstraintArgs,
+}
+
+pub fn run(args: Args) -> Result<ExitCode, Failure> {
+    let constraint = args.constraint.load()?;
+    let grammar = constraint.compile_for_bytes()?;
+    let Some(path) = args.text_file else {
+        writeln!(io::stdout(), "yes: {} compiles", printable(constraint.name()))?;
+        return Ok(ExitCode::SUCCESS);
+    };
+    let fault = match input::read_candidate(&path) {
+        Ok(text) => Refusal::find(&grammar, &text)?.map(|refusal| refusal.to_string()),
+        Err(Failure::NotUtf8 { line, .. }) => Some(format!("line {line}: the text is not UTF-8")),
+        Err(failure) => return Err(failure),
+    };
+    let (verdict, code) = match fault {
+        None => ("yes: the text could be generated".into(), ExitCode::SUCCESS),
+        Some(fault) => (format!("no: {fault}"), NO.into()),
+    };
+    writeln!(io::stdout(), "{verdict}")?;
+    Ok(code)
+}

@@ -1,0 +1,9 @@
+//! One module for each command: its arguments, and a `run` that returns the exit code.
+
+pub mod check;
+pub mod generate;
+pub mod sample;
+pub mod trace;
+
+/// The model that `generate` runs, and whose tokenizer `trace` uses, unless told otherwise.
+const DEFAULT_MODEL: &str = "HuggingFaceTB/SmolLM2-360M-Instruct";

@@ -1,0 +1,8 @@
+//! The binary as users call it. The `generate` and `trace` tests download a small model once.
+
+mod check;
+mod docs;
+mod generate;
+mod harness;
+mod sample;
+mod trace;

@@ -1,0 +1,52 @@
+use serde_json::json;
+
+use crate::harness::{ADA, CONTACT, MODEL, Outcome, TempFile, run, run_with_input};
+
+/// `"`, `a`, `b`, `c`, `"a` and `ab`, with a gap in the ranks.
+const RANKS: &str = "Ig== 0\nYQ== 1\nYg== 2\nYw== 3\nImE= 4\nYWI= 9\n";
+
+fn trace(text: &str) -> Outcome {
+    let ranks = TempFile::new(".tiktoken", RANKS);
+    let schema = TempFile::json(r#"{"enum": ["ab", "ac", "ad"]}"#);
+    run_with_input(&["trace", "--schema", schema.path(), "--tokenizer", ranks.path(), "-"], text)
+}
+
+#[test]
+fn each_row_shows_what_was_allowed_and_forced() {
+    let outcome = trace("\"ab\"").exits(0).reports("4 tokens, 3 forced");
+    let without_time = |row: &str| Vec::from_iter(row.split_whitespace().skip(2)).join(" ");
+    let rows = Vec::from_iter(outcome.out.lines().skip(1).map(without_time));
+    assert_eq!(rows, ["2 yes `\"a` `\"`", "2 `b` `c`", "1 yes `\"`", "1 yes stop"]);
+}
+
+#[test]
+fn a_refused_text_is_traced_as_far_as_it_goes() {
+    trace("\"aa\"").exits(1).prints("`\"a`").prints("no: line 1, column 3: found `a`");
+    trace("\"ab").exits(1).prints("found the end of the text");
+    trace("\"ad\"").exits(1).prints("the tokenizer cannot spell the text at byte 2");
+}
+
+#[test]
+fn a_real_tokenizer_follows_a_text_or_a_sample() {
+    let args = ["trace", "--schema", CONTACT, "--tokenizer", MODEL];
+    run_with_input(&[&args[..], &["-"]].concat(), ADA).exits(0).prints("`London`").prints("stop");
+    run(&[&args[..], &["--seed", "1"]].concat()).exits(0).prints("`email`");
+}
+
+#[test]
+fn a_tokenizer_json_is_read_from_its_path() {
+    let tokenizer =
+        json!({"decoder": {"type": "ByteLevel"}, "model": {"vocab": {"Ġ1": 0, "1": 1}}});
+    let tokenizer = TempFile::json(tokenizer.to_string());
+    let args = ["trace", "--json", "--tokenizer", tokenizer.path(), "-"];
+    run_with_input(&args, " 1").exits(0).prints("` 1`");
+}
+
+#[test]
+fn a_bad_tokenizer_exits_with_2() {
+    let with = |tokenizer| run(&["trace", "--json", "--tokenizer", tokenizer]);
+    with(CONTACT).refuses_call("not a tokenizer.json");
+    with("Cargo.toml").refuses_call("not a tiktoken file");
+    with("missing.json").refuses_call("cannot read missing.json");
+    with("grammars").refuses_call("found no tokenizer.json");
+}
