@@ -7,7 +7,8 @@ use maskwright::{TokenId, VocabularyBuilder};
 const MAX_WALKED_WIDTH: usize = 4096;
 
 libfuzzer_sys::fuzz_target!(|file: &str| {
-    let loaded = [VocabularyBuilder::from_tokenizer_json(file), VocabularyBuilder::from_tiktoken(file)];
+    let loaded =
+        [VocabularyBuilder::from_tokenizer_json(file), VocabularyBuilder::from_tiktoken(file)];
     for tokens in loaded.into_iter().flatten() {
         if let Ok(vocabulary) = tokens.stop_tokens([TokenId(0)]).build()
             && vocabulary.width() <= MAX_WALKED_WIDTH
