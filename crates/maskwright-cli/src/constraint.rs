@@ -97,7 +97,6 @@ impl ConstraintArgs {
 }
 
 /// What the output must look like.
-#[derive(Clone)]
 pub struct Constraint {
     source: Source,
     options: SchemaOptions,
@@ -133,12 +132,12 @@ impl Constraint {
         self.compile(&Compiler::new(Vocabulary::bytes()))
     }
 
-    /// The same schema, offering only the keys that it names or describes.
-    pub fn closed(&self) -> Option<Self> {
-        matches!(self.source, Source::Schema { .. }).then(|| Self {
-            source: self.source.clone(),
-            options: self.options.clone().close_objects(true),
-        })
+    /// The same schema under other options, compiled for bytes. `None` if it is no schema, or
+    /// does not compile that way.
+    pub fn variant(&self, change: impl FnOnce(SchemaOptions) -> SchemaOptions) -> Option<Grammar> {
+        let Source::Schema { .. } = self.source else { return None };
+        let variant = Self { source: self.source.clone(), options: change(self.options.clone()) };
+        variant.compile_for_bytes().ok()
     }
 
     /// Tells a model what is wanted: masks keep it valid, but do not show it what a field means.

@@ -78,6 +78,14 @@ impl ModelFiles {
         }
     }
 
+    /// Whether the file can be had without asking the hub.
+    pub(crate) fn is_at_hand(&self, file: &str) -> bool {
+        match &self.hub {
+            Some(hub) => hub.download_file().filename(file).local_files_only(true).send().is_ok(),
+            None => Path::new(&self.name).join(file).exists(),
+        }
+    }
+
     pub(crate) fn missing(&self, file: &str) -> ModelError {
         ModelError::MissingFile { model: self.name.clone(), file: file.into() }
     }

@@ -9,7 +9,8 @@ use crate::error::ModelError;
 use crate::files::ModelFiles;
 
 const TEMPLATE: &str = "chat template";
-/// Templates are programs from strangers. Real ones take about 100 steps a message.
+const TEMPLATE_FILE: &str = "chat_template.jinja";
+/// Templates are programs from strangers. This is far more than a long chat takes.
 const MAX_STEPS: u64 = 10_000_000;
 
 /// Who wrote a message.
@@ -98,10 +99,14 @@ impl ChatTemplate {
     pub(crate) fn load(files: &ModelFiles) -> Result<Self, ModelError> {
         let config: TokenizerConfig =
             files.optional_json("tokenizer_config.json")?.unwrap_or_default();
-        let source = files
-            .optional_text("chat_template.jinja")?
-            .or_else(|| config.chat_template?.into_default())
-            .ok_or(ModelError::Unsupported { what: "a model without a chat template".into() })?;
+        // The file outranks the config. It is not worth a request when the config will do:
+        // mirrors do not all let its absence be cached, and the model should start offline.
+        let source = match config.chat_template.and_then(Templates::into_default) {
+            Some(source) if !files.is_at_hand(TEMPLATE_FILE) => source,
+            _ => files.optional_text(TEMPLATE_FILE)?.ok_or_else(|| ModelError::Unsupported {
+                what: "a model without a chat template".into(),
+            })?,
+        };
         Ok(Self {
             environment: environment(source).map_err(|e| ModelError::bad_file(TEMPLATE, e))?,
             bos_token: config.bos_token.map(TokenName::into_text),

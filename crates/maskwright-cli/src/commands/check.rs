@@ -4,7 +4,9 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use crate::constraint::ConstraintArgs;
+use maskwright::{Grammar, KeyOrder, MatchError};
+
+use crate::constraint::{Constraint, ConstraintArgs};
 use crate::failure::{Failure, NO};
 use crate::input;
 use crate::refusal::Refusal;
@@ -27,7 +29,7 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
         return Ok(ExitCode::SUCCESS);
     };
     let fault = match input::read_candidate(&path) {
-        Ok(text) => Refusal::find(&grammar, &text)?.map(|refusal| refusal.to_string()),
+        Ok(text) => find_fault(&constraint, &grammar, &text)?,
         Err(Failure::NotUtf8 { line, .. }) => Some(format!("line {line}: the text is not UTF-8")),
         Err(failure) => return Err(failure),
     };
@@ -37,4 +39,22 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     };
     writeln!(io::stdout(), "{verdict}")?;
     Ok(code)
+}
+
+fn find_fault(
+    constraint: &Constraint,
+    grammar: &Grammar,
+    text: &str,
+) -> Result<Option<String>, MatchError> {
+    let Some(refusal) = Refusal::find(grammar, text)? else { return Ok(None) };
+    let mut fault = refusal.to_string();
+    // No validator minds the order of keys, so this cause would otherwise come as a surprise.
+    if let Some(unordered) = constraint.variant(|options| options.key_order(KeyOrder::Any))
+        && Refusal::find(&unordered, text)?.is_none()
+    {
+        fault.push_str(
+            "\nOnly the order of keys differs from the schema's; `--key-order any` allows it.",
+        );
+    }
+    Ok(Some(fault))
 }

@@ -31,8 +31,7 @@ impl Samples {
     pub fn new(constraint: &Constraint, seed: Option<u64>) -> Result<Self, Failure> {
         Ok(Self {
             grammar: constraint.compile_for_bytes()?,
-            // Closing can leave nothing that satisfies the schema.
-            closed: constraint.closed().and_then(|closed| closed.compile_for_bytes().ok()),
+            closed: constraint.variant(|options| options.close_objects(true)),
             random: StdRng::seed_from_u64(seed.unwrap_or_else(rand::random)),
         })
     }

@@ -70,6 +70,13 @@ fn each_option_changes_the_verdict() {
 }
 
 #[test]
+fn key_order_is_named_when_it_is_the_only_fault() {
+    let pair = r#"{"properties": {"a": {}, "b": {}}, "required": ["a", "b"]}"#;
+    check(pair, &[], r#"{"b":1,"a":2}"#).exits(1).prints("--key-order any");
+    assert!(!check(pair, &[], r#"{"b":1}"#).exits(1).out.contains("--key-order"));
+}
+
+#[test]
 fn resources_answer_references() {
     let schema = r#"{"$ref": "https://example.com/contact?v=1"}"#;
     check(schema, &[], ADA).refuses_call("cannot resolve");
