@@ -17,13 +17,30 @@ impl From<TooLarge> for CompileErrorKind {
     }
 }
 
-/// The steps spent so far.
-#[derive(Default)]
-pub(super) struct Budget(Cell<usize>);
+/// The steps that may be spent, and those spent so far.
+pub(crate) struct Budget {
+    limit: usize,
+    spent: Cell<usize>,
+}
+
+impl Default for Budget {
+    fn default() -> Self {
+        Self::new(MAX_STEPS)
+    }
+}
 
 impl Budget {
-    pub(super) fn spend(&self, steps: usize) -> Result<(), TooLarge> {
-        self.0.set(self.0.get().saturating_add(steps));
-        if self.0.get() <= MAX_STEPS { Ok(()) } else { Err(TooLarge) }
+    pub(crate) fn new(limit: usize) -> Self {
+        Self { limit, spent: Cell::new(0) }
+    }
+
+    pub(crate) fn spend(&self, steps: usize) -> Result<(), TooLarge> {
+        self.spent.set(self.spent.get().saturating_add(steps));
+        if self.spent.get() <= self.limit { Ok(()) } else { Err(TooLarge) }
+    }
+
+    /// Steps that were refused were not taken.
+    pub(crate) fn spent(&self) -> usize {
+        self.spent.get().min(self.limit)
     }
 }

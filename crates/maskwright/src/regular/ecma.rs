@@ -4,10 +4,11 @@
 //! reads it (`\_`, a lone `{`, `[\w-.]`), unless other dialects give it another meaning (`\A`,
 //! `[[:alpha:]]`, `{,3}`): then its author's intent is unknown, and it is refused.
 
+use regex_syntax::hir::Look;
+
 use super::budget::Budget;
-use super::char_set::{self, CodeRange, LAST_CODE};
-use super::interner::Interner;
-use super::pattern::{Assertion, CharSetId, Direction, Look, LookId, Node, Pattern};
+use super::char_set::{self, ASCII_WORD, CodeRange, LAST_CODE};
+use super::pattern::{Assertion, Direction, Node, Pattern};
 use crate::error::CompileErrorKind;
 use crate::util::counts::Counts;
 
@@ -18,7 +19,6 @@ const MAX_NESTING: usize = 32;
 const STEPS_PER_BYTE: usize = 16;
 
 const DIGIT: &[CodeRange] = &[(0x30, 0x39)];
-const WORD: &[CodeRange] = &[(0x30, 0x39), (0x41, 0x5A), (0x5F, 0x5F), (0x61, 0x7A)];
 const NOT_LINE_END: &[CodeRange] = &[(0, 0x09), (0x0B, 0x0C), (0x0E, 0x2027), (0x202A, LAST_CODE)];
 const SPACE: &[CodeRange] = &[
     (0x09, 0x0D),
@@ -35,32 +35,22 @@ const SPACE: &[CodeRange] = &[
 
 type Parsed<T> = Result<T, CompileErrorKind>;
 
-pub(super) fn parse(text: &str, budget: &Budget) -> Parsed<Pattern> {
+pub(super) fn parse(text: &str, budget: &Budget) -> Parsed<(Pattern, Node)> {
     budget.spend(text.len().saturating_mul(STEPS_PER_BYTE))?;
-    let mut parser = Parser {
-        text,
-        rest: text,
-        budget,
-        looks: Vec::new(),
-        char_sets: Interner::new(),
-        word_looks: None,
-        saw_empty_class: false,
-    };
+    let mut parser =
+        Parser { text, rest: text, budget, pattern: Pattern::new(), saw_empty_class: false };
     let root = parser.disjunction(0)?;
     if !parser.rest.is_empty() {
         return parser.fail(parser.rest, "this `)` closes no group");
     }
-    Ok(Pattern { root, looks: parser.looks, char_sets: parser.char_sets })
+    Ok((parser.pattern, root))
 }
 
 struct Parser<'a> {
     text: &'a str,
     rest: &'a str,
     budget: &'a Budget,
-    looks: Vec<Look>,
-    char_sets: Interner<CodeRange>,
-    /// `(?<=\w)` and `(?=\w)`, shared by all word boundaries.
-    word_looks: Option<[LookId; 2]>,
+    pattern: Pattern,
     saw_empty_class: bool,
 }
 
@@ -93,52 +83,32 @@ impl<'a> Parser<'a> {
         while self.eat("|") {
             options.push(self.alternative(depth)?);
         }
-        Ok(Node::Choice(options))
+        Ok(self.pattern.choice(options, self.budget)?)
     }
 
     fn alternative(&mut self, depth: usize) -> Parsed<Node> {
         let mut items = Vec::new();
         while !self.rest.is_empty() && !self.rest.starts_with(['|', ')']) {
             if let Some(anchor) = self.anchor() {
-                items.push(anchor);
+                items.push(self.pattern.boundary(anchor, self.budget)?);
                 continue;
             }
-            match (self.atom(depth)?, self.quantifier()?) {
-                (atom, Some(count)) => items.push(Node::Repeat(Box::new(atom), count)),
-                (Node::Sequence(inner), None) => items.extend(inner),
-                (atom, None) => items.push(atom),
-            }
+            items.push(match (self.atom(depth)?, self.quantifier()?) {
+                (atom, Some(count)) => Node::Repeat(Box::new(atom), count),
+                (atom, None) => atom,
+            });
         }
-        Ok(if items.len() == 1 { items.remove(0) } else { Node::Sequence(items) })
+        Ok(Node::sequence(items))
     }
 
-    fn anchor(&mut self) -> Option<Node> {
-        if self.eat("^") {
-            Some(Node::Start)
-        } else if self.eat("$") {
-            Some(Node::End)
-        } else if self.eat(r"\b") {
-            Some(self.word_boundary(true))
-        } else {
-            self.eat(r"\B").then(|| self.word_boundary(false))
-        }
-    }
-
-    fn word_boundary(&mut self, sides_differ: bool) -> Node {
-        let [behind, ahead] = self.word_looks.unwrap_or_else(|| {
-            [Direction::Behind, Direction::Ahead].map(|direction| {
-                let body = self.char_in(WORD);
-                self.look(direction, body)
-            })
-        });
-        self.word_looks = Some([behind, ahead]);
-        let case = |negated| {
-            Node::Sequence(vec![
-                Node::Assert(Assertion { look: behind, negated }),
-                Node::Assert(Assertion { look: ahead, negated: negated != sides_differ }),
-            ])
-        };
-        Node::Choice(vec![case(false), case(true)])
+    fn anchor(&mut self) -> Option<Look> {
+        let anchors = [
+            ("^", Look::Start),
+            ("$", Look::End),
+            (r"\b", Look::WordAscii),
+            (r"\B", Look::WordAsciiNegate),
+        ];
+        anchors.into_iter().find(|(spelling, _)| self.eat(spelling)).map(|(_, look)| look)
     }
 
     fn atom(&mut self, depth: usize) -> Parsed<Node> {
@@ -148,7 +118,7 @@ impl<'a> Parser<'a> {
         }
         let chars = match self.take(at, "expected a character")? {
             '(' => return self.group(at, depth),
-            '.' => return Ok(self.char_in(NOT_LINE_END)),
+            '.' => return Ok(self.pattern.char_in(NOT_LINE_END)),
             '[' => Chars::Set(self.class(at)?),
             ']' if self.saw_empty_class => {
                 return self
@@ -161,8 +131,8 @@ impl<'a> Parser<'a> {
             literal => Chars::One(literal.into()),
         };
         Ok(match chars {
-            Chars::One(code) => self.char_in(&[(code, code)]),
-            Chars::Set(ranges) => self.char_in(&ranges),
+            Chars::One(code) => self.pattern.char_in(&[(code, code)]),
+            Chars::Set(ranges) => self.pattern.char_in(&ranges),
         })
     }
 
@@ -174,7 +144,7 @@ impl<'a> Parser<'a> {
         }
         Ok(match look {
             Some((direction, negated)) => {
-                Node::Assert(Assertion { look: self.look(direction, body), negated })
+                Node::Assert(Assertion { look: self.pattern.look(direction, body), negated })
             }
             None => body,
         })
@@ -298,7 +268,7 @@ impl<'a> Parser<'a> {
         let letter = self.take(at, "the pattern ends in a backslash")?;
         let ranges = match letter {
             'd' | 'D' => DIGIT.to_vec(),
-            'w' | 'W' => WORD.to_vec(),
+            'w' | 'W' => ASCII_WORD.to_vec(),
             's' | 'S' => SPACE.to_vec(),
             'p' | 'P' => match self.braced().and_then(char_set::property) {
                 Some(ranges) => ranges,
@@ -355,15 +325,6 @@ impl<'a> Parser<'a> {
             }
         }
         code
-    }
-
-    fn char_in(&mut self, ranges: &[CodeRange]) -> Node {
-        Node::Char(CharSetId::new(self.char_sets.intern(ranges)))
-    }
-
-    fn look(&mut self, direction: Direction, body: Node) -> LookId {
-        self.looks.push(Look { direction, body });
-        LookId::new(self.looks.len() - 1)
     }
 
     fn eat(&mut self, prefix: &str) -> bool {

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use super::budget::Budget;
+use super::budget::{Budget, TooLarge};
 use super::dfa::Dfa;
+use super::pattern::{Node, Pattern};
 use super::{ecma, lengths, nfa, subsets};
 use crate::error::CompileErrorKind;
 use crate::util::counts::Counts;
@@ -19,11 +20,18 @@ impl Language {
     /// The strings in which an ECMA-262 pattern finds a match.
     pub(crate) fn from_pattern(ecma: &str) -> Result<Self, CompileErrorKind> {
         let budget = Budget::default();
-        let mut pattern = ecma::parse(ecma, &budget)?;
-        let length = lengths::extract(&mut pattern);
-        let (alphabet, nfa) = nfa::compile(&pattern, &budget)?;
-        let table = subsets::determinize(alphabet, &nfa, &budget)?;
-        Ok(Self { dfa: Arc::new(Dfa::new(&table)), length })
+        let (pattern, root) = ecma::parse(ecma, &budget)?;
+        Ok(Self::search(pattern, root, &budget)?)
+    }
+
+    /// The strings that `root` matches from start to end.
+    pub(crate) fn of(pattern: Pattern, root: Node, budget: &Budget) -> Result<Self, TooLarge> {
+        Self::search(pattern, anchored(root), budget)
+    }
+
+    fn search(mut pattern: Pattern, mut root: Node, budget: &Budget) -> Result<Self, TooLarge> {
+        let length = lengths::extract(&mut pattern, &mut root);
+        Ok(Self { dfa: Arc::new(Dfa::search(pattern, &root, budget)?), length })
     }
 
     pub(crate) fn contains(&self, text: &str) -> bool {
@@ -40,4 +48,20 @@ impl Language {
         let misfits = self.length.complement().map(|length| Self { length, ..self.clone() });
         [outside].into_iter().chain(misfits).filter(|piece| !piece.dfa.is_empty()).collect()
     }
+}
+
+impl Dfa {
+    /// Like [`Language::of`], with all counts made into states.
+    pub(crate) fn of(pattern: Pattern, root: Node, budget: &Budget) -> Result<Self, TooLarge> {
+        Self::search(pattern, &anchored(root), budget)
+    }
+
+    fn search(pattern: Pattern, root: &Node, budget: &Budget) -> Result<Self, TooLarge> {
+        let (alphabet, nfa) = nfa::compile(pattern, root, budget)?;
+        Ok(Self::new(&subsets::determinize(alphabet, &nfa, budget)?))
+    }
+}
+
+fn anchored(root: Node) -> Node {
+    Node::sequence([Node::Start, root, Node::End])
 }

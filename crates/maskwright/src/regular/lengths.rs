@@ -10,9 +10,9 @@ const MIN_FIXED_COUNT: u32 = 16;
 /// After a star, `n` more characters can take 2ⁿ states. This many are always affordable.
 const SHORT_SUFFIX: u32 = 4;
 
-/// Simplifies `pattern`. What it matched before is what it matches now with the returned length.
-pub(super) fn extract(pattern: &mut Pattern) -> Counts {
-    let Node::Sequence(items) = &mut pattern.root else { return Counts::ANY };
+/// Simplifies `root`. What it matched before is what it matches now with the returned length.
+pub(super) fn extract(pattern: &mut Pattern, root: &mut Node) -> Counts {
+    let Node::Sequence(items) = root else { return Counts::ANY };
     let is_assertion = |item: &&Node| matches!(item, Node::Start | Node::Assert(_));
     let assertions = items.iter().take_while(is_assertion).count();
     let (assertions, rest) = items.split_at_mut(assertions);
@@ -31,18 +31,18 @@ pub(super) fn extract(pattern: &mut Pattern) -> Counts {
         }
     }
     if length.is_bounded() {
-        drop_unreachable_counts(&mut pattern.root, length.max);
+        drop_unreachable_counts(root, length.max);
     }
     length
 }
 
 /// Removes each greatest count that no text of up to `longest` characters could exceed, and
-/// returns the length of the node's shortest match.
+/// returns a length that no match of the node is below.
 fn drop_unreachable_counts(node: &mut Node, longest: u32) -> u32 {
     let visit = |node| drop_unreachable_counts(node, longest);
     match node {
         Node::Char(_) => 1,
-        Node::Start | Node::End | Node::Assert(_) => 0,
+        Node::Start | Node::End | Node::Assert(_) | Node::Automaton(..) => 0,
         Node::Sequence(items) => items.iter_mut().map(visit).fold(0, u32::saturating_add),
         Node::Choice(options) => options.iter_mut().map(visit).min().unwrap_or(0),
         Node::Repeat(body, count) => {
@@ -101,6 +101,6 @@ fn fixed_length(node: &Node) -> Option<u32> {
         Node::Repeat(body, count) if count.min == count.max => {
             fixed_length(body)?.checked_mul(count.min)
         }
-        Node::Repeat(..) => None,
+        Node::Repeat(..) | Node::Automaton(..) => None,
     }
 }

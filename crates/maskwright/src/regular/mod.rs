@@ -1,12 +1,13 @@
 //! Regular languages over Unicode scalar values. Knows nothing of JSON's escapes or of tokens.
 //!
-//! A pattern is parsed (`ecma`), relieved of counted repeats that only bound its length
+//! A `pattern` is written by `ecma` or by a grammar, relieved of counted repeats that only bound its length
 //! (`lengths`), compiled over the few classes of characters it tells apart (`alphabet`, `nfa`),
 //! made deterministic (`subsets`) and minimized (`minimize`).
 
 mod alphabet;
+mod boundaries;
 mod budget;
-mod char_set;
+pub(crate) mod char_set;
 mod combine;
 mod dfa;
 mod ecma;
@@ -24,8 +25,9 @@ mod table;
 mod tests;
 
 pub(crate) use alphabet::ClassId;
-pub(crate) use budget::TooLarge;
+pub(crate) use budget::{Budget, TooLarge};
 pub(crate) use dfa::Dfa;
 pub(crate) use formats::Format;
 pub(crate) use language::Language;
+pub(crate) use pattern::{Node, Pattern};
 pub(crate) use table::StateId;

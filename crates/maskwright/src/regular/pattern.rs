@@ -1,6 +1,10 @@
 //! A parsed regular expression, whatever its dialect.
 
-use super::char_set::CodeRange;
+use std::sync::Arc;
+
+use super::budget::{Budget, TooLarge};
+use super::char_set::{self, CodeRange, LAST_CODE};
+use super::dfa::Dfa;
 use super::interner::Interner;
 use crate::util::counts::Counts;
 use crate::util::id::id;
@@ -15,20 +19,23 @@ id! {
     LookId
 }
 
-/// Stands for the strings that have a match of `root` anywhere in them.
-pub(super) struct Pattern {
-    pub(super) root: Node,
+/// Makes the nodes of one regular expression, and holds what they refer to.
+pub(crate) struct Pattern {
     /// A look-around comes after those nested in it.
     pub(super) looks: Vec<Look>,
     /// Each is normalized.
     pub(super) char_sets: Interner<CodeRange>,
+    /// The look-arounds that ask about one character, which all boundaries share.
+    pub(super) neighbours: Vec<(CharSetId, [LookId; 2])>,
 }
 
-pub(super) enum Node {
+pub(crate) enum Node {
     Char(CharSetId),
     Sequence(Vec<Node>),
     Choice(Vec<Node>),
     Repeat(Box<Node>, Counts),
+    /// A finished automaton, and the characters of each of its classes.
+    Automaton(Arc<Dfa>, Box<[CharSetId]>),
     /// The start of the text.
     Start,
     /// The end of the text.
@@ -37,7 +44,7 @@ pub(super) enum Node {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Assertion {
+pub(crate) struct Assertion {
     pub(super) look: LookId,
     pub(super) negated: bool,
 }
@@ -51,4 +58,80 @@ pub(super) struct Look {
 pub(super) enum Direction {
     Ahead,
     Behind,
+}
+
+impl Node {
+    /// Takes in the items of nested sequences.
+    pub(crate) fn sequence(parts: impl IntoIterator<Item = Self>) -> Self {
+        let parts = parts.into_iter();
+        let mut items = Vec::with_capacity(parts.size_hint().0);
+        for part in parts {
+            match part {
+                Self::Sequence(inner) => items.extend(inner),
+                item => items.push(item),
+            }
+        }
+        if items.len() == 1 { items.remove(0) } else { Self::Sequence(items) }
+    }
+}
+
+impl Pattern {
+    pub(crate) fn new() -> Self {
+        Self { looks: Vec::new(), char_sets: Interner::new(), neighbours: Vec::new() }
+    }
+
+    /// The ranges must be normalized.
+    pub(crate) fn char_in(&mut self, ranges: &[CodeRange]) -> Node {
+        Node::Char(self.char_set(ranges))
+    }
+
+    pub(crate) fn text(&mut self, text: &str) -> Node {
+        Node::sequence(text.chars().map(|c| self.char_in(&[(c.into(), c.into())])))
+    }
+
+    /// Options of one character become one class, whose repeats are cheap to count.
+    pub(crate) fn choice(
+        &mut self,
+        mut options: Vec<Node>,
+        budget: &Budget,
+    ) -> Result<Node, TooLarge> {
+        if options.iter().filter(|option| matches!(option, Node::Char(_))).count() > 1 {
+            let mut ranges = Vec::new();
+            for option in options.extract_if(.., |option| matches!(option, Node::Char(_))) {
+                if let Node::Char(set) = option {
+                    let set = &self.char_sets.slices()[set.index()];
+                    budget.spend(set.len())?;
+                    ranges.extend_from_slice(set);
+                }
+            }
+            char_set::normalize(&mut ranges);
+            options.push(self.char_in(&ranges));
+        }
+        Ok(if options.len() == 1 { options.remove(0) } else { Node::Choice(options) })
+    }
+
+    pub(crate) fn automaton(&mut self, dfa: &Arc<Dfa>, budget: &Budget) -> Result<Node, TooLarge> {
+        let mut classes = vec![Vec::new(); dfa.class_count()];
+        for (codes, class) in dfa.runs(0..=LAST_CODE) {
+            budget.spend(1)?;
+            classes[class.index()].push(codes.into_inner());
+        }
+        let sets = classes.iter().map(|ranges| self.char_set(ranges)).collect();
+        Ok(Node::Automaton(Arc::clone(dfa), sets))
+    }
+
+    /// Asserts that `body` matches all the rest of the text or, if `negated`, that it does not.
+    pub(crate) fn rest_is(&mut self, body: Node, negated: bool) -> Node {
+        let look = self.look(Direction::Ahead, Node::sequence([body, Node::End]));
+        Node::Assert(Assertion { look, negated })
+    }
+
+    pub(super) fn char_set(&mut self, ranges: &[CodeRange]) -> CharSetId {
+        CharSetId::new(self.char_sets.intern(ranges))
+    }
+
+    pub(super) fn look(&mut self, direction: Direction, body: Node) -> LookId {
+        self.looks.push(Look { direction, body });
+        LookId::new(self.looks.len() - 1)
+    }
 }
