@@ -33,12 +33,9 @@ pub enum FaultKind {
         /// What the mask said.
         in_mask: bool,
     },
-    /// The matcher named an ending, and then would not follow it to a stop.
-    #[error("the matcher's own ending failed with `{}` left", rest.escape_ascii())]
-    WrongEnding {
-        /// The part not yet written.
-        rest: Vec<u8>,
-    },
+    /// The matcher named an ending, and then could not stop after it.
+    #[error("the matcher's own ending does not end the text")]
+    WrongEnding,
     /// The judge refused a finished text.
     #[error("the output is invalid: {0}")]
     InvalidOutput(String),

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use fastrand::Rng;
-use maskwright::{Grammar, Mask, Matcher, TokenId, Vocabulary};
+use maskwright::{Grammar, Mask, MatchError, Matcher, TokenId, Vocabulary};
 use serde_json::Value;
 
 use crate::fault::{Fault, FaultKind};
@@ -12,8 +12,6 @@ use crate::oracle;
 
 /// A walk roams for up to this many tokens, and then heads for an ending.
 const MAX_ROAMING_STEPS: usize = 96;
-/// A walk that cannot follow an ending is given up after this many more random tokens.
-const MAX_LOST_STEPS: usize = 400;
 /// No longer token is used to spell a given text.
 const MAX_SPELLING_TOKEN: usize = 32;
 
@@ -149,21 +147,17 @@ impl Walk<'_> {
 
     /// Heads for a stop. Returns whether it got there.
     fn finish(&mut self) -> Result<bool, FaultKind> {
-        for _ in 0..MAX_LOST_STEPS {
-            if let Some(ending) = self.matcher.ending() {
-                let rest = self.follow(&ending)?;
-                if rest.is_empty() && self.matcher.can_stop() {
-                    self.take(self.walker.vocabulary.stop_tokens()[0])?;
-                    return Ok(true);
-                }
-                // Only a byte that the vocabulary lacks excuses this.
-                if rest.chunks(1).all(|byte| self.walker.by_text.contains_key(byte)) {
-                    return Err(FaultKind::WrongEnding { rest: rest.to_vec() });
-                }
-            }
-            self.take_any()?;
+        let ending = match self.matcher.ending() {
+            Err(MatchError::NoEnding | MatchError::LimitExceeded { .. }) => return Ok(false),
+            ending => ending?,
+        };
+        for token in ending {
+            self.take(token)?;
         }
-        Ok(false)
+        if !self.matcher.can_stop() {
+            return Err(FaultKind::WrongEnding);
+        }
+        self.take(self.walker.vocabulary.stop_tokens()[0]).map(|()| true)
     }
 
     /// Writes as much of `goal` as the masks allow, split at random. Returns the rest.

@@ -1,12 +1,15 @@
 //! Compiles constraints, and remembers them.
 
 use std::fmt;
+use std::hash::Hash;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
 
 use dashmap::DashMap;
 
+use crate::cfg::network::Network;
+use crate::cfg::syntax::{Expr, Syntax};
 use crate::error::CompileError;
 use crate::grammar::Grammar;
 use crate::json::lower::lower;
@@ -14,7 +17,9 @@ use crate::json::options::SchemaOptions;
 use crate::json::schema::Source;
 use crate::lexeme::{Alphabet, Lexicon};
 use crate::mask::Masker;
+use crate::runner::Program;
 use crate::util::cache::Cache;
+use crate::util::digest::Digester;
 use crate::vocabulary::Vocabulary;
 
 const DEFAULT_CACHE_BYTES: usize = 512 << 20;
@@ -86,8 +91,7 @@ impl Compiler {
     ) -> Result<Grammar, CompileError> {
         let source = Source::parse(schema, options)?;
         self.once(source.fingerprint(), || {
-            let automaton = lower(&source.rules()?, &self.lexicon, options)?;
-            Ok(Grammar::new(Arc::new(automaton), self.masker.clone()))
+            Ok(Program::Json(Arc::new(lower(&source.rules()?, &self.lexicon, options)?)))
         })
     }
 
@@ -105,20 +109,21 @@ impl Compiler {
     /// which must hold all that `write` reads, and tell one kind of constraint from another.
     fn syntax(
         &self,
-        source: impl std::hash::Hash,
-        write: impl FnOnce(
-            &mut crate::cfg::syntax::Syntax<'_>,
-        ) -> Result<crate::cfg::syntax::Expr, CompileError>,
+        source: impl Hash,
+        write: impl FnOnce(&mut Syntax<'_>) -> Result<Expr, CompileError>,
     ) -> Result<Grammar, CompileError> {
-        self.once(crate::util::digest::Digester::default().add(source).finish_blake3(), || {
-            let compile_json = |schema: &str, options: &SchemaOptions| {
-                Ok(self.json_schema(schema, options)?.0.automaton.clone())
+        self.once(Digester::default().add(source).finish_blake3(), || {
+            let compile_json = |schema: &str, options: &SchemaOptions| match &self
+                .json_schema(schema, options)?
+                .0
+                .program
+            {
+                Program::Json(automaton) => Ok(automaton.clone()),
+                Program::Network(_) => unreachable!("a schema compiles to an automaton"),
             };
-            let mut syntax =
-                crate::cfg::syntax::Syntax::new(self.vocabulary(), &self.lexicon, &compile_json);
-            let at = crate::Location::Text { resource: None, line: 1, column: 1 };
-            write(&mut syntax)
-                .and(Err(CompileError::new(at, crate::CompileErrorKind::Unsatisfiable)))
+            let mut syntax = Syntax::new(self.vocabulary(), &self.lexicon, &compile_json);
+            let start = write(&mut syntax)?;
+            Ok(Program::Network(Box::new(Network::new(&syntax, &start)?)))
         })
     }
 
@@ -138,7 +143,7 @@ impl Compiler {
     fn once(
         &self,
         hash: SourceHash,
-        compile: impl FnOnce() -> Result<Grammar, CompileError>,
+        compile: impl FnOnce() -> Result<Program, CompileError>,
     ) -> Result<Grammar, CompileError> {
         self.requests.fetch_add(1, Relaxed);
         if let Some(grammar) = self.grammars.get(&hash) {
@@ -148,7 +153,7 @@ impl Compiler {
         let result = slot.get_or_init(|| {
             self.grammars.get_or_try_insert(hash, || {
                 self.misses.fetch_add(1, Relaxed);
-                compile()
+                Ok(Grammar::new(compile()?, self.masker.clone()))
             })
         });
         self.in_progress.remove_if(&hash, |_, current| Arc::ptr_eq(current, &slot));

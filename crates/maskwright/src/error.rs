@@ -153,6 +153,34 @@ pub enum MatchError {
         /// Why.
         reason: &'static str,
     },
+    /// No valid text is known to fit in the budget.
+    #[error("a budget of {max_tokens} tokens is too small: {needed} would do")]
+    BudgetTooSmall {
+        /// The budget given.
+        max_tokens: usize,
+        /// The least that is enough, the stop token included.
+        needed: usize,
+    },
+    /// The search for an ending, within any budget, found none.
+    #[error("found no way to finish the text in the tokens that are left")]
+    NoEnding,
+    /// More tokens were to be taken back than have been accepted.
+    #[error("cannot roll back {count} tokens: only {accepted} have been accepted")]
+    RollbackTooFar {
+        /// How many were asked for.
+        count: usize,
+        /// How many there are.
+        accepted: usize,
+    },
+    /// A tree of drafts does not list each parent before its children.
+    #[error("draft node {node} does not come after its parent")]
+    DraftParentNotEarlier {
+        /// The child's index.
+        node: usize,
+    },
+    /// Forced tokens were asked for, but the vocabulary cannot split text as the model does.
+    #[error("the vocabulary has no encoder; give it the model's tokenizer")]
+    NoEncoder,
     /// Deciding what may come next took too much work.
     #[error("one step went over the limit of {limit} search moves; simplify the constraint")]
     LimitExceeded {

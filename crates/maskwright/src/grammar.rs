@@ -4,8 +4,8 @@ use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use crate::json::automaton::Automaton;
 use crate::mask::Masker;
+use crate::runner::Program;
 use crate::util::cache::Weigh;
 use crate::vocabulary::Vocabulary;
 
@@ -16,14 +16,14 @@ pub struct Grammar(pub(crate) Arc<Compiled>);
 pub(crate) struct Compiled {
     /// Never reused, so that remembered masks cannot be taken for another grammar's.
     pub(crate) id: u64,
-    pub(crate) automaton: Arc<Automaton>,
+    pub(crate) program: Program,
     pub(crate) masker: Arc<Masker>,
 }
 
 impl Grammar {
-    pub(crate) fn new(automaton: Arc<Automaton>, masker: Arc<Masker>) -> Self {
+    pub(crate) fn new(program: Program, masker: Arc<Masker>) -> Self {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
-        Self(Arc::new(Compiled { id: NEXT_ID.fetch_add(1, Ordering::Relaxed), automaton, masker }))
+        Self(Arc::new(Compiled { id: NEXT_ID.fetch_add(1, Ordering::Relaxed), program, masker }))
     }
 
     /// The vocabulary that the masks are over.
@@ -34,7 +34,7 @@ impl Grammar {
 
     /// The memory that the grammar keeps alive, apart from its vocabulary and compiler's caches.
     pub fn size_bytes(&self) -> usize {
-        size_of::<Compiled>() + self.0.automaton.size_bytes()
+        size_of::<Compiled>() + self.0.program.size_bytes()
     }
 }
 

@@ -1,6 +1,5 @@
 //! Exact, fast constrained decoding.
 
-mod batch;
 mod bitmask;
 mod cfg;
 mod compiler;
@@ -12,14 +11,14 @@ mod mask;
 mod matcher;
 mod number;
 mod regular;
+mod runner;
 mod util;
 mod vocabulary;
 
-pub use batch::fill_masks;
 pub use bitmask::{Logit, Mask};
 pub use compiler::{CacheStats, Compiler};
 pub use error::{CompileError, CompileErrorKind, Location, MatchError};
 pub use grammar::Grammar;
 pub use json::options::{KeyOrder, SchemaOptions, Whitespace};
-pub use matcher::Matcher;
+pub use matcher::{DraftNode, Matcher, MatcherOptions, fill_masks};
 pub use vocabulary::{TokenId, Vocabulary, VocabularyBuilder, VocabularyError};

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use maskwright::{
-    CompileError, CompileErrorKind, Compiler, MatchError, SchemaOptions, TokenId, Vocabulary,
-    VocabularyBuilder, VocabularyError, fill_masks,
+    CompileError, CompileErrorKind, Compiler, MatchError, MatcherOptions, SchemaOptions, TokenId,
+    Vocabulary, VocabularyBuilder, VocabularyError, fill_masks,
 };
 use serde::Deserialize;
 
@@ -105,7 +105,10 @@ fn token_ids_out_of_range() {
         let error = MatchError::TokenOutOfRange { token, width: 257 };
         assert_eq!(matcher.accept(TokenId(token)), Err(error.clone()));
         assert_eq!(matcher.allows(TokenId(token)), Err(error.clone()));
-        assert_eq!(grammar.matcher_with_stop_tokens(&[TokenId(token)]).err(), Some(error));
+        assert_eq!(
+            grammar.matcher_with(&MatcherOptions::default().stop_tokens([TokenId(token)])).err(),
+            Some(error)
+        );
     }
     assert_eq!(allowed(&mut matcher), allowed(&mut grammar.matcher()));
 }

@@ -4,8 +4,8 @@ use std::thread;
 
 use half::{bf16, f16};
 use maskwright::{
-    Compiler, Grammar, Logit, MatchError, Matcher, SchemaOptions, TokenId, Vocabulary,
-    VocabularyBuilder, fill_masks,
+    Compiler, Grammar, Logit, MatchError, Matcher, MatcherOptions, SchemaOptions, TokenId,
+    Vocabulary, VocabularyBuilder, fill_masks,
 };
 use maskwright_tests::feed_bytes;
 use maskwright_tests::vocabularies::{O200K_STOP, o200k, o200k_encode};
@@ -111,7 +111,8 @@ fn a_request_can_override_the_stop_tokens() {
     let stops_among = |matcher: &mut Matcher| {
         Vec::from_iter(allowed(matcher).into_iter().filter(|token| token.0 >= 256))
     };
-    let mut custom = grammar.matcher_with_stop_tokens(&ids([256, 258])).unwrap();
+    let mut custom =
+        grammar.matcher_with(&MatcherOptions::default().stop_tokens(ids([256, 258]))).unwrap();
     let mut plain = grammar.matcher();
     assert!(feed_bytes(&mut custom, "\"") && feed_bytes(&mut plain, "\""));
     assert_eq!(stops_among(&mut custom), [], "a stop token is no longer text");
@@ -123,7 +124,7 @@ fn a_request_can_override_the_stop_tokens() {
     assert_eq!(custom.accept(TokenId(257)), Ok(false));
     assert_eq!(stops_among(&mut plain), ids([257, 258]));
 
-    let error = grammar.matcher_with_stop_tokens(&[]).err();
+    let error = grammar.matcher_with(&MatcherOptions::default().stop_tokens([])).err();
     assert!(matches!(error, Some(MatchError::UnusableStopTokens { .. })));
 }
 

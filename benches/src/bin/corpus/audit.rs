@@ -128,7 +128,7 @@ fn blame(fault: Fault) -> Failure {
 
 fn cause(kind: &FaultKind) -> Cause {
     match kind {
-        FaultKind::EmptyMask | FaultKind::WrongEnding { .. } => Cause::DeadEnd,
+        FaultKind::EmptyMask | FaultKind::WrongEnding => Cause::DeadEnd,
         FaultKind::WrongMask { .. } => Cause::WrongMask,
         FaultKind::InvalidOutput(_) => Cause::InvalidOutput,
         FaultKind::Matcher(_) => Cause::StepFailed,

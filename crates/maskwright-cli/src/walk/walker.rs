@@ -34,7 +34,7 @@ impl<'r> Walker<'r> {
 
     pub fn run(mut self) -> Result<String, Failure> {
         while !self.matcher.can_stop() && self.text.len() < MAX_WANDER_BYTES && self.step()? {}
-        let ending = self.matcher.ending();
+        let ending = self.ending().ok();
         self.text.extend(ending.iter().flatten());
         let text = String::from_utf8_lossy(&self.text).into_owned();
         if ending.is_some() { Ok(text) } else { Err(Failure::NoEnding { text }) }
@@ -63,7 +63,7 @@ impl<'r> Walker<'r> {
     /// Steers a string that cannot close yet by the matcher's ending. An ending's letters and
     /// digits are always the same ones, so they are left to chance for as long as that may work.
     fn wind_up_string(&mut self, length: usize) -> Result<bool, MatchError> {
-        let ending = self.matcher.ending().unwrap_or_default();
+        let ending = self.ending()?;
         let missing = &ending[..self.place.rest_of_string(&ending)];
         if length > self.wanted_length + MAX_OVERRUN_BYTES {
             return Ok(!missing.is_empty() && self.write(missing)?);
@@ -75,6 +75,10 @@ impl<'r> Walker<'r> {
             Some(&mark) if b"@.:".contains(&mark) => self.write(&[mark]),
             _ => Ok(false),
         }
+    }
+
+    fn ending(&mut self) -> Result<Vec<u8>, MatchError> {
+        Ok(self.matcher.ending()?.iter().map(|token| token.0 as u8).collect())
     }
 
     fn write_word(&mut self, allowed: &[u8]) -> Result<bool, MatchError> {

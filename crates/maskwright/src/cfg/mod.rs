@@ -2,4 +2,6 @@
 //!
 //! The front ends write a `syntax`, which compiles to a `network` that the `chart` parser runs.
 
+pub(crate) mod chart;
+pub(crate) mod network;
 pub(crate) mod syntax;

@@ -8,6 +8,7 @@ use crate::json::automaton::{Automaton, NodeId};
 use crate::json::options::SchemaOptions;
 use crate::lexeme::Lexicon;
 use crate::regular::Language;
+use crate::util::byte_set::ByteSet;
 use crate::util::counts::Counts;
 use crate::util::id::id;
 use crate::vocabulary::{TokenId, Vocabulary};
@@ -51,6 +52,12 @@ pub(crate) struct JsonValue {
     pub(crate) node: NodeId,
     /// Whether the value itself may be a string. Some formats write those without quotes.
     pub(crate) strings: bool,
+}
+
+impl JsonValue {
+    pub(crate) fn first_bytes(&self) -> ByteSet {
+        self.automaton.node(self.node).first - ByteSet::of(if self.strings { b"" } else { b"\"" })
+    }
 }
 
 /// The rules of a grammar, and all that a front end may draw on while writing them.

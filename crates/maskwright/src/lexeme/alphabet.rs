@@ -2,8 +2,9 @@
 
 use std::ops::RangeInclusive;
 
-use super::decoder::{Decoded, Decoder, SHORT_ESCAPES};
+use super::decoder::{Decoded, Decoder, Encoding, SHORT_ESCAPES};
 use crate::util::byte_set::ByteSet;
+use crate::util::cost::Cost;
 
 /// The bytes that have a token to themselves. Only these are counted on to finish a text, so
 /// wherever a token ends, another can follow.
@@ -28,20 +29,50 @@ impl Alphabet {
         text.iter().all(|&byte| self.bytes.contains(byte))
     }
 
-    /// Whether `decoder` can be led to a character among the codes that `is_wanted` is true of.
-    /// Given a range, `is_wanted` says whether it wants any.
+    /// The least that it costs to finish a character and go on from there. Given some codes,
+    /// `after` says the least that going on costs after any of them.
+    pub(super) fn cheapest_char(
+        &self,
+        encoding: Encoding,
+        decoder: Decoder,
+        after: &impl Fn(RangeInclusive<u32>) -> Option<Cost>,
+    ) -> Cost {
+        let floor = |decoder: Decoder| {
+            Cost::least(
+                decoder
+                    .candidates()
+                    .filter_map(|codes| Some(Cost(decoder.least_bytes(&codes)) + after(codes)?)),
+            )
+        };
+        let (mut best, least) = (Cost::NEVER, floor(decoder));
+        for byte in self.bytes.iter() {
+            let rest = match decoder.step(encoding, byte) {
+                _ if best == least => break,
+                Some(Decoded::Char(c)) => Cost::least(after(c.into()..=c.into())),
+                Some(Decoded::Partial(next)) if floor(next) + Cost::ONE < best => {
+                    self.cheapest_char(encoding, next, after)
+                }
+                _ => continue,
+            };
+            best = best.min(rest + Cost::ONE);
+        }
+        best
+    }
+
+    /// Whether `decoder` can be led to a character that is wanted. Given some codes, `is_wanted`
+    /// says whether any of them is.
     pub(super) fn can_finish(
         &self,
+        encoding: Encoding,
         decoder: Decoder,
-        is_wanted: &impl Fn(RangeInclusive<u32>) -> bool,
+        is_wanted: impl Fn(RangeInclusive<u32>) -> bool,
     ) -> bool {
-        let leads_there = |byte| match decoder.step(byte) {
-            Some(Decoded::Char(c)) => is_wanted(c.into()..=c.into()),
-            Some(Decoded::Partial(decoder)) => self.can_finish(decoder, is_wanted),
-            Some(Decoded::ClosingQuote) | None => false,
-        };
-        decoder.candidates().any(is_wanted)
-            && (self.finishes_chars || self.bytes.iter().any(leads_there))
+        // Without escapes, a character's first byte may be missing.
+        if self.finishes_chars && (encoding == Encoding::Json || decoder != Decoder::Ready) {
+            return decoder.candidates().any(is_wanted);
+        }
+        self.cheapest_char(encoding, decoder, &|codes| is_wanted(codes).then_some(Cost::ZERO))
+            != Cost::NEVER
     }
 
     pub(crate) fn finishes_chars(&self) -> bool {

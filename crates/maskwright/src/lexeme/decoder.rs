@@ -1,4 +1,4 @@
-//! The inside of a JSON string: UTF-8 and escapes, read a byte at a time.
+//! Characters, read a byte at a time.
 
 use std::ops::RangeInclusive;
 
@@ -19,8 +19,25 @@ pub(super) const SHORT_ESCAPES: [(u8, char); 8] = [
     (b'/', '/'),
 ];
 
+/// How characters are written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Encoding {
+    Utf8,
+    /// As inside a JSON string: UTF-8 with escapes, until a quote.
+    Json,
+}
+
+impl Encoding {
+    /// The ASCII characters that stand for themselves.
+    pub(crate) fn plain_ascii(self) -> impl Iterator<Item = u8> {
+        (0..0x80).filter(move |&byte| {
+            Decoder::Ready.step(self, byte) == Some(Decoded::Char(byte.into()))
+        })
+    }
+}
+
 /// How much of a character has been read.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Decoder {
     /// None of it.
     #[default]
@@ -44,9 +61,13 @@ pub(crate) enum Decoded {
 }
 
 impl Decoder {
+    /// The bytes of an escaped surrogate pair.
+    pub(crate) const LONGEST_CHAR: u32 = 12;
+
     #[inline]
-    pub(crate) fn step(self, byte: u8) -> Option<Decoded> {
+    pub(crate) fn step(self, encoding: Encoding, byte: u8) -> Option<Decoded> {
         match (self, byte) {
+            (Self::Ready, ..0x80) if encoding == Encoding::Utf8 => Some(Decoded::Char(byte.into())),
             (Self::Ready, b'"') => Some(Decoded::ClosingQuote),
             (Self::Ready, b'\\') => Some(Decoded::Partial(Self::Escape)),
             (Self::Ready, 0x20..=0x7F) => Some(Decoded::Char(byte.into())),
@@ -126,6 +147,16 @@ impl Decoder {
             }
         };
         ranges.into_iter().filter(|range| !range.is_empty())
+    }
+
+    /// No character among `codes`, which are candidates, can be finished in fewer bytes.
+    pub(super) fn least_bytes(self, codes: &RangeInclusive<u32>) -> u32 {
+        match self {
+            Self::Ready | Self::Escape => 1,
+            Self::Hex { high: 0, left, .. } if *codes.start() > 0xFFFF => u32::from(left) + 6,
+            Self::Utf8 { left, .. } | Self::Hex { left, .. } => left.into(),
+            Self::BetweenSurrogates { escaped, .. } => 6 - u32::from(escaped),
+        }
     }
 
     /// The same state without the bits read so far, if they do not limit the bytes that may follow.

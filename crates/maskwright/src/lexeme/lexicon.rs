@@ -3,26 +3,28 @@
 use std::sync::Arc;
 
 use super::alphabet::Alphabet;
+use super::decoder::Encoding;
 use super::number::NumberLexeme;
 use super::string::{Bounded, BoundedString, StringLexeme};
 use crate::error::CompileErrorKind;
 use crate::number::NumberSet;
 use crate::regular::{Dfa, Language, TooLarge};
 use crate::util::cache::{Cache, Weigh};
+use crate::util::counts::Counts;
 use crate::util::digest::Digester;
 
 pub(crate) struct Lexicon {
     alphabet: Alphabet,
     patterns: Cache<[u8; 32], Language>,
     automata: Cache<Derivation, Arc<Dfa>>,
-    strings: Cache<u128, Arc<StringLexeme>>,
+    strings: Cache<(u128, Encoding), Arc<StringLexeme>>,
 }
 
 /// How an automaton is made from others, which are named by their fingerprints.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Derivation {
     Intersection(u128, u128),
-    MinLength(u128, u32),
+    Length(u128, Counts),
 }
 
 impl Lexicon {
@@ -68,22 +70,33 @@ impl Lexicon {
     }
 
     /// `None` if no member of the language can be written.
-    pub(crate) fn string(&self, language: &Language) -> Result<Option<BoundedString>, TooLarge> {
+    pub(crate) fn string(
+        &self,
+        language: &Language,
+        encoding: Encoding,
+    ) -> Result<Option<BoundedString>, TooLarge> {
         let Language { dfa, length } = language;
-        let lexeme = self.strings.get_or_insert(dfa.fingerprint(), || {
-            Arc::new(StringLexeme::new(dfa.clone(), self.alphabet))
-        });
-        match BoundedString::bound(lexeme, *length) {
-            Bounded::Counted(string) => Ok(self.alphabet.has(b"\"").then_some(string)),
+        let make = || Arc::new(StringLexeme::new(dfa.clone(), encoding, self.alphabet));
+        match BoundedString::bound(
+            self.strings.get_or_insert((dfa.fingerprint(), encoding), make),
+            *length,
+        ) {
+            Bounded::Counted(string) => {
+                Ok((encoding == Encoding::Utf8 || self.alphabet.has(b"\"")).then_some(string))
+            }
             Bounded::Empty => Ok(None),
             Bounded::NeedsMinimumBuiltIn => {
-                let key = Derivation::MinLength(dfa.fingerprint(), length.min);
-                let dfa = self
-                    .automata
-                    .get_or_try_insert(key, || dfa.with_min_length(length.min).map(Arc::new))?;
-                self.string(&Language { dfa, length: *length })
+                let dfa = self.with_length(dfa, Counts::at_least(length.min))?;
+                self.string(&Language { dfa, length: *length }, encoding)
             }
         }
+    }
+
+    /// The automaton with bounds on length built into its states.
+    pub(crate) fn with_length(&self, dfa: &Dfa, length: Counts) -> Result<Arc<Dfa>, TooLarge> {
+        self.automata.get_or_try_insert(Derivation::Length(dfa.fingerprint(), length), || {
+            dfa.with_length(length).map(Arc::new)
+        })
     }
 
     pub(crate) fn number(&self, set: &NumberSet) -> NumberLexeme {

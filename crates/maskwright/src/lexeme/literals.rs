@@ -1,23 +1,27 @@
-//! Fixed strings: declared keys and the members of an `enum`.
+//! Fixed texts: keys, the members of an `enum`, a grammar's keywords.
 
 use std::ops::Range;
 
-use super::alphabet::Alphabet;
+use crate::util::cost::Cost;
 
-/// Spellings in sorted order, which is a trie without the pointers: those that share a prefix
-/// form a range. Each ends with its closing quote, so none is a prefix of another.
+/// Texts in sorted order, which is a trie without the pointers: those that share a prefix form
+/// a range.
 #[derive(Debug, Default)]
 pub(crate) struct Literals {
     bytes: Box<[u8]>,
     spans: Box<[Range<u32>]>,
 }
 
-/// The literals that match the text so far.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+/// Literals that begin alike. Those that are stepped all go on beyond the bytes that they share.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct LiteralRange {
     start: u32,
     end: u32,
 }
+
+/// By byte of some [`Literals`], the fewest tokens that write its text from there on.
+#[derive(Debug)]
+pub(crate) struct LiteralCosts(Box<[Cost]>);
 
 impl LiteralRange {
     #[inline]
@@ -25,28 +29,28 @@ impl LiteralRange {
         self.start as usize..self.end as usize
     }
 
-    /// A range for each member.
-    pub(crate) fn singles(self) -> impl Iterator<Item = Self> {
-        (self.start..self.end).map(|start| Self { start, end: start + 1 })
+    #[inline]
+    pub(crate) fn is_empty(self) -> bool {
+        self.start == self.end
     }
 }
 
 impl Literals {
-    /// Spells and sorts the texts, which are distinct. Each one's tag is returned in that order.
+    /// Sorts what `write` makes of the texts. Each one's tag is returned in that order.
     pub(crate) fn new<'t, T>(
-        alphabet: &Alphabet,
         texts: impl Iterator<Item = (&'t str, T)>,
+        write: impl Fn(&str, &mut Vec<u8>),
     ) -> (Self, Vec<T>) {
         let mut bytes = Vec::with_capacity(16 * texts.size_hint().0);
-        let mut spelled: Vec<_> = texts
+        let mut written: Vec<_> = texts
             .map(|(text, tag)| {
                 let start = bytes.len() as u32;
-                alphabet.spell(text, &mut bytes);
+                write(text, &mut bytes);
                 (start..bytes.len() as u32, tag)
             })
             .collect();
-        spelled.sort_unstable_by_key(|(span, _)| &bytes[span.start as usize..span.end as usize]);
-        let (spans, tags): (Vec<_>, _) = spelled.into_iter().unzip();
+        written.sort_unstable_by_key(|(span, _)| &bytes[span.start as usize..span.end as usize]);
+        let (spans, tags): (Vec<_>, _) = written.into_iter().unzip();
         (Self { bytes: bytes.into(), spans: spans.into() }, tags)
     }
 
@@ -55,8 +59,9 @@ impl Literals {
         self.spans.len()
     }
 
+    /// Counts the [`LiteralCosts`] that may come to be kept beside them.
     pub(crate) fn size_bytes(&self) -> usize {
-        self.bytes.len() + size_of_val(&*self.spans)
+        self.bytes.len() * (1 + size_of::<Cost>()) + size_of_val(&*self.spans)
     }
 
     #[inline]
@@ -64,8 +69,8 @@ impl Literals {
         LiteralRange { start: 0, end: self.len() as u32 }
     }
 
-    pub(crate) fn get(&self, index: usize) -> &[u8] {
-        self.text(&self.spans[index])
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &[u8]> {
+        self.spans.iter().map(|span| self.text(span))
     }
 
     fn text(&self, span: &Range<u32>) -> &[u8] {
@@ -77,7 +82,7 @@ impl Literals {
         self.bytes[(span.start + depth) as usize]
     }
 
-    /// The first spelling that does not sort before `text`.
+    /// The first text that does not sort before `text`.
     pub(crate) fn first_from(&self, text: &[u8]) -> Option<&[u8]> {
         self.spans
             .get(self.spans.partition_point(|span| self.text(span) < text))
@@ -102,6 +107,23 @@ impl Literals {
         (matching > 0).then_some(LiteralRange { start, end: start + matching })
     }
 
+    /// Splits `range`, whose members share `depth` bytes, into those that end there and the rest.
+    #[inline]
+    pub(crate) fn split_finished(
+        &self,
+        range: LiteralRange,
+        depth: u32,
+    ) -> (LiteralRange, LiteralRange) {
+        let finished = self.spans[range.indexes()]
+            .iter()
+            .take_while(|span| span.len() == depth as usize)
+            .count() as u32;
+        (
+            LiteralRange { end: range.start + finished, ..range },
+            LiteralRange { start: range.start + finished, ..range },
+        )
+    }
+
     /// Splits `range` by the byte that follows the `depth` that its members share.
     #[inline]
     pub(crate) fn branches(
@@ -117,5 +139,20 @@ impl Literals {
                 + others.partition_point(|span| self.byte_at(span, depth) == byte) as u32;
             Some((byte, LiteralRange { start: std::mem::replace(&mut range.start, end), end }))
         })
+    }
+
+    /// `tile` is to fill in the cost of each suffix of a text.
+    pub(crate) fn costs(&self, tile: impl Fn(&[u8], &mut [Cost])) -> LiteralCosts {
+        let mut costs = vec![Cost::NEVER; self.bytes.len()];
+        for span in &self.spans {
+            tile(self.text(span), &mut costs[span.start as usize..span.end as usize]);
+        }
+        LiteralCosts(costs.into())
+    }
+
+    /// The cost of a literal after its first `depth` bytes.
+    #[inline]
+    pub(crate) fn cost(&self, costs: &LiteralCosts, index: usize, depth: u32) -> Cost {
+        costs.0[(self.spans[index].start + depth) as usize]
     }
 }

@@ -1,4 +1,4 @@
-//! JSON's strings and numbers as bytes. Knows nothing of brackets, schemas or tokens.
+//! Strings and numbers as bytes. Knows nothing of brackets, grammars or tokens.
 
 mod alphabet;
 mod decoder;
@@ -6,11 +6,12 @@ mod lexicon;
 mod literals;
 mod number;
 mod string;
+mod string_cost;
 
 pub(crate) use alphabet::Alphabet;
-pub(crate) use decoder::{Decoded, Decoder};
+pub(crate) use decoder::{Decoded, Decoder, Encoding};
 pub(crate) use lexicon::Lexicon;
-pub(crate) use literals::{LiteralRange, Literals};
+pub(crate) use literals::{LiteralCosts, LiteralRange, Literals};
 pub(crate) use number::NumberLexeme;
 pub(crate) use string::{BoundedString, StringLexeme};
 

@@ -3,6 +3,7 @@
 use super::alphabet::Alphabet;
 use crate::number::{NUMBER_BYTES, NumberPrefix, NumberSet};
 use crate::util::byte_set::ByteSet;
+use crate::util::cost::Cost;
 use crate::util::digest::Digester;
 
 /// How many prefixes to try in search of an ending when the alphabet lacks some of a number's
@@ -29,21 +30,31 @@ impl NumberLexeme {
         if self.bytes == NUMBER_BYTES {
             self.set.is_live(prefix)
         } else {
-            self.has_ending(prefix, &mut { MAX_TRIES })
+            self.bytes_to_go(prefix) != Cost::NEVER
         }
     }
 
-    fn has_ending(&self, prefix: NumberPrefix, tries: &mut u32) -> bool {
-        if *tries == 0 || !self.set.is_live(prefix) {
-            return false;
+    /// Bytes that complete the number. Unless this is zero, some byte lowers it.
+    pub(crate) fn bytes_to_go(&self, prefix: NumberPrefix) -> Cost {
+        let bytes = if self.bytes == NUMBER_BYTES {
+            self.set.bytes_to_go(prefix)
+        } else {
+            self.find_ending(prefix, &mut { MAX_TRIES })
+        };
+        bytes.map_or(Cost::NEVER, Cost)
+    }
+
+    fn find_ending(&self, prefix: NumberPrefix, tries: &mut u32) -> Option<u32> {
+        *tries = tries.checked_sub(1)?;
+        if self.set.accepts(prefix) {
+            return Some(0);
         }
-        *tries -= 1;
-        self.set.accepts(prefix)
-            || self
-                .bytes
-                .iter()
-                .filter_map(|byte| prefix.push(byte))
-                .any(|longer| self.has_ending(longer, tries))
+        let mut longer = self
+            .bytes
+            .iter()
+            .filter_map(|byte| prefix.push(byte))
+            .filter(|&longer| self.set.is_live(longer));
+        longer.find_map(|longer| self.find_ending(longer, tries)).map(|bytes| bytes + 1)
     }
 
     pub(crate) fn step(&self, prefix: NumberPrefix, byte: u8) -> Option<NumberPrefix> {

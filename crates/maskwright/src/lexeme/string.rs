@@ -1,21 +1,26 @@
-//! A regular language as the inside of a JSON string.
+//! A regular language as bytes.
 
 use std::collections::VecDeque;
 use std::ops::RangeInclusive;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::alphabet::Alphabet;
-use super::decoder::{Decoded, Decoder};
+use super::decoder::{Decoded, Decoder, Encoding};
+use super::string_cost::Endings;
 use crate::regular::{ClassId, Dfa, StateId};
+use crate::util::byte_set::ByteSet;
 use crate::util::counts::Counts;
 
 const UNREACHABLE: u32 = u32::MAX;
+/// In the tables by state, those of endings included.
+const BYTES_PER_STATE: usize = 28;
 
 /// An automaton, with how far each state is from an ending. Lengths are kept out of it, so
 /// that strings with any bounds share one lexeme and its masks.
 #[derive(Debug)]
 pub(crate) struct StringLexeme {
     dfa: Arc<Dfa>,
+    encoding: Encoding,
     alphabet: Alphabet,
     /// By state, the fewest characters that end the string.
     shortest: Vec<u32>,
@@ -25,13 +30,16 @@ pub(crate) struct StringLexeme {
     farthest: u32,
     /// Whether each string can be lengthened by one character into another.
     stretches: bool,
+    /// Only a token budget needs these.
+    endings: OnceLock<Endings>,
 }
 
 impl StringLexeme {
-    pub(super) fn new(dfa: Arc<Dfa>, alphabet: Alphabet) -> Self {
+    pub(super) fn new(dfa: Arc<Dfa>, encoding: Encoding, alphabet: Alphabet) -> Self {
         let is_writable = |&class: &ClassId| {
-            alphabet
-                .can_finish(Decoder::Ready, &|codes| dfa.runs(codes).any(|(_, run)| run == class))
+            alphabet.can_finish(encoding, Decoder::Ready, |codes| {
+                dfa.runs(codes).any(|(_, run)| run == class)
+            })
         };
         let classes: Vec<_> =
             (0..dfa.class_count()).map(ClassId::new).filter(is_writable).collect();
@@ -60,11 +68,41 @@ impl StringLexeme {
             .zip(&sources)
             .filter(|(distance, sources)| **distance != UNREACHABLE && !sources.is_empty());
         let farthest = entered.map(|(&distance, _)| distance).max().unwrap_or(0);
-        Self { dfa, alphabet, shortest, longest, farthest, stretches }
+        Self {
+            dfa,
+            encoding,
+            alphabet,
+            shortest,
+            longest,
+            farthest,
+            stretches,
+            endings: OnceLock::new(),
+        }
     }
 
     pub(crate) fn dfa(&self) -> &Dfa {
         &self.dfa
+    }
+
+    #[inline]
+    pub(crate) fn encoding(&self) -> Encoding {
+        self.encoding
+    }
+
+    pub(super) fn endings(&self) -> &Endings {
+        self.endings.get_or_init(|| Endings::new(self))
+    }
+
+    /// At least the bytes that can come first in a character that `state` takes, or that any does.
+    pub(crate) fn first_bytes(&self, state: Option<StateId>) -> ByteSet {
+        let states =
+            state.map_or(0..self.dfa.state_count(), |state| state.index()..state.index() + 1);
+        let is_taken =
+            |class| states.clone().any(|state| self.next(StateId::new(state), class).is_some());
+        let taken: Vec<_> = (0..self.dfa.class_count()).map(ClassId::new).map(is_taken).collect();
+        let is_wide = self.dfa.runs(0x80..=char::MAX.into()).any(|(_, class)| taken[class.index()]);
+        let ascii = (0..0x80).filter(|&byte| taken[self.dfa.class_of(byte.into()).index()]);
+        ascii.chain((0xC2..=0xF4).filter(|_| is_wide)).collect()
     }
 
     pub(crate) fn alphabet(&self) -> &Alphabet {
@@ -80,7 +118,7 @@ impl StringLexeme {
     }
 
     pub(crate) fn size_bytes(&self) -> usize {
-        self.dfa.size_bytes() + size_of_val(&self.shortest[..]) + size_of_val(&self.longest[..])
+        self.dfa.size_bytes() + self.dfa.state_count() * BYTES_PER_STATE
     }
 
     #[inline]
@@ -113,9 +151,9 @@ impl StringLexeme {
         };
         let can_be_written = |&distance: &u32| {
             self.alphabet.finishes_chars()
-                || self
-                    .alphabet
-                    .can_finish(decoder, &|codes| distances(codes).any(|other| other == distance))
+                || self.alphabet.can_finish(self.encoding, decoder, |codes| {
+                    distances(codes).any(|other| other == distance)
+                })
         };
         decoder
             .candidates()
@@ -225,6 +263,19 @@ impl BoundedString {
     #[inline]
     pub(crate) fn can_close(&self, state: StateId, chars: u32) -> bool {
         self.lexeme.dfa.is_accepting(state) && chars >= self.length.min
+    }
+
+    /// Whether no character can follow.
+    #[inline]
+    pub(crate) fn is_over(&self, state: StateId, chars: u32) -> bool {
+        chars == self.length.max || self.lexeme.longest[state.index()] == Some(0)
+    }
+
+    /// The same for two counts of characters if the next `reach` cannot tell them apart.
+    #[inline]
+    pub(crate) fn length_class(&self, chars: u32, reach: u32) -> (u32, u32) {
+        let (needed, room) = (self.length.min.saturating_sub(chars), self.length.max - chars);
+        (needed.min(reach + 1), room.min(reach + self.lexeme.farthest + 1))
     }
 
     /// Whether infinitely many endings follow `state`.

@@ -1,36 +1,33 @@
-//! From a machine's state to the tokens that may follow it.
+//! From a parser's state to the tokens that may follow it.
 //!
-//! Most allowed tokens stay inside the lexeme that is being read. Which ones do is the lexeme's
-//! *reach*: it does not depend on the schema around the lexeme, so it is found once and shared.
-//! The `walk` adds the few tokens that leave, and the result is kept as a `recipe`.
+//! Most allowed tokens stay inside the lexeme that is being read, and come from its shared
+//! `reach`. A walk (`json` or `chart`) runs the parser over the few that leave. What it `finds`
+//! is kept as a `recipe`, under the state's fingerprint.
 
-mod bulk;
+mod chart;
+mod findings;
+mod json;
+mod reach;
 mod recipe;
-mod rivals;
-mod run;
-mod string;
-mod walk;
 
 use std::sync::Arc;
 
+use self::chart::ChartWalk;
+use self::findings::{Findings, Route};
+use self::json::{JsonWalk, Pricing};
+use self::reach::{Reaches, Spot};
 use self::recipe::Recipe;
-use self::run::RunReach;
-use self::string::StringReach;
-use self::walk::{Findings, Walk};
 use crate::error::MatchError;
-use crate::json::machine::{Machine, State};
-use crate::util::byte_set::ByteSet;
-use crate::util::cache::{Cache, Weigh};
-use crate::vocabulary::{TokenBits, Vocabulary};
+use crate::runner::{Parser, Runner, State};
+use crate::util::cache::Cache;
+use crate::util::cost::{ByOutlook, Cost};
+use crate::vocabulary::Vocabulary;
 
 /// A vocabulary, with all that has been learned about masking it.
 pub(crate) struct Masker {
-    vocabulary: Vocabulary,
+    reaches: Reaches,
     /// By grammar and by the fingerprint of a state.
     recipes: Cache<(u64, u128), Arc<Recipe>>,
-    strings: Cache<string::Key, Arc<StringReach>>,
-    runs: Cache<run::Key, Arc<RunReach>>,
-    classes: Cache<(bulk::Place, ByteSet), Arc<TokenBits>>,
 }
 
 /// What one sequence keeps between masks.
@@ -38,63 +35,95 @@ pub(crate) struct Masker {
 pub(crate) struct MaskScratch {
     /// Inside a string, step after step has the same mask.
     last: Option<(u128, Arc<Recipe>)>,
-    findings: Findings,
+    found: Findings,
 }
 
 impl Masker {
     pub(crate) fn new(vocabulary: Vocabulary, cache_bytes: usize) -> Self {
-        let sixteenths = |count| cache_bytes / 16 * count;
         Self {
-            vocabulary,
-            recipes: Cache::new(sixteenths(6)),
-            strings: Cache::new(sixteenths(7)),
-            runs: Cache::new(sixteenths(2)),
-            classes: Cache::new(sixteenths(1)),
+            reaches: Reaches::new(vocabulary, cache_bytes / 8 * 5),
+            recipes: Cache::new(cache_bytes / 8 * 3),
         }
     }
 
     #[inline]
     pub(crate) fn vocabulary(&self) -> &Vocabulary {
-        &self.vocabulary
+        &self.reaches.vocabulary
     }
 
     pub(crate) fn size_bytes(&self) -> usize {
-        self.recipes.size_bytes()
-            + self.strings.size_bytes()
-            + self.runs.size_bytes()
-            + self.classes.size_bytes()
+        self.reaches.size_bytes() + self.recipes.size_bytes()
     }
 
-    /// Overwrites `row`, which is one mask long, with the tokens whose text may follow `state`.
+    /// Overwrites `row`, which is one mask long, with the tokens that the grammar lets follow `state`.
     pub(crate) fn fill(
         &self,
         grammar: u64,
-        machine: &mut Machine<'_>,
+        runner: &mut Runner<'_>,
         state: &State,
         scratch: &mut MaskScratch,
         row: &mut [u32],
     ) -> Result<(), MatchError> {
-        let fingerprint = machine.fingerprint(state);
-        if scratch.last.as_ref().is_none_or(|(last, _)| *last != fingerprint) {
-            scratch.last =
-                self.recipes.get(&(grammar, fingerprint)).map(|recipe| (fingerprint, recipe));
+        let MaskScratch { last, found } = scratch;
+        let fingerprint = runner.fingerprint(state);
+        if last.as_ref().is_none_or(|(last, _)| *last != fingerprint) {
+            *last = self.recipes.get(&(grammar, fingerprint)).map(|recipe| (fingerprint, recipe));
         }
-        if scratch.last.as_ref().is_some_and(|(_, recipe)| recipe.write(&self.vocabulary, row)) {
+        if last.as_ref().is_some_and(|(_, recipe)| recipe.write(self.vocabulary(), row)) {
             return Ok(());
         }
-        Walk::run(self, machine, state, &mut scratch.findings);
-        machine.check_limits()?;
-        let recipe = Arc::new(scratch.findings.to_recipe());
-        let is_written = recipe.write(&self.vocabulary, row);
+        self.walk(runner, state, found, false);
+        let recipe = Arc::new(found.recipe(|_| true, |token| runner.allows(state, token)));
+        runner.check_limits()?;
+        let is_written = recipe.write(self.vocabulary(), row);
         debug_assert!(is_written, "the findings hold every set that the recipe names");
         self.recipes.insert((grammar, fingerprint), recipe.clone());
-        scratch.last = Some((fingerprint, recipe));
+        *last = Some((fingerprint, recipe));
         Ok(())
     }
-}
 
-impl Weigh for TokenBits {
-    fn size_bytes(&self) -> usize {
-        self.size_bytes()
+    /// The same, but of the tokens after which the text can be finished in `limit` more. Some
+    /// of those may be left out, but never all.
+    pub(crate) fn fill_within(
+        &self,
+        limit: Cost,
+        runner: &mut Runner<'_>,
+        state: &State,
+        scratch: &mut MaskScratch,
+        row: &mut [u32],
+    ) -> Result<(), MatchError> {
+        let found = &mut scratch.found;
+        self.walk(runner, state, found, true);
+        found.suspect_beyond(limit, self.vocabulary());
+        found.suspects.extend(runner.best_moves(state));
+        found
+            .recipe(|price| price <= limit, |token| runner.fits(state, token, limit))
+            .write(self.vocabulary(), row);
+        runner.check_limits()
+    }
+
+    fn walk(&self, runner: &mut Runner<'_>, state: &State, found: &mut Findings, is_priced: bool) {
+        found.clear();
+        let (reaches, mark) = (&self.reaches, runner.mark());
+        match runner.parser() {
+            Parser::Json(mut machine) => {
+                let costs = machine.automaton().known_costs().filter(|_| is_priced);
+                let pricing = costs.map(|costs| Pricing {
+                    costs,
+                    beyond: ByOutlook::new(|_| Cost::ZERO),
+                    has_hopes: costs.has_hopes,
+                });
+                JsonWalk { reaches, machine: &mut machine, found, pricing }.visit(
+                    &state.json,
+                    Route::Vocabulary,
+                    Spot::ROOT,
+                );
+            }
+            Parser::Chart(mut chart) => {
+                let costs = chart.network.known_costs().filter(|_| is_priced);
+                ChartWalk { reaches, chart: &mut chart, found, costs }.run(&state.chart);
+            }
+        }
+        runner.rewind(mark);
     }
 }

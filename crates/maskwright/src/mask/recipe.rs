@@ -1,43 +1,9 @@
 //! A mask as shared sets plus a few tokens of its own.
 
-use std::sync::{Arc, Weak};
+use std::sync::Weak;
 
 use crate::util::cache::Weigh;
-use crate::vocabulary::{TokenBits, TokenId, Vocabulary};
-
-/// In whichever form is quicker to write into a mask.
-#[derive(Debug)]
-pub(super) enum TokenSet {
-    Dense(TokenBits),
-    Sparse(Box<[TokenId]>),
-}
-
-impl TokenSet {
-    /// `bulk`, if there is one, together with `tokens`.
-    pub(super) fn new(
-        bulk: Option<TokenBits>,
-        tokens: Vec<TokenId>,
-        vocabulary: &Vocabulary,
-    ) -> Arc<Self> {
-        let words = vocabulary.mask_words();
-        Arc::new(match bulk.or_else(|| (tokens.len() > words / 4).then(|| TokenBits::new(words))) {
-            Some(mut bits) => {
-                tokens.into_iter().for_each(|token| bits.insert(token));
-                Self::Dense(bits)
-            }
-            None => Self::Sparse(tokens.into()),
-        })
-    }
-}
-
-impl Weigh for TokenSet {
-    fn size_bytes(&self) -> usize {
-        match self {
-            Self::Dense(bits) => bits.size_bytes(),
-            Self::Sparse(tokens) => size_of_val(&**tokens),
-        }
-    }
-}
+use crate::vocabulary::{TokenId, TokenSet, Vocabulary};
 
 #[derive(Debug)]
 pub(super) struct Recipe {

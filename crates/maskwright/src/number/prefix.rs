@@ -81,15 +81,22 @@ impl NumberPrefix {
 
     /// The number, if the text is a whole one.
     pub(crate) fn value(self) -> Option<Decimal> {
-        let Layout { part, exponent, exponent_negative, negative, .. } = self.layout;
-        let exponent = i32::from(exponent) * if exponent_negative { -1 } else { 1 };
-        matches!(part, Part::Whole | Part::Fraction | Part::Exponent)
-            .then(|| self.scaled(exponent).negated_if(negative))
+        matches!(self.layout.part, Part::Whole | Part::Fraction | Part::Exponent)
+            .then(|| self.scaled(self.exponent()).negated_if(self.layout.negative))
+    }
+
+    pub(super) fn exponent(self) -> i32 {
+        i32::from(self.layout.exponent) * if self.layout.exponent_negative { -1 } else { 1 }
+    }
+
+    /// The power of ten that the last digit would stand for with this exponent.
+    pub(super) fn unit(self, exponent: i32) -> i32 {
+        exponent - i32::from(self.layout.after_point)
     }
 
     /// The absolute value that the digits would have with this exponent.
     pub(super) fn scaled(self, exponent: i32) -> Decimal {
-        Decimal::new(self.digits, exponent - i32::from(self.layout.after_point))
+        Decimal::new(self.digits, self.unit(exponent))
     }
 
     pub(super) fn digits_left(self) -> u32 {

@@ -99,7 +99,7 @@ impl NumberRange {
     }
 
     /// A minus sign is offered only where it can mean something.
-    fn offers_spelling(&self, prefix: NumberPrefix) -> bool {
+    pub(super) fn offers_spelling(&self, prefix: NumberPrefix) -> bool {
         (!self.integer || prefix.layout.part <= Part::Whole)
             && (!prefix.layout.negative || self.min.is_negative())
     }
@@ -117,11 +117,8 @@ impl NumberRange {
         if can_be_zero && self.contains(Decimal::ZERO) {
             return Some(Decimal::ZERO);
         }
-        let (low, high) = if negative { (self.max, self.min) } else { (self.min, self.max) };
-        let low = (low.negated_if(negative).max(floor))
-            .max(self.multiple_of.unwrap_or(LEAST_REACHABLE))
-            .max(if self.not_multiple_of.is_empty() { LEAST_REACHABLE } else { F64_LEAST_PRECISE });
-        let high = high.negated_if(negative);
+        let (low, high) = self.absolute_bounds(negative);
+        let low = low.max(floor);
         if low > high {
             None
         } else if prefix.layout.part >= Part::ExponentMark {
@@ -129,6 +126,17 @@ impl NumberRange {
         } else {
             self.least_by_digits(prefix, low, high)
         }
+    }
+
+    /// Bounds on the absolute values of the members with one sign, zero aside.
+    pub(super) fn absolute_bounds(&self, negative: bool) -> (Decimal, Decimal) {
+        let (low, high) = if negative { (self.max, self.min) } else { (self.min, self.max) };
+        let least =
+            if self.not_multiple_of.is_empty() { LEAST_REACHABLE } else { F64_LEAST_PRECISE };
+        (
+            low.negated_if(negative).max(least).max(self.multiple_of.unwrap_or(least)),
+            high.negated_if(negative),
+        )
     }
 
     fn least_by_exponent(
@@ -180,7 +188,11 @@ impl NumberRange {
     }
 
     /// The least `n × 10^unit`, for `n` among `counts`, that meets the divisibility rules.
-    fn least_in_units(&self, counts: std::ops::RangeInclusive<u128>, unit: i32) -> Option<Decimal> {
+    pub(super) fn least_in_units(
+        &self,
+        counts: std::ops::RangeInclusive<u128>,
+        unit: i32,
+    ) -> Option<Decimal> {
         let stride = self.multiple_of.map_or(1, |step| step.period(unit));
         let is_barred = |count: u128| {
             self.not_multiple_of.iter().any(|step| count.is_multiple_of(step.period(unit)))

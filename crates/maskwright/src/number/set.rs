@@ -5,6 +5,7 @@ use std::hash::Hash;
 use super::decimal::{Decimal, digit_count, power_of_ten};
 use super::prefix::NumberPrefix;
 use super::range::NumberRange;
+use super::shortest::MAX_NUMBER_BYTES;
 use crate::util::digest::Digester;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -117,6 +118,18 @@ impl NumberSet {
     pub(crate) fn is_live(&self, prefix: NumberPrefix) -> bool {
         self.ranges.iter().any(|range| range.is_live(prefix))
             || self.points_from(prefix).iter().any(|point| point.range().is_live(prefix))
+    }
+
+    /// The fewest bytes that complete `prefix` to a member.
+    pub(crate) fn bytes_to_go(&self, prefix: NumberPrefix) -> Option<u32> {
+        let ranges = self
+            .ranges
+            .iter()
+            .cloned()
+            .chain(self.points_from(prefix).iter().map(|point| point.range()));
+        ranges.fold(None, |best, range| {
+            range.bytes_to_go(prefix, best.unwrap_or(MAX_NUMBER_BYTES)).or(best)
+        })
     }
 
     /// The member nearest zero that `prefix` can be completed to with no new sign, and that

@@ -4,6 +4,7 @@ use super::alphabet::Alphabet;
 use super::budget::{Budget, TooLarge};
 use super::dfa::Dfa;
 use super::table::{StateId, Table};
+use crate::util::counts::Counts;
 
 impl Dfa {
     /// Exactly `texts`.
@@ -67,15 +68,16 @@ impl Dfa {
         Self::new(&table)
     }
 
-    /// The members of at least `min` characters. The count is multiplied into the states.
-    pub(crate) fn with_min_length(&self, min: u32) -> Result<Self, TooLarge> {
+    /// The members whose length is within `length`. The count is multiplied into the states.
+    pub(crate) fn with_length(&self, length: Counts) -> Result<Self, TooLarge> {
         let Some(start) = self.start() else { return Self::from_literals([]) };
         let (alphabet, budget) = (self.table.alphabet.clone(), Budget::default());
-        let table = Table::explore(alphabet, (start, min), &budget, |(state, missing), row| {
-            for (class, target) in self.table.edges(state) {
-                row[class.index()] = Some((target, missing.saturating_sub(1)));
+        let last_counted = if length.is_bounded() { length.max } else { length.min };
+        let table = Table::explore(alphabet, (start, 0), &budget, |(state, count), row| {
+            for (class, target) in self.table.edges(state).filter(|_| count < length.max) {
+                row[class.index()] = Some((target, last_counted.min(count + 1)));
             }
-            Ok(missing == 0 && self.is_accepting(state))
+            Ok(length.contains(count) && self.is_accepting(state))
         })?;
         Ok(Self::new(&table))
     }

@@ -1,7 +1,12 @@
-//! Sets of tokens in the mask's own layout.
+//! Sets of tokens.
 
-use super::TokenId;
+use std::sync::Arc;
 
+use super::{TokenId, Vocabulary};
+use crate::Mask;
+use crate::util::cache::Weigh;
+
+/// In the mask's own layout.
 #[derive(Clone, Debug)]
 pub(crate) struct TokenBits(pub(crate) Box<[u32]>);
 
@@ -21,8 +26,63 @@ impl TokenBits {
         token.set_in(&mut self.0, true);
     }
 
-    pub(crate) fn size_bytes(&self) -> usize {
+    pub(crate) fn as_mask(&self) -> Mask<'_> {
+        Mask::new(&self.0)
+    }
+}
+
+impl Weigh for TokenBits {
+    fn size_bytes(&self) -> usize {
         size_of_val(&*self.0)
+    }
+}
+
+/// In whichever form is quicker to write into a mask.
+#[derive(Debug)]
+pub(crate) enum TokenSet {
+    Dense(TokenBits),
+    Sparse(Box<[TokenId]>),
+}
+
+impl TokenSet {
+    /// `bulk`, if there is one, together with `tokens`.
+    pub(crate) fn new(
+        bulk: Option<TokenBits>,
+        tokens: Vec<TokenId>,
+        vocabulary: &Vocabulary,
+    ) -> Arc<Self> {
+        let words = vocabulary.mask_words();
+        Arc::new(match bulk.or_else(|| (tokens.len() > words / 4).then(|| TokenBits::new(words))) {
+            Some(mut bits) => {
+                tokens.into_iter().for_each(|token| bits.insert(token));
+                Self::Dense(bits)
+            }
+            None => Self::Sparse(tokens.into()),
+        })
+    }
+
+    pub(crate) fn contains(&self, token: TokenId) -> bool {
+        match self {
+            Self::Dense(bits) => bits.as_mask().contains(token),
+            Self::Sparse(tokens) => tokens.contains(&token),
+        }
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = TokenId> {
+        let (bits, listed) = match self {
+            Self::Dense(bits) => (bits.as_mask(), &[][..]),
+            Self::Sparse(tokens) => (Mask::new(&[]), &**tokens),
+        };
+        bits.iter().chain(listed.iter().copied())
+    }
+}
+
+impl Weigh for TokenSet {
+    fn size_bytes(&self) -> usize {
+        match self {
+            Self::Dense(bits) => bits.size_bytes(),
+            Self::Sparse(tokens) => size_of_val(&**tokens),
+        }
     }
 }
 

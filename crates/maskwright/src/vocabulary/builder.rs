@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::encoder::Encoder;
 use super::error::VocabularyError;
 
 /// The largest vocabularies in use have about 262,000 tokens.
@@ -30,6 +31,7 @@ pub struct VocabularyBuilder {
     special: BTreeSet<TokenId>,
     stop_tokens: BTreeSet<TokenId>,
     logits_width: Option<usize>,
+    pub(super) encoder: Option<Encoder>,
 }
 
 /// A builder's contents, checked.
@@ -78,6 +80,12 @@ impl VocabularyBuilder {
         Self { logits_width: Some(width), ..self }
     }
 
+    /// Supplies the model's own tokenizer, which [`Matcher::forced_tokens`](crate::Matcher::forced_tokens)
+    /// needs. It should add no special tokens.
+    pub fn encoder(self, encode: impl Fn(&str) -> Vec<TokenId> + Send + Sync + 'static) -> Self {
+        Self { encoder: Some(Encoder(std::sync::Arc::new(encode))), ..self }
+    }
+
     /// Finds an added or special token by its name, or else the first token with these bytes.
     pub fn token_id(&self, name: &str) -> Option<TokenId> {
         self.names.get(name).copied().or_else(|| {
@@ -122,7 +130,7 @@ impl VocabularyBuilder {
     }
 
     pub(super) fn finish(self) -> Result<TokenTable, VocabularyError> {
-        let Self { mut tokens, mut names, special, stop_tokens, logits_width } = self;
+        let Self { mut tokens, mut names, special, stop_tokens, logits_width, .. } = self;
         let last_stop = *stop_tokens.last().ok_or(VocabularyError::NoStopToken)?;
         let highest = names.values().copied().fold(last_stop, TokenId::max);
         let width = logits_width.unwrap_or(tokens.len().max(highest.index().saturating_add(1)));

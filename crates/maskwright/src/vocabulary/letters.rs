@@ -6,6 +6,7 @@ use std::ops::RangeInclusive;
 use super::TokenId;
 use super::bits::TokenBits;
 use crate::util::byte_set::ByteSet;
+use crate::util::cache::Weigh;
 
 /// A letter is an ASCII character, or one of these two.
 ///
@@ -71,9 +72,8 @@ impl Letters {
             shorter.combine(&tokens, |left, right| left | right);
             (length, shorter.clone())
         };
-        let counts = |sets: &[TokenBits]| {
-            std::array::from_fn(|letter| crate::Mask::new(&sets[letter].0).count())
-        };
+        let counts =
+            |sets: &[TokenBits]| std::array::from_fn(|letter| sets[letter].as_mask().count());
         Self {
             first_counts: counts(&first),
             later_counts: counts(&later),
@@ -111,11 +111,6 @@ impl Letters {
             tokens.combine(set, |left, right| left & !right);
         }
         tokens
-    }
-
-    /// The tokens that have the letter after their first.
-    pub(crate) fn having_later(&self, letter: u8) -> &TokenBits {
-        &self.later[usize::from(letter)]
     }
 
     /// How many characters begin in the token.

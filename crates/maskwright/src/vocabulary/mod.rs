@@ -4,6 +4,7 @@
 mod bits;
 mod builder;
 mod decoder;
+mod encoder;
 mod error;
 mod huggingface;
 pub(crate) mod letters;
@@ -14,14 +15,16 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
-pub(crate) use bits::TokenBits;
+pub(crate) use bits::{TokenBits, TokenSet};
 pub use builder::{TokenId, VocabularyBuilder};
 pub use error::VocabularyError;
 pub(crate) use trie::{Entry, Trie, TrieNode};
 
 use self::builder::TokenTable;
+use self::encoder::Encoder;
 use self::letters::Letters;
 use crate::util::byte_set::ByteSet;
+use crate::util::cost::Cost;
 
 /// A tokenizer's tokens, prepared for masking. Build one per model; clones share it.
 #[derive(Clone)]
@@ -33,14 +36,20 @@ struct Tables {
     starts: Vec<u32>,
     special_tokens: BTreeMap<String, TokenId>,
     stop_tokens: Vec<TokenId>,
+    encoder: Option<Encoder>,
     trie: Trie,
     letters: Letters,
     longest: u32,
+    /// The most brackets that one token opens.
+    most_brackets: u32,
+    /// The tokens that may end inside a character.
+    ragged: Vec<TokenId>,
 }
 
 impl VocabularyBuilder {
     /// Checks the tokens and indexes them.
-    pub fn build(self) -> Result<Vocabulary, VocabularyError> {
+    pub fn build(mut self) -> Result<Vocabulary, VocabularyError> {
+        let encoder = self.encoder.take();
         let TokenTable { tokens, special_tokens, stop_tokens } = self.finish()?;
         let (mut bytes, mut starts) = (Vec::new(), vec![0]);
         for token in tokens {
@@ -55,7 +64,14 @@ impl VocabularyBuilder {
             Trie::new(texts().map(|(token, text)| (text, Entry { token, skipped: 0 })).collect());
         let letters = Letters::new(starts.len() - 1, texts());
         let longest = texts().map(|(_, text)| text.len() as u32).max().unwrap_or(0);
+        let brackets = |text: &[u8]| text.iter().filter(|byte| b"[{".contains(byte)).count() as u32;
+        let most_brackets = texts().map(|(_, text)| brackets(text)).max().unwrap_or(0);
+        let is_ragged = |text: &[u8]| text.contains(&b'\\') || str::from_utf8(text).is_err();
+        let ragged = texts().filter(|(_, text)| is_ragged(text)).map(|(token, _)| token).collect();
         Ok(Vocabulary(Arc::new(Tables {
+            encoder,
+            most_brackets,
+            ragged,
             bytes,
             starts,
             special_tokens,
@@ -140,10 +156,33 @@ impl Vocabulary {
         &self.0.letters
     }
 
+    pub(crate) fn encoder(&self) -> Option<&Encoder> {
+        self.0.encoder.as_ref()
+    }
+
     /// The length in bytes of the longest token.
     #[inline]
     pub(crate) fn longest(&self) -> u32 {
         self.0.longest
+    }
+
+    /// The most brackets that one token opens.
+    pub(crate) fn most_brackets(&self) -> u32 {
+        self.0.most_brackets
+    }
+
+    /// The tokens that may end inside a character or an escape, though they begin between two.
+    pub(crate) fn ragged(&self) -> &[TokenId] {
+        &self.0.ragged
+    }
+
+    /// Fills in the fewest tokens that write each suffix of a text.
+    pub(crate) fn tile(&self, text: &[u8], costs: &mut [Cost]) {
+        for start in (0..text.len()).rev() {
+            let rest = |length| costs.get(start + length).copied().unwrap_or(Cost::ZERO);
+            costs[start] = Cost::ONE
+                + Cost::least(self.trie().prefixes(&text[start..]).map(|(length, _)| rest(length)));
+        }
     }
 
     /// The bytes that have a token to themselves, other than one of `except`.

@@ -46,7 +46,7 @@ fn widen(range: &Range<u32>) -> Range<usize> {
 
 impl Trie {
     pub(crate) fn new(mut entries: Vec<(&[u8], Entry)>) -> Self {
-        entries.sort_unstable_by_key(|&(bytes, _)| bytes);
+        entries.sort_unstable_by_key(|&(bytes, entry)| (bytes, entry.token));
         let root = Links { entries: 0..entries.len() as u32, ..Links::default() };
         let (mut nodes, mut labels) = (vec![root], vec![0]);
         let mut waiting = vec![(0, 0)];
@@ -106,6 +106,23 @@ impl Trie {
             }?;
             Some((labels[position], TrieNode::new(first + position)))
         })
+    }
+
+    #[inline]
+    pub(crate) fn child(&self, node: TrieNode, byte: u8) -> Option<TrieNode> {
+        let children = widen(&self.nodes[node.index()].children);
+        self.labels[children.clone()]
+            .binary_search(&byte)
+            .ok()
+            .map(|position| TrieNode::new(children.start + position))
+    }
+
+    /// A token for each length at which one is a prefix of the text, shortest first.
+    pub(crate) fn prefixes(&self, text: &[u8]) -> impl Iterator<Item = (usize, TokenId)> {
+        let nodes = text.iter().scan(TrieNode::ROOT, |node, &byte| {
+            self.child(*node, byte).inspect(|&child| *node = child)
+        });
+        (1..).zip(nodes).filter_map(|(length, node)| Some((length, self.at(node).first()?.token)))
     }
 
     pub(crate) fn size_bytes(&self) -> usize {

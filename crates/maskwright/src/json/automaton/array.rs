@@ -1,7 +1,9 @@
 //! One kind of array: which item may come next, and when it may close.
 
 use super::NodeId;
+use crate::util::cost::Cost;
 use crate::util::counts::Counts;
+use crate::util::fuel::Fuel;
 use crate::util::id::id;
 
 id! {
@@ -177,6 +179,64 @@ impl Array {
     #[inline]
     pub(crate) fn plan(&self) -> &ArrayPlan {
         &self.plan
+    }
+
+    /// The least that the items which finish the array cost, given `price` by position and node.
+    pub(super) fn cheapest_items(
+        &self,
+        length: u32,
+        state: TallyState,
+        price: impl Fn(u32, NodeId) -> Cost,
+        fuel: &mut Fuel,
+    ) -> Cost {
+        let Counts { min, .. } = self.plan.length;
+        if self.plan.tallies.is_empty() {
+            let item = |position| {
+                Cost::least(
+                    self.plan.choices(position).iter().map(|choice| price(position, choice.node)),
+                )
+            };
+            // From here on, every position has the same price.
+            let uniform = (self.plan.items.len() as u32).clamp(length.min(min), min);
+            return (length..uniform).map(item).sum::<Cost>()
+                + if uniform.max(length) < min {
+                    item(uniform) * (min - uniform)
+                } else {
+                    Cost::ZERO
+                };
+        }
+        let (mut best, mut reached) = (Cost::NEVER, vec![(state, Cost::ZERO)]);
+        for length in length..=length.max(self.plan.horizon()) + self.items_to_go.len() as u32 {
+            best = best.min(Cost::least(
+                reached
+                    .iter()
+                    .filter(|(state, _)| self.can_end(length, *state))
+                    .map(|&(_, cost)| cost),
+            ));
+            let next = |&(state, cost): &(TallyState, Cost)| {
+                self.next_items(length, state).map(move |(node, next)| (next, cost, node))
+            };
+            reached = reached
+                .iter()
+                .flat_map(next)
+                .map(|(next, cost, node)| (next, cost + price(length, node)))
+                .collect();
+            reached.sort_unstable();
+            reached.dedup_by_key(|(state, _)| *state);
+            reached.retain(|&(_, cost)| cost < best);
+            if reached.is_empty() || !fuel.burn(reached.len()) {
+                break;
+            }
+        }
+        best
+    }
+
+    /// At least what any item costs, with the items that may then be needed.
+    pub(super) fn dearest_items(&self, price: impl Fn(NodeId) -> Cost) -> Cost {
+        let for_tallies =
+            self.plan.tallies.iter().map(|count| count.min + self.plan.items.len() as u32);
+        let count = for_tallies.fold(self.plan.length.min.saturating_add(2), u32::saturating_add);
+        Cost::most(self.plan.items.iter().flatten().map(|choice| price(choice.node))) * count
     }
 
     /// Equal for two lengths if the next `reach` items cannot tell them apart.

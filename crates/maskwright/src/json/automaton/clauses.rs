@@ -3,6 +3,7 @@
 use super::NodeId;
 use super::object::{SlotId, SlotPlan};
 use crate::util::byte_set::ByteSet;
+use crate::util::fuel::Fuel;
 
 /// Clauses are numbered by bytes.
 pub(crate) type ClauseSet = ByteSet;
@@ -15,41 +16,37 @@ pub(crate) struct ValueChoice {
     pub(crate) meets: ClauseSet,
 }
 
-/// How many more moves a search may make. Once it runs dry, no answer can be trusted.
-#[derive(Debug, Default)]
-pub(crate) struct Fuel(pub(crate) usize);
-
-impl Fuel {
-    /// Whether any is left afterwards.
-    pub(crate) fn burn(&mut self, moves: usize) -> bool {
-        self.0 = self.0.saturating_sub(moves);
-        self.0 > 0
-    }
-}
-
 #[derive(Debug)]
 pub(super) struct Clauses {
     /// By slot; empty for one that no clause mentions.
     pub(super) choices: Vec<Vec<ValueChoice>>,
     /// By clause.
-    ways: Vec<Vec<Way>>,
+    pub(super) ways: Vec<Vec<Way>>,
 }
 
 /// One way to meet a clause.
 #[derive(Clone, Copy, Debug)]
-struct Way {
-    slot: SlotId,
-    meets: ClauseSet,
-    kind: WayKind,
+pub(super) struct Way {
+    pub(super) slot: SlotId,
+    /// The value, if the key is written.
+    pub(super) node: NodeId,
+    pub(super) meets: ClauseSet,
+    pub(super) kind: WayKind,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum WayKind {
+pub(super) enum WayKind {
     LeaveOut,
     WriteRequired,
     WriteOptional,
     /// Write one more of the keys of a region, which never run out.
     WriteUnlisted,
+}
+
+impl Way {
+    fn is_open(&self, is_decided: &dyn Fn(SlotId) -> bool) -> bool {
+        self.kind == WayKind::WriteUnlisted || !is_decided(self.slot)
+    }
 }
 
 /// What is still to be done, and what it may use up.
@@ -80,10 +77,11 @@ impl Clauses {
                 true => WayKind::WriteRequired,
                 false => WayKind::WriteOptional,
             };
-            let mut add = |meets: ClauseSet, kind| {
+            let mut add = |node, meets: ClauseSet, kind| {
                 meets.iter().for_each(|clause| {
                     clauses.ways[usize::from(clause)].push(Way {
                         slot: SlotId::new(index),
+                        node,
                         meets,
                         kind,
                     })
@@ -92,9 +90,9 @@ impl Clauses {
             if choices.is_empty() {
                 owed = owed - plan.met_by_absence;
             } else if !plan.required {
-                add(plan.met_by_absence, WayKind::LeaveOut);
+                add(NodeId::NOTHING, plan.met_by_absence, WayKind::LeaveOut);
             }
-            choices.iter().for_each(|choice| add(choice.meets, kind));
+            choices.iter().for_each(|choice| add(choice.node, choice.meets, kind));
             clauses.choices.push(choices);
         }
         // Leaving keys out is tried first: it is the way that the others seldom rule out.
@@ -115,6 +113,17 @@ impl Clauses {
         owed.iter().all(|clause| self.ways[usize::from(clause)].iter().any(is_absent))
     }
 
+    /// The ways to meet an owed clause that has few left. Taking that one first finds a
+    /// contradiction before unrelated choices are tried.
+    pub(super) fn hardest(
+        &self,
+        owed: ClauseSet,
+        is_decided: &dyn Fn(SlotId) -> bool,
+    ) -> Option<&[Way]> {
+        let clauses = owed.iter().map(|clause| &self.ways[usize::from(clause)][..]);
+        clauses.min_by_key(|ways| ways.iter().filter(|way| way.is_open(is_decided)).take(2).count())
+    }
+
     /// Whether the keys that are not yet decided can be chosen so as to reach the goal.
     pub(super) fn can_meet(
         &self,
@@ -122,17 +131,9 @@ impl Clauses {
         is_decided: &dyn Fn(SlotId) -> bool,
         fuel: &mut Fuel,
     ) -> bool {
-        let open_ways = |clause: u8| {
-            let ways = self.ways[usize::from(clause)].iter();
-            ways.filter(|way| way.kind == WayKind::WriteUnlisted || !is_decided(way.slot))
-        };
-        // Taking the hardest clause first finds a contradiction before trying unrelated choices.
-        let Some(clause) = goal.owed.iter().min_by_key(|&clause| open_ways(clause).take(2).count())
-        else {
-            return true;
-        };
+        let Some(ways) = self.hardest(goal.owed, is_decided) else { return true };
         fuel.burn(goal.owed.len())
-            && open_ways(clause).any(|way| {
+            && ways.iter().filter(|way| way.is_open(is_decided)).any(|way| {
                 let room = goal.room.checked_sub(
                     matches!(way.kind, WayKind::WriteOptional | WayKind::WriteUnlisted).into(),
                 );

@@ -5,10 +5,15 @@
 
 mod array;
 mod clauses;
+mod costs;
+mod members;
 mod object;
 
+use std::sync::OnceLock;
+
 pub(crate) use array::{Array, ArrayPlan, ItemChoice, TallyState};
-pub(crate) use clauses::{ClauseSet, Fuel, MAX_CLAUSES, ValueChoice};
+pub(crate) use clauses::{ClauseSet, MAX_CLAUSES, ValueChoice};
+pub(crate) use costs::{Costs, MAX_COST_MOVES, Prices, WORDS};
 pub(crate) use object::{Keys, Object, ObjectPlan, Progress, SlotId, SlotPlan};
 
 use crate::json::options::Whitespace;
@@ -40,6 +45,8 @@ pub(crate) struct Automaton {
     pub(crate) alphabet: Alphabet,
     /// Whether what has been written can use up the keys or items that the tables still offer.
     pub(crate) can_run_out: bool,
+    /// Worked out when a token budget first needs them.
+    pub(crate) costs: OnceLock<Option<Costs>>,
 }
 
 /// The values that may stand in one place.
@@ -52,10 +59,6 @@ pub(crate) struct Node {
     pub(crate) strings: Vec<StringId>,
     pub(crate) arrays: Vec<ArrayId>,
     pub(crate) objects: Vec<ObjectId>,
-    /// Some value needs only nodes of lower rank inside it, so following ranks ends recursion.
-    pub(crate) rank: u32,
-    /// The bracket that opens such a value, if it has to be a container.
-    pub(crate) simplest_opener: u8,
 }
 
 impl Automaton {

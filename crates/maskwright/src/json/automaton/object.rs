@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
-use super::clauses::{ClauseSet, Clauses, Fuel, Goal, ValueChoice};
+use super::clauses::{ClauseSet, Clauses, Goal, ValueChoice};
 use super::{NodeId, StringId};
 use crate::lexeme::Literals;
 use crate::util::byte_set::ByteSet;
 use crate::util::counts::Counts;
+use crate::util::fuel::Fuel;
 use crate::util::id::id;
 
 id! {
@@ -61,12 +62,12 @@ impl SlotPlan {
 #[derive(Debug)]
 pub(crate) struct Keys {
     slots: Vec<Slot>,
-    listed: usize,
+    pub(super) listed: usize,
     /// The usable slots, in the order in which they become available.
-    order: Vec<SlotId>,
-    size: Counts,
+    pub(crate) order: Vec<SlotId>,
+    pub(super) size: Counts,
     slack: u32,
-    clauses: Option<Box<Clauses>>,
+    pub(super) clauses: Option<Box<Clauses>>,
     start: Vec<u64>,
 }
 
@@ -204,6 +205,18 @@ impl Keys {
         progress.0[self.owed_at()..].try_into().map_or(ClauseSet::EMPTY, ByteSet)
     }
 
+    pub(crate) fn slot_count(&self) -> usize {
+        self.slots.len()
+    }
+
+    pub(super) fn is_written(&self, progress: Progress<'_>, slot: SlotId) -> bool {
+        self.has_written(progress.0[TURNS], &progress.0[self.pending_at()..], slot)
+    }
+
+    fn has_written(&self, turns: u64, pending: &[u64], slot: SlotId) -> bool {
+        u64::from(self.slots[slot.index()].turn) < turns && !has_bit(pending, slot)
+    }
+
     pub(crate) fn is_required(&self, slot: SlotId) -> bool {
         self.slots[slot.index()].required
     }
@@ -260,9 +273,7 @@ impl Keys {
         };
         let (header, bitsets) = progress[..self.owed_at()].split_at_mut(OFFERED);
         let (offered, pending) = bitsets.split_at_mut(bitsets.len() / 2);
-        let is_written = |slot: SlotId| {
-            u64::from(self.slots[slot.index()].turn) < turns && !has_bit(pending, slot)
-        };
+        let is_written = |slot| self.has_written(turns, pending, slot);
         let clauses = self.clauses.as_deref().filter(|_| !goal.owed.is_empty());
 
         offered.copy_from_slice(pending);

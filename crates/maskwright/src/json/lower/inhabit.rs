@@ -1,45 +1,48 @@
 //! Finds the least set of nodes that hold a finite value, and drops everything else.
 
+use std::sync::OnceLock;
+
 use super::array::UNSUPPORTED_REPEATS;
 use super::draft::Draft;
 use super::variety::Census;
 use super::{Lowering, Result};
 use crate::error::CompileErrorKind;
-use crate::json::automaton::{Array, ArrayId, Automaton, Fuel, Keys, NodeId, Object, ObjectId};
+use crate::json::automaton::{Array, ArrayId, Automaton, Keys, NodeId, Object, ObjectId};
+use crate::util::{counts::Counts, fuel::Fuel};
 
 /// Moves that the search for one object's keys may make.
 const MAX_SEARCH_MOVES: usize = 2_000_000;
 
-/// When each node and container was found to hold a value, if it has been.
-pub(super) struct Ranks {
-    pub(super) nodes: Vec<Option<u32>>,
-    pub(super) arrays: Vec<Option<u32>>,
-    pub(super) objects: Vec<Option<u32>>,
+/// Which nodes and containers have been found to hold a value.
+pub(super) struct Inhabited {
+    pub(super) nodes: Vec<bool>,
+    pub(super) arrays: Vec<bool>,
+    pub(super) objects: Vec<bool>,
 }
 
-impl Ranks {
+impl Inhabited {
     pub(super) fn is_usable(&self, node: NodeId) -> bool {
-        self.nodes[node.index()].is_some()
+        self.nodes[node.index()]
     }
 }
 
 impl Lowering<'_> {
     pub(super) fn finish(mut self, root: NodeId) -> Result<Automaton> {
         let draft = std::mem::take(&mut self.draft);
-        let ranks = self.rank(&draft)?;
+        let found = self.inhabit(&draft)?;
         let (mut arrays, mut array_ids) = (Vec::new(), Vec::new());
         for index in 0..draft.arrays.len() {
-            let array = self.build_array(&draft, index, &ranks, true)?;
+            let array = self.build_array(&draft, index, &found, true)?;
             array_ids.push(array.is_some().then_some(ArrayId::new(arrays.len())));
             arrays.extend(array);
         }
-        if !ranks.is_usable(root) {
+        if !found.is_usable(root) {
             return Err(self
                 .shapes
                 .error(self.shapes.root_rule(), CompileErrorKind::Unsatisfiable));
         }
         let keys = (0..draft.objects.len())
-            .map(|index| self.build_keys(&draft, index, &ranks))
+            .map(|index| self.build_keys(&draft, index, &found))
             .collect::<Result<Vec<_>>>()?;
         let Draft { mut nodes, strings, objects: drafts, .. } = draft;
         let (mut objects, mut object_ids) = (Vec::new(), Vec::new());
@@ -51,22 +54,13 @@ impl Lowering<'_> {
                 keys,
             }));
         }
-        for (node, rank) in nodes.iter_mut().zip(&ranks.nodes) {
-            node.rank = rank.unwrap_or(u32::MAX);
-            node.simplest_opener = if node.arrays.iter().any(|id| ranks.arrays[id.index()] == *rank)
-            {
-                b'['
-            } else {
-                b'{'
-            };
-            node.arrays.sort_by_key(|id| ranks.arrays[id.index()].unwrap_or(u32::MAX));
+        for node in &mut nodes {
             node.arrays = node.arrays.iter().filter_map(|id| array_ids[id.index()]).collect();
-            node.objects.sort_by_key(|id| ranks.objects[id.index()].unwrap_or(u32::MAX));
             node.objects = node.objects.iter().filter_map(|id| object_ids[id.index()]).collect();
-            node.first |= [(b'[', node.arrays.len()), (b'{', node.objects.len())]
+            let brackets = [(b'[', node.arrays.len()), (b'{', node.objects.len())];
+            node.first |= brackets
                 .into_iter()
-                .filter(|kind| kind.1 > 0)
-                .map(|kind| kind.0)
+                .filter_map(|(bracket, count)| (count > 0).then_some(bracket))
                 .collect();
         }
         let mut key_languages =
@@ -74,66 +68,70 @@ impl Lowering<'_> {
         let can_run_out = arrays.iter().any(|array| array.plan().unique)
             || key_languages.any(|keys| !keys.is_always_boundless());
         let (whitespace, alphabet) = (self.options.whitespace, *self.lexicon.alphabet());
-        Ok(Automaton { root, nodes, strings, arrays, objects, whitespace, alphabet, can_run_out })
+        Ok(Automaton {
+            root,
+            nodes,
+            strings,
+            arrays,
+            objects,
+            whitespace,
+            alphabet,
+            can_run_out,
+            costs: OnceLock::new(),
+        })
     }
 
     /// Nodes are numbered after one that holds them, so going backwards needs few rounds.
-    fn rank(&mut self, draft: &Draft) -> Result<Ranks> {
-        let mut ranks = Ranks {
-            nodes: draft.nodes.iter().map(|node| (!node.first.is_empty()).then_some(0)).collect(),
-            arrays: vec![None; draft.arrays.len()],
-            objects: vec![None; draft.objects.len()],
+    fn inhabit(&mut self, draft: &Draft) -> Result<Inhabited> {
+        let mut found = Inhabited {
+            nodes: draft.nodes.iter().map(|node| !node.first.is_empty()).collect(),
+            arrays: vec![false; draft.arrays.len()],
+            objects: vec![false; draft.objects.len()],
         };
-        let mut found = 0;
-        loop {
-            let found_before = found;
+        let mut is_settled = false;
+        while !std::mem::replace(&mut is_settled, true) {
+            self.shapes.spend(draft.nodes.len() / 4, self.shapes.root_rule())?;
             for (index, node) in draft.nodes.iter().enumerate().rev() {
-                let mut first = ranks.nodes[index];
+                let mut has_value = found.nodes[index];
                 for array in node.arrays.iter().map(|id| id.index()) {
-                    if ranks.arrays[array].is_none()
-                        && self.build_array(draft, array, &ranks, false)?.is_some()
+                    if !found.arrays[array]
+                        && self.build_array(draft, array, &found, false)?.is_some()
                     {
-                        found += 1;
-                        ranks.arrays[array] = Some(found);
+                        (found.arrays[array], is_settled) = (true, false);
                     }
-                    first = first.into_iter().chain(ranks.arrays[array]).min();
+                    has_value |= found.arrays[array];
                 }
                 for object in node.objects.iter().map(|id| id.index()) {
-                    if ranks.objects[object].is_none() && self.has_keys(draft, object, &ranks)? {
-                        found += 1;
-                        ranks.objects[object] = Some(found);
+                    if !found.objects[object] && self.has_keys(draft, object, &found)? {
+                        (found.objects[object], is_settled) = (true, false);
                     }
-                    first = first.into_iter().chain(ranks.objects[object]).min();
+                    has_value |= found.objects[object];
                 }
-                found += u32::from(first != ranks.nodes[index]);
-                ranks.nodes[index] = first;
+                is_settled &= std::mem::replace(&mut found.nodes[index], has_value) == has_value;
             }
-            if found == found_before {
-                return Ok(ranks);
-            }
-            self.shapes.spend(draft.nodes.len() / 4, self.shapes.root_rule())?;
         }
+        Ok(found)
     }
 
-    /// Until the ranks are `settled`, a doubt about the array only means "not yet".
+    /// Until the search is `settled`, a doubt about the array only means "not yet".
     fn build_array(
         &mut self,
         draft: &Draft,
         index: usize,
-        ranks: &Ranks,
+        found: &Inhabited,
         settled: bool,
     ) -> Result<Option<Array>> {
         let array = &draft.arrays[index];
         let choices = array.plan.items.iter().map(Vec::len).max().unwrap_or(0);
         self.shapes
             .spend(array.plan.items.len() + array.plan.table_size() * choices / 4, array.origin)?;
-        let Some(built) = Array::new(&array.plan, |node| ranks.is_usable(node)) else {
+        let Some(built) = Array::new(&array.plan, |node| found.is_usable(node)) else {
             return Ok(None);
         };
         let mut doubt = (built.plan().repeats && built.plan().length.is_bounded())
             .then_some(UNSUPPORTED_REPEATS);
-        for &(node, needed) in array.needs.iter().filter(|(node, _)| ranks.is_usable(*node)) {
-            let mut census = Census::new(draft, ranks);
+        for &(node, needed) in array.needs.iter().filter(|(node, _)| found.is_usable(*node)) {
+            let mut census = Census::new(draft, found);
             let variety = census.variety(node, needed);
             self.shapes.spend(census.work(), array.origin)?;
             if variety.at_least < needed && variety.is_exact && array.needs_are_exact {
@@ -149,19 +147,24 @@ impl Lowering<'_> {
         }
     }
 
-    fn has_keys(&mut self, draft: &Draft, index: usize, ranks: &Ranks) -> Result<bool> {
+    fn has_keys(&mut self, draft: &Draft, index: usize, found: &Inhabited) -> Result<bool> {
         let object = &draft.objects[index];
-        if object.plan.clause_count > 0 || object.plan.size != crate::util::counts::Counts::ANY {
-            return Ok(self.build_keys(draft, index, ranks)?.is_some());
+        if object.plan.clause_count > 0 || object.plan.size != Counts::ANY {
+            return Ok(self.build_keys(draft, index, found)?.is_some());
         }
         self.shapes.spend(object.plan.slots.len() / 8, object.origin)?;
-        Ok(object.plan.slots.iter().all(|slot| !slot.required || ranks.is_usable(slot.value)))
+        Ok(object.plan.slots.iter().all(|slot| !slot.required || found.is_usable(slot.value)))
     }
 
-    fn build_keys(&mut self, draft: &Draft, index: usize, ranks: &Ranks) -> Result<Option<Keys>> {
+    fn build_keys(
+        &mut self,
+        draft: &Draft,
+        index: usize,
+        found: &Inhabited,
+    ) -> Result<Option<Keys>> {
         let object = &draft.objects[index];
         let mut fuel = Fuel(MAX_SEARCH_MOVES + 1);
-        let keys = Keys::new(&object.plan, |node| ranks.is_usable(node), &mut fuel);
+        let keys = Keys::new(&object.plan, |node| found.is_usable(node), &mut fuel);
         let moves = MAX_SEARCH_MOVES + 1 - fuel.0;
         self.shapes.within_limit(
             moves,

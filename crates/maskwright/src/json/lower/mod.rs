@@ -18,7 +18,7 @@ use crate::json::options::SchemaOptions;
 use crate::json::schema::Rules;
 use crate::json::schema::rules::RuleId;
 use crate::json::shape::{ArrayShape, Normalizer, ObjectShape, Shapes, TermId};
-use crate::lexeme::{Lexicon, Literals};
+use crate::lexeme::{Encoding, Lexicon, Literals};
 use crate::number::NumberPrefix;
 use crate::regular::Language;
 use crate::util::byte_set::ByteSet;
@@ -111,7 +111,10 @@ impl<'a> Lowering<'a> {
         }
         if let Some(strings) = &shapes.strings {
             let texts = strings.literals.iter().filter(|text| alphabet.can_spell(text));
-            node.literals = Literals::new(alphabet, texts.map(|&text| (text, ()))).0;
+            node.literals = Literals::new(texts.map(|&text| (text, ())), |text, into| {
+                alphabet.spell(text, into)
+            })
+            .0;
             for language in strings.languages(self.lexicon) {
                 let language = language.map_err(|error| self.shapes.error(origin, error))?;
                 node.strings.extend(self.string(language, origin)?);
@@ -128,8 +131,10 @@ impl<'a> Lowering<'a> {
         if let Some(&id) = self.string_ids.get(&language) {
             return Ok(id);
         }
-        let string =
-            self.lexicon.string(&language).map_err(|error| self.shapes.error(origin, error))?;
+        let string = self
+            .lexicon
+            .string(&language, Encoding::Json)
+            .map_err(|error| self.shapes.error(origin, error))?;
         self.shapes.spend(
             string.as_ref().map_or(0, |string| 8 * string.lexeme.dfa().state_count()),
             origin,

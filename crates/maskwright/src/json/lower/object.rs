@@ -85,7 +85,9 @@ impl<'a> Lowering<'a> {
             roster.entry(name);
         }
         let (names, positions) =
-            Literals::new(alphabet, roster.entries.iter().map(|entry| entry.name).zip(0..));
+            Literals::new(roster.entries.iter().map(|entry| entry.name).zip(0..), |name, into| {
+                alphabet.spell(name, into)
+            });
 
         let mut plan = ObjectPlan {
             slots: Vec::with_capacity(names.len() + regions.len()),

@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 
 use super::draft::Draft;
-use super::inhabit::Ranks;
+use super::inhabit::Inhabited;
 use crate::json::automaton::{ArrayPlan, Node, NodeId, ObjectPlan};
 use crate::util::counts::Counts;
 
@@ -22,14 +22,14 @@ pub(super) struct Variety {
 
 pub(super) struct Census<'d> {
     draft: &'d Draft,
-    ranks: &'d Ranks,
+    inhabited: &'d Inhabited,
     depth: usize,
     work: usize,
 }
 
 impl<'d> Census<'d> {
-    pub(super) fn new(draft: &'d Draft, ranks: &'d Ranks) -> Self {
-        Self { draft, ranks, depth: 0, work: 0 }
+    pub(super) fn new(draft: &'d Draft, inhabited: &'d Inhabited) -> Self {
+        Self { draft, inhabited, depth: 0, work: 0 }
     }
 
     pub(super) fn work(&self) -> usize {
@@ -39,10 +39,10 @@ impl<'d> Census<'d> {
     /// May stop counting once it reaches `cap`.
     pub(super) fn variety(&mut self, id: NodeId, cap: u32) -> Variety {
         self.work += 1;
-        if self.depth == MAX_DEPTH || self.work > MAX_NODES || !self.ranks.is_usable(id) {
-            return Variety { at_least: self.ranks.is_usable(id).into(), is_exact: false };
+        if self.depth == MAX_DEPTH || self.work > MAX_NODES || !self.inhabited.is_usable(id) {
+            return Variety { at_least: self.inhabited.is_usable(id).into(), is_exact: false };
         }
-        let (Draft { nodes, arrays, objects, .. }, ranks) = (self.draft, self.ranks);
+        let (Draft { nodes, arrays, objects, .. }, inhabited) = (self.draft, self.inhabited);
         let node = &nodes[id.index()];
         let words = b"ntf".iter().filter(|&&word| node.first.contains(word)).count() as u32;
         let strings = self.strings(node, cap);
@@ -52,9 +52,9 @@ impl<'d> Census<'d> {
 
         // Shapes of one type may overlap, so only the largest counts.
         self.depth += 1;
-        let usable = node.arrays.iter().filter(|id| ranks.arrays[id.index()].is_some());
+        let usable = node.arrays.iter().filter(|id| inhabited.arrays[id.index()]);
         let arrays = usable.map(|id| self.arrays(&arrays[id.index()].plan, cap)).max();
-        let usable = node.objects.iter().filter(|id| ranks.objects[id.index()].is_some());
+        let usable = node.objects.iter().filter(|id| inhabited.objects[id.index()]);
         let objects = usable.map(|id| self.objects(&objects[id.index()].plan, cap)).max();
         self.depth -= 1;
         Variety {
@@ -79,8 +79,7 @@ impl<'d> Census<'d> {
         if largest >= cap || largest > MAX_NUMBERS || node.strings.is_empty() {
             return largest;
         }
-        let mut distinct: HashSet<_> =
-            (0..node.literals.len()).map(|index| node.literals.get(index).to_vec()).collect();
+        let mut distinct: HashSet<_> = node.literals.iter().map(<[u8]>::to_vec).collect();
         for string in languages {
             for member in
                 string.lexeme.dfa().members(string.length, largest as usize).into_iter().flatten()

@@ -1,10 +1,11 @@
 //! Brackets and commas.
 
 use super::Machine;
-use super::arena::{AltId, FrameId, Span, retain};
+use super::arena::{AltId, FrameId};
 use super::items::Digest;
 use super::state::{Alt, Container, Frame, Phase, Shape, State};
-use crate::json::automaton::{Array, ArrayId, NodeId, TallyState};
+use crate::json::automaton::{Array, ArrayId, NodeId, Progress, TallyState};
+use crate::util::log::Span;
 
 impl Machine<'_> {
     /// Lists each awaited node once in `scratch.nodes`, with an alternative that awaits it.
@@ -41,21 +42,24 @@ impl Machine<'_> {
                 }
             } else {
                 for &id in &node.objects {
-                    let words = self.arena.words.len();
-                    self.arena.words.extend_from_slice(self.automaton.object(id).keys.start());
-                    let shape = Shape::Object(id, Span::since(words, &self.arena.words));
+                    let start = self.automaton.object(id).keys.start();
+                    let shape = Shape::Object(
+                        id,
+                        self.arena.words.extend(Span::default(), |words| words.extend(start)),
+                    );
                     self.arena.alts.push(Alt { shape, serves, awaits: NodeId::NOTHING });
                 }
             }
         }
         let items = self.track_items_inside(state, compares);
-        let (parent, alts) =
-            (FrameId::new(self.arena.frames.len()), Span::since(start, &self.arena.alts));
-        self.arena.frames.push(state.frame);
+        let (parent, alts) = (FrameId::new(self.arena.frames.len()), self.arena.alts.since(start));
+        let fingerprint = self.frame_fingerprint(&state.frame);
+        self.arena.frames.push((state.frame, fingerprint));
         state.frame = Frame {
             container,
             parent: Some(parent),
             depth: state.frame.depth + 1,
+            outer_count: state.frame.outer_count + state.frame.count,
             alts,
             items,
             ..Frame::default()
@@ -89,10 +93,9 @@ impl Machine<'_> {
         if frame.container == Container::Object {
             state.phase = Phase::Key { first: false };
             let words = &self.arena.words;
-            return retain(
-                &mut self.arena.alts,
+            return self.arena.alts.retain(
                 &mut frame.alts,
-                |alt| matches!(alt.shape, Shape::Object(_, span) if crate::json::automaton::Progress(&words[span.range()]).can_continue()),
+                |alt| matches!(alt.shape, Shape::Object(_, span) if Progress(words.get(span)).can_continue()),
             );
         }
         let start = self.arena.alts.len();
@@ -101,8 +104,7 @@ impl Machine<'_> {
                 self.await_item(id, serves, frame.count, tallies);
             }
         }
-        (state.phase, frame.alts) =
-            (Phase::Value { first: false }, Span::since(start, &self.arena.alts));
+        (state.phase, frame.alts) = (Phase::Value { first: false }, self.arena.alts.since(start));
         !frame.alts.is_empty()
     }
 
@@ -129,7 +131,7 @@ impl Machine<'_> {
                 self.scratch.nodes.push((alt.serves, AltId::new(index)));
             }
         }
-        state.frame = self.arena.frames[parent.index()];
+        state.frame = self.arena.frames[parent.index()].0;
         if !state.frame.items.is_on() {
             state.novelty.forget();
         }
@@ -145,7 +147,7 @@ impl Machine<'_> {
             return !served.is_empty();
         }
         served.sort_unstable();
-        self.arena.retain_alts(&mut state.frame.alts, |alt| {
+        self.arena.alts.retain(&mut state.frame.alts, |alt| {
             served.binary_search_by_key(&alt.awaits, |(node, _)| *node).is_ok()
         })
     }

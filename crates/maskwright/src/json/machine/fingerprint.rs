@@ -7,10 +7,6 @@ impl Machine<'_> {
     /// Equal for two states only if they allow the same texts of up to `reach` bytes.
     /// Counters that are far from their bounds are left out, so that states recur.
     pub(crate) fn fingerprint(&mut self, state: &State) -> u128 {
-        while let Some(&frame) = self.arena.frames.get(self.arena.frame_prints.len()) {
-            self.describe_frame(&frame, true);
-            self.arena.frame_prints.push(self.scratch.digester.finish());
-        }
         let is_in_key = state.phase == Phase::String && state.string.is_key;
         self.describe_frame(
             &state.frame,
@@ -29,23 +25,34 @@ impl Machine<'_> {
         into.add(std::mem::discriminant(&state.phase));
         match state.phase {
             Phase::String => self.describe_string(state),
-            Phase::Number(id) if state.frame.items.is_on() => drop(into.add(arena.number(id))),
+            Phase::Number(id) if state.frame.items.is_on() => {
+                drop(into.add(arena.numbers[id.index()]))
+            }
             Phase::Number(id) => {
-                let awaited =
-                    arena.alts(state.frame.alts).iter().map(|alt| self.automaton.node(alt.awaits));
+                let awaited = arena
+                    .alts
+                    .get(state.frame.alts)
+                    .iter()
+                    .map(|alt| self.automaton.node(alt.awaits));
                 awaited
                     .filter_map(|node| node.numbers.as_ref())
-                    .for_each(|numbers| numbers.describe(arena.number(id), into));
+                    .for_each(|numbers| numbers.describe(arena.numbers[id.index()], into));
             }
             phase => drop(into.add((phase, state.blanks))),
         }
         self.scratch.digester.finish()
     }
 
+    /// Of a frame whose current value is a container.
+    pub(super) fn frame_fingerprint(&mut self, frame: &Frame) -> u128 {
+        self.describe_frame(frame, true);
+        self.scratch.digester.finish()
+    }
+
     fn describe_frame(&mut self, frame: &Frame, awaits_value: bool) {
         let (arena, into) = (&*self.arena, &mut self.scratch.digester);
         let Frame { container, parent, alts, seen, items, count, .. } = *frame;
-        into.add(parent.map_or(0, |parent| arena.frame_prints[parent.index()]));
+        into.add(parent.map_or(0, |parent| arena.frames[parent.index()].1));
         into.add([
             container as u8,
             awaits_value.into(),
@@ -54,10 +61,10 @@ impl Machine<'_> {
         ]);
         into.add(arena.seen_fingerprint(seen).unwrap_or(0));
         if let Some(sum) = items.sum {
-            into.add((arena.sums[sum.index()], count, arena.bytes(items.key)));
+            into.add((arena.sums[sum.index()], count, arena.bytes.get(items.key)));
         }
         into.add(alts.len() as u32);
-        for alt in arena.alts(alts) {
+        for alt in arena.alts.get(alts) {
             into.add((alt.serves, if awaits_value { alt.awaits } else { alt.serves }));
             match alt.shape {
                 Shape::Root => {}
@@ -79,18 +86,13 @@ impl Machine<'_> {
 
     fn describe_string(&mut self, state: &State) {
         let (arena, into, string) = (&*self.arena, &mut self.scratch.digester, &state.string);
-        into.add((string.decoder, string.text.map(|text| arena.bytes(text))));
-        for cursor in arena.cursors(string.cursors) {
+        into.add((string.decoder, string.text.map(|text| arena.bytes.get(text))));
+        for cursor in arena.cursors.get(string.cursors) {
             into.add(((cursor.alt.index() - state.frame.alts.range().start) as u32, cursor.at));
             into.add(match cursor.at {
                 Position::Literal(_) => (string.bytes, 0),
                 Position::Open { string: id, .. } => {
-                    let bounded = self.automaton.string(id);
-                    let (needed, room) = (
-                        bounded.length.min.saturating_sub(string.chars),
-                        bounded.length.max - string.chars,
-                    );
-                    (needed.min(self.reach), room.min(self.reach + bounded.lexeme.farthest() + 1))
+                    self.automaton.string(id).length_class(string.chars, self.reach)
                 }
             });
         }

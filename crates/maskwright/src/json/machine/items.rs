@@ -1,10 +1,11 @@
 //! Compares the items of arrays by JSON equality, through digests built as they are read.
 
 use super::Machine;
-use super::arena::{Arena, Span};
+use super::arena::{Arena, SumId};
 use super::state::{Container, Frame, ItemTracking, Novelty, Phase, Shape, State};
 use crate::number::Decimal;
 use crate::util::digest::digest;
+use crate::util::log::Span;
 
 /// Values differ for every validator if their `rounded` digests do, and are equal for every
 /// validator if their `exact` digests are. The two part ways only over long numbers.
@@ -85,7 +86,7 @@ impl Machine<'_> {
             state.novelty.deepest = state.frame.depth;
             state.novelty.new_to_depth = state.frame.depth;
         }
-        let sum = Some(self.arena.push_sum(Digest::default()));
+        let sum = Some(SumId::new(self.arena.sums.push(Digest::default())));
         ItemTracking { compares, sum, guard: state.guard(), ..ItemTracking::default() }
     }
 
@@ -102,18 +103,19 @@ impl Machine<'_> {
         let frame = &mut state.frame;
         state.novelty.new_to_depth = state.novelty.new_to_depth.min(frame.depth - 1);
         if let Some(sum) = frame.items.sum {
-            let key = self.arena.bytes(std::mem::take(&mut frame.items.key));
+            let key = self.arena.bytes.get(std::mem::take(&mut frame.items.key));
             let label =
                 if frame.container == Container::Object { digest(key) } else { frame.count.into() };
-            frame.items.sum =
-                Some(self.arena.push_sum(self.arena.sums[sum.index()].plus(value.under(label))));
+            frame.items.sum = Some(SumId::new(
+                self.arena.sums.push(self.arena.sums[sum.index()].plus(value.under(label))),
+            ));
         }
         if !frame.items.compares {
             return true;
         }
         let [looks_repeated, is_repeated] =
             [(b'~', value.rounded), (b'=', value.exact)].map(|(tag, digest)| {
-                let entry = self.arena.extend_text(Span::default(), |bytes| {
+                let entry = self.arena.bytes.extend(Span::default(), |bytes| {
                     bytes.extend([tag].into_iter().chain(digest.to_le_bytes()))
                 });
                 let is_seen = self.arena.has_seen(frame.seen, entry);
@@ -126,6 +128,6 @@ impl Machine<'_> {
         let automaton = self.automaton;
         let is_unique =
             |shape| matches!(shape, Shape::Array(id, _) if automaton.array(id).plan().unique);
-        !looks_repeated || self.arena.retain_alts(&mut frame.alts, |alt| !is_unique(alt.shape))
+        !looks_repeated || self.arena.alts.retain(&mut frame.alts, |alt| !is_unique(alt.shape))
     }
 }

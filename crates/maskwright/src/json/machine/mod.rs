@@ -7,7 +7,7 @@
 
 mod arena;
 mod containers;
-mod ending;
+mod cost;
 mod fingerprint;
 mod items;
 mod search;
@@ -15,21 +15,17 @@ mod seen;
 mod state;
 mod strings;
 
-pub(crate) use arena::{Arena, Scratch};
+pub(crate) use arena::{Arena, Mark, Scratch};
 pub(crate) use state::{Phase, State};
 pub(crate) use strings::OpenString;
 
-use self::arena::{Mark, NumberId};
+use self::arena::NumberId;
 use self::items::Digest;
 use self::state::Container;
-use crate::error::MatchError;
-use crate::json::automaton::{Automaton, NodeId};
+use crate::json::automaton::{Automaton, NodeId, WORDS};
 use crate::lexeme::{BLANKS, NumberLexeme};
 use crate::number::{NUMBER_BYTES, NumberPrefix};
 use crate::util::byte_set::ByteSet;
-
-/// Moves that the searches of one step may make between them.
-const MAX_SEARCH_MOVES: usize = 20_000_000;
 
 /// An automaton at work for the length of one step.
 pub(crate) struct Machine<'m> {
@@ -48,23 +44,17 @@ impl<'m> Machine<'m> {
         scratch: &'m mut Scratch,
         reach: u32,
     ) -> Self {
-        scratch.fuel.0 = MAX_SEARCH_MOVES;
         Self { automaton, arena, scratch, reach }
-    }
-
-    /// Fails if a search gave up, in which case no answer since [`Self::new`] can be trusted.
-    #[inline]
-    pub(crate) fn check_limits(&self) -> Result<(), MatchError> {
-        if self.scratch.fuel.0 > 0 {
-            Ok(())
-        } else {
-            Err(MatchError::LimitExceeded { limit: MAX_SEARCH_MOVES })
-        }
     }
 
     #[inline]
     pub(crate) fn automaton(&self) -> &'m Automaton {
         self.automaton
+    }
+
+    /// The state before any text.
+    pub(crate) fn start(&mut self) -> State {
+        self.arena.start_in(Container::Root, self.automaton.root)
     }
 
     #[inline]
@@ -84,12 +74,13 @@ impl<'m> Machine<'m> {
         bytes.iter().all(|&byte| self.step(state, byte)) && self.is_live(state)
     }
 
-    /// What [`Self::advance`] would say. Changes nothing.
-    pub(crate) fn allows(&mut self, mut state: State, bytes: &[u8]) -> bool {
-        let mark = self.mark();
-        let is_allowed = self.advance(&mut state, bytes);
-        self.rewind(mark);
-        is_allowed
+    /// Whether the text is a whole, valid value.
+    #[inline]
+    pub(crate) fn can_end(&self, state: &State) -> bool {
+        let is_whole =
+            |prefix| self.awaited_numbers(state).any(|numbers| numbers.set().accepts(prefix));
+        state.frame.parent.is_none()
+            && (state.phase == Phase::After || self.number_prefix(state).is_some_and(is_whole))
     }
 
     /// Follows the tables, which do not know what has been used up.
@@ -99,7 +90,7 @@ impl<'m> Machine<'m> {
             Phase::String => self.step_string(state, byte),
             Phase::Word { first, read } => self.step_word(state, first, read, byte),
             Phase::Number(id) if NUMBER_BYTES.contains(byte) => {
-                self.step_number(state, self.arena.number(id), byte)
+                self.step_number(state, self.arena.numbers[id.index()], byte)
             }
             Phase::Number(_) => self.end_number(state) && self.step_between(state, byte),
             _ => self.step_between(state, byte),
@@ -108,7 +99,9 @@ impl<'m> Machine<'m> {
 
     fn step_between(&mut self, state: &mut State, byte: u8) -> bool {
         if BLANKS.contains(byte) {
-            return self.skip_blanks(state, 1);
+            let has_room = self.blanks_left(state) > 0;
+            state.blanks += 1;
+            return has_room;
         }
         state.blanks = 0;
         let closes = Some(byte) == state.frame.container.closer();
@@ -124,7 +117,7 @@ impl<'m> Machine<'m> {
             (Phase::Value { .. }, b'n' | b't' | b'f') => {
                 let nodes = &self.automaton.nodes;
                 state.phase = Phase::Word { first: byte, read: 1 };
-                self.arena.retain_alts(&mut state.frame.alts, |alt| {
+                self.arena.alts.retain(&mut state.frame.alts, |alt| {
                     nodes[alt.awaits.index()].first.contains(byte)
                 })
             }
@@ -139,17 +132,14 @@ impl<'m> Machine<'m> {
         }
     }
 
-    /// Reads whitespace between two lexemes.
-    #[inline]
-    pub(crate) fn skip_blanks(&self, state: &mut State, count: u32) -> bool {
-        state.blanks += count;
-        state.blanks <= self.automaton.max_blanks(state.frame.depth)
-    }
-
     /// How much more whitespace may be written between two lexemes.
     #[inline]
     pub(crate) fn blanks_left(&self, state: &State) -> u32 {
-        self.automaton.max_blanks(state.frame.depth) - state.blanks
+        if state.is_at_edge() {
+            0
+        } else {
+            self.automaton.max_blanks(state.frame.depth) - state.blanks
+        }
     }
 
     fn step_word(&mut self, state: &mut State, first: u8, read: u8, byte: u8) -> bool {
@@ -162,7 +152,7 @@ impl<'m> Machine<'m> {
 
     fn step_number(&mut self, state: &mut State, prefix: NumberPrefix, byte: u8) -> bool {
         let Some(prefix) = prefix.push(byte) else { return false };
-        state.phase = Phase::Number(self.arena.push_number(prefix));
+        state.phase = Phase::Number(NumberId::new(self.arena.numbers.push(prefix)));
         self.keep_numbers(state, |numbers| numbers.is_live(prefix))
     }
 
@@ -177,7 +167,7 @@ impl<'m> Machine<'m> {
     fn keep_numbers(&mut self, state: &mut State, keep: impl Fn(&NumberLexeme) -> bool) -> bool {
         let automaton = self.automaton;
         let mut last: Option<(NodeId, bool)> = None;
-        self.arena.retain_alts(&mut state.frame.alts, |alt| {
+        self.arena.alts.retain(&mut state.frame.alts, |alt| {
             let known = last.filter(|(node, _)| *node == alt.awaits);
             last.insert(known.unwrap_or_else(|| {
                 (alt.awaits, automaton.node(alt.awaits).numbers.as_deref().is_some_and(&keep))
@@ -190,7 +180,7 @@ impl<'m> Machine<'m> {
     #[inline]
     pub(crate) fn number_prefix(&self, state: &State) -> Option<NumberPrefix> {
         match state.phase {
-            Phase::Number(id) => Some(self.arena.number(id)),
+            Phase::Number(id) => Some(self.arena.numbers[id.index()]),
             Phase::Value { .. } => Some(NumberPrefix::default()),
             _ => None,
         }
@@ -200,23 +190,34 @@ impl<'m> Machine<'m> {
     pub(crate) fn awaited_numbers(&self, state: &State) -> impl Iterator<Item = &'m NumberLexeme> {
         let automaton = self.automaton;
         self.arena
-            .alts(state.frame.alts)
+            .alts
+            .get(state.frame.alts)
             .iter()
             .filter_map(move |alt| automaton.node(alt.awaits).numbers.as_deref())
+    }
+
+    /// The bytes that go on with a fixed text that has begun.
+    pub(crate) fn fixed_bytes(&self, state: &State) -> ByteSet {
+        match state.phase {
+            Phase::String => self.literal_bytes(state),
+            Phase::Word { .. } => self.next_bytes(state),
+            _ => ByteSet::EMPTY,
+        }
     }
 
     /// At least the bytes that may come next, whitespace between lexemes aside.
     #[inline]
     pub(crate) fn next_bytes(&self, state: &State) -> ByteSet {
         let mut bytes = match state.phase {
-            Phase::String => return self.next_string_bytes(state),
+            Phase::String if self.open_strings(state).next().is_some() => return ByteSet::ALL,
+            Phase::String => return self.literal_bytes(state),
             Phase::Word { first, read } => return ByteSet::of(&[word(first)[usize::from(read)]]),
             Phase::Colon => return const { ByteSet::of(b":") },
             Phase::Key { .. } => const { ByteSet::of(b"\"") },
             Phase::After => const { ByteSet::of(b",") },
             Phase::Number(_) => NUMBER_BYTES | const { ByteSet::of(b",") },
             Phase::Value { .. } => {
-                let alts = self.arena.alts(state.frame.alts).iter();
+                let alts = self.arena.alts.get(state.frame.alts).iter();
                 alts.fold(ByteSet::EMPTY, |bytes, alt| {
                     bytes | self.automaton.node(alt.awaits).first
                 })
@@ -230,25 +231,13 @@ impl<'m> Machine<'m> {
 }
 
 impl State {
-    /// Whether the text is a whole, valid value.
-    pub(crate) fn can_stop(&self, automaton: &Automaton, arena: &Arena) -> bool {
-        let is_whole = |id: NumberId| {
-            automaton
-                .node(automaton.root)
-                .numbers
-                .as_ref()
-                .is_some_and(|numbers| numbers.set().accepts(arena.number(id)))
-        };
-        self.frame.container == Container::Root
-            && (self.phase == Phase::After
-                || matches!(self.phase, Phase::Number(id) if is_whole(id)))
+    /// Whether the value is part of a longer text, and no bracket of its own is open.
+    #[inline]
+    pub(crate) fn is_at_edge(&self) -> bool {
+        self.frame.container == Container::Embedded
     }
 }
 
 fn word(first: u8) -> &'static [u8] {
-    match first {
-        b'n' => b"null",
-        b't' => b"true",
-        _ => b"false",
-    }
+    WORDS.into_iter().find(|word| word[0] == first).expect("the byte began a word")
 }

@@ -5,12 +5,13 @@
 //! fails no more often than there are taken ones.
 
 use super::Machine;
-use super::arena::{AltId, Mark, Span};
+use super::arena::{AltId, Mark};
 use super::items::Digest;
 use super::state::{Phase, State};
 use crate::lexeme::Decoder;
 use crate::number::Decimal;
 use crate::util::byte_set::ByteSet;
+use crate::util::log::Span;
 
 /// Tried first, as the shortest way to an answer.
 const CLOSERS: ByteSet = ByteSet::of(b"\"]}");

@@ -2,8 +2,9 @@
 
 use std::cmp::Ordering;
 
-use super::arena::{Arena, Span};
+use super::arena::Arena;
 use crate::util::digest::digest;
+use crate::util::log::Span;
 
 /// The root of a treap. Adding copies one path, so every earlier set stays as it was.
 #[derive(Clone, Copy, Debug, Default)]
@@ -33,7 +34,7 @@ impl Arena {
     pub(super) fn first_seen_from(&self, mut set: Seen, from: &[u8]) -> Option<&[u8]> {
         let mut first = None;
         while let Some(node) = self.root(set) {
-            let text = self.bytes(node.text);
+            let text = self.bytes.get(node.text);
             (set, first) = match text.cmp(from) {
                 Ordering::Less => (node.after, first),
                 Ordering::Equal => return Some(text),
@@ -44,12 +45,12 @@ impl Arena {
     }
 
     pub(super) fn has_seen(&self, set: Seen, text: Span) -> bool {
-        self.first_seen_from(set, self.bytes(text)) == Some(self.bytes(text))
+        self.first_seen_from(set, self.bytes.get(text)) == Some(self.bytes.get(text))
     }
 
     /// The set with one more member.
     pub(super) fn with_seen(&mut self, set: Seen, text: Span) -> Seen {
-        let hash = digest(self.bytes(text));
+        let hash = digest(self.bytes.get(text));
         let sum = self.seen_fingerprint(set).unwrap_or(0).wrapping_add(hash);
         let root = self.insert(
             set,
@@ -61,7 +62,7 @@ impl Arena {
     /// Returns the new root, not yet stored. Random priorities keep the recursion shallow.
     fn insert(&mut self, set: Seen, leaf: SeenNode) -> SeenNode {
         let Some(&node) = self.root(set) else { return leaf };
-        let goes_before = self.bytes(leaf.text) < self.bytes(node.text);
+        let goes_before = self.bytes.get(leaf.text) < self.bytes.get(node.text);
         let child = self.insert(if goes_before { node.before } else { node.after }, leaf);
         match (goes_before, child.priority > node.priority) {
             (true, false) => SeenNode { before: self.store(child), ..node },
@@ -76,7 +77,6 @@ impl Arena {
     }
 
     fn store(&mut self, node: SeenNode) -> Seen {
-        self.seen.push(node);
-        Seen(Some(self.seen.len() as u32 - 1))
+        Seen(Some(self.seen.push(node) as u32))
     }
 }

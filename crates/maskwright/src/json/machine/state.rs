@@ -1,12 +1,13 @@
 //! Where the machine is in a text.
 
-use super::arena::{AltId, FrameId, NumberId, Span, SumId};
+use super::arena::{AltId, FrameId, NumberId, SumId};
 use super::seen::Seen;
 use crate::json::automaton::{ArrayId, NodeId, ObjectId, SlotId, StringId, TallyState};
 use crate::lexeme::{Decoder, LiteralRange};
 use crate::regular::StateId;
+use crate::util::log::Span;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct State {
     pub(crate) phase: Phase,
     /// The length of the run of whitespace just read.
@@ -18,7 +19,7 @@ pub(crate) struct State {
     pub(super) novelty: Novelty,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) enum Phase {
     /// Before a value. The `first` of an array may give way to `]`.
     Value {
@@ -30,6 +31,7 @@ pub(crate) enum Phase {
     },
     Colon,
     /// After a value.
+    #[default]
     After,
     /// Inside a key or a string value.
     String,
@@ -45,6 +47,8 @@ pub(crate) enum Phase {
 pub(super) enum Container {
     #[default]
     Root,
+    /// The outside of a value that is part of a longer text, which owns the whitespace there.
+    Embedded,
     Array,
     Object,
 }
@@ -53,7 +57,7 @@ impl Container {
     #[inline]
     pub(super) fn closer(self) -> Option<u8> {
         match self {
-            Self::Root => None,
+            Self::Root | Self::Embedded => None,
             Self::Array => Some(b']'),
             Self::Object => Some(b'}'),
         }
@@ -68,6 +72,8 @@ pub(super) struct Frame {
     pub(super) depth: u32,
     /// How many values have ended in it.
     pub(super) count: u32,
+    /// The same for the frames around it, together.
+    pub(super) outer_count: u32,
     pub(super) alts: Span,
     /// An object's unlisted keys, or the digests of an array's items.
     pub(super) seen: Seen,

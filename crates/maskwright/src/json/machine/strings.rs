@@ -1,13 +1,14 @@
 //! Keys and string values.
 
 use super::Machine;
-use super::arena::{AltId, Span, retain};
+use super::arena::AltId;
 use super::items::Digest;
 use super::state::{Alt, Cursor, Phase, Position, Shape, State, StringState};
 use crate::json::automaton::{Object, Progress, SlotId, StringId};
-use crate::lexeme::{Decoded, Decoder, LiteralRange, Literals};
+use crate::lexeme::{Decoded, Decoder, Encoding, LiteralRange, Literals};
 use crate::regular::StateId;
 use crate::util::byte_set::ByteSet;
+use crate::util::log::Span;
 
 /// Stands for the text of a string that is assumed to be new. No real text is ill-formed.
 const UNKNOWN_TEXT: &[u8] = b"\xFF\"";
@@ -79,7 +80,7 @@ impl<'m> Machine<'m> {
         is_key: bool,
         is_compared: bool,
     ) -> bool {
-        let cursors = Span::since(first_cursor, &self.arena.cursors);
+        let cursors = self.arena.cursors.since(first_cursor);
         let text = (is_compared || state.frame.items.is_on()).then(Span::default);
         state.phase = Phase::String;
         state.string = StringState { is_key, cursors, text, ..StringState::default() };
@@ -112,7 +113,7 @@ impl<'m> Machine<'m> {
     #[inline]
     pub(super) fn step_string(&mut self, state: &mut State, byte: u8) -> bool {
         let string = &mut state.string;
-        let Some(decoded) = string.decoder.step(byte) else { return false };
+        let Some(decoded) = string.decoder.step(Encoding::Json, byte) else { return false };
         let chars = string.chars + u32::from(matches!(decoded, Decoded::Char(_)));
         let start = self.arena.cursors.len();
         let mut is_unchanged = true;
@@ -141,7 +142,7 @@ impl<'m> Machine<'m> {
         if is_unchanged {
             self.arena.cursors.truncate(start);
         } else {
-            string.cursors = Span::since(start, &self.arena.cursors);
+            string.cursors = self.arena.cursors.since(start);
         }
         if string.cursors.is_empty() {
             return false;
@@ -153,12 +154,12 @@ impl<'m> Machine<'m> {
                 let alphabet = &self.automaton.alphabet;
                 string.decoder = Decoder::Ready;
                 string.text = string.text.map(|text| {
-                    self.arena.extend_text(text, |bytes| alphabet.spell_char(c, bytes))
+                    self.arena.bytes.extend(text, |bytes| alphabet.spell_char(c, bytes))
                 });
             }
             Decoded::ClosingQuote => {
                 string.text =
-                    string.text.map(|text| self.arena.extend_text(text, |bytes| bytes.push(b'"')));
+                    string.text.map(|text| self.arena.bytes.extend(text, |bytes| bytes.push(b'"')));
                 self.scratch.leaned_on_assumption |= state.novelty.assumed && string.text.is_some();
                 return self.end_string(state);
             }
@@ -179,12 +180,13 @@ impl<'m> Machine<'m> {
         nodes.clear();
         nodes.extend(
             arena
-                .cursors(state.string.cursors)
+                .cursors
+                .get(state.string.cursors)
                 .iter()
                 .map(|cursor| (arena.alts[cursor.alt.index()].awaits, cursor.alt)),
         );
         self.keep_served(state)
-            && self.end_value(state, |arena| Digest::of(b's', arena.bytes(text)))
+            && self.end_value(state, |arena| Digest::of(b's', arena.bytes.get(text)))
     }
 
     fn end_key(&mut self, state: &mut State, text: Span) -> bool {
@@ -201,7 +203,9 @@ impl<'m> Machine<'m> {
             let Object { names, keys, .. } = self.automaton.object(id);
             let slot = match at {
                 Position::Literal(range) => SlotId::new(range.indexes().start),
-                Position::Open { .. } if is_repeat || names.contains(self.arena.bytes(text)) => {
+                Position::Open { .. }
+                    if is_repeat || names.contains(self.arena.bytes.get(text)) =>
+                {
                     continue;
                 }
                 Position::Open { region, .. } => {
@@ -211,16 +215,15 @@ impl<'m> Machine<'m> {
             };
             for choice in keys.choices(slot) {
                 let words = &mut self.arena.words;
-                let copy = words.len();
-                words.extend_from_within(progress.range());
+                let copy = words.copy(progress);
                 if keys.write(
-                    &mut words[copy..],
+                    words.since_mut(copy),
                     slot,
                     choice.meets,
                     state.frame.count,
                     &mut self.scratch.fuel,
                 ) {
-                    let shape = Shape::Object(id, Span::since(copy, words));
+                    let shape = Shape::Object(id, words.since(copy));
                     self.arena.alts.push(Alt { shape, serves, awaits: choice.node });
                 }
             }
@@ -228,16 +231,16 @@ impl<'m> Machine<'m> {
         if is_unlisted {
             state.frame.seen = self.arena.with_seen(state.frame.seen, text);
         }
-        (state.phase, state.frame.alts) = (Phase::Colon, Span::since(start, &self.arena.alts));
+        (state.phase, state.frame.alts) = (Phase::Colon, self.arena.alts.since(start));
         state.frame.items.key = text;
         !state.frame.alts.is_empty()
     }
 
     #[inline]
-    pub(super) fn next_string_bytes(&self, state: &State) -> ByteSet {
+    pub(super) fn literal_bytes(&self, state: &State) -> ByteSet {
         let mut bytes = ByteSet::EMPTY;
-        for cursor in self.arena.cursors(state.string.cursors) {
-            let Position::Literal(range) = cursor.at else { return ByteSet::ALL };
+        for cursor in self.arena.cursors.get(state.string.cursors) {
+            let Position::Literal(range) = cursor.at else { continue };
             let (literals, progress) = self.literals_of(cursor.alt, state.string.is_key);
             for (byte, range) in literals.branches(range, state.string.bytes) {
                 if is_offered(range, progress) {
@@ -251,14 +254,12 @@ impl<'m> Machine<'m> {
     /// The current string's places in languages. One may come up more than once.
     #[inline]
     pub(crate) fn open_strings(&self, state: &State) -> impl Iterator<Item = OpenString> {
-        self.arena.cursors(state.string.cursors).iter().filter_map(Cursor::open_string)
+        self.arena.cursors.get(state.string.cursors).iter().filter_map(Cursor::open_string)
     }
 
     /// Keeps the cursors at `place`, or those among literals if it is `None`.
     pub(crate) fn keep_cursors(&mut self, state: &mut State, place: Option<OpenString>) -> bool {
-        retain(&mut self.arena.cursors, &mut state.string.cursors, |cursor| {
-            cursor.open_string() == place
-        })
+        self.arena.cursors.retain(&mut state.string.cursors, |cursor| cursor.open_string() == place)
     }
 
     /// Ends the current string as if the rest of it had been read, accepted by every cursor,
@@ -266,7 +267,7 @@ impl<'m> Machine<'m> {
     pub(crate) fn assume_string_ends(&mut self, state: &mut State) -> bool {
         if state.string.text.is_some() {
             state.string.text =
-                Some(self.arena.extend_text(Span::default(), |bytes| bytes.extend(UNKNOWN_TEXT)));
+                Some(self.arena.bytes.extend(Span::default(), |bytes| bytes.extend(UNKNOWN_TEXT)));
             state.novelty.assumed = true;
         }
         self.end_string(state) && self.is_live(state)
@@ -281,7 +282,7 @@ impl<'m> Machine<'m> {
     /// The current string so far in its fixed spelling, if it will be compared with others.
     #[inline]
     pub(crate) fn compared_text(&self, state: &State) -> Option<&[u8]> {
-        state.string.text.map(|text| self.arena.bytes(text))
+        state.string.text.map(|text| self.arena.bytes.get(text))
     }
 
     /// The first of the strings that the current one will be compared with that does not sort
@@ -289,7 +290,8 @@ impl<'m> Machine<'m> {
     pub(crate) fn first_rival_from(&self, state: &State, from: &[u8]) -> Option<&[u8]> {
         let cursors = self
             .arena
-            .cursors(state.string.cursors)
+            .cursors
+            .get(state.string.cursors)
             .iter()
             .filter(|cursor| state.string.is_key && cursor.open_string().is_some());
         let listed =

@@ -65,7 +65,7 @@ proptest! {
     #[test]
     fn an_intersection_holds_what_both_hold(a in pattern(), b in pattern(), min in 0..LONGEST) {
         let (a, b) = (language(&a).dfa, language(&b).dfa);
-        let both = a.intersect(&b).unwrap().with_min_length(min).unwrap();
+        let both = a.intersect(&b).unwrap().with_length(Counts::at_least(min)).unwrap();
         for text in TEXTS.iter() {
             let expected = a.matches(text) && b.matches(text) && text.chars().count() >= min as usize;
             prop_assert_eq!(both.matches(text), expected, "{:?}", text);

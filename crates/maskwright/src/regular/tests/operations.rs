@@ -59,5 +59,5 @@ fn long_members_are_counted_without_visiting_every_length() {
 
 #[test]
 fn a_huge_least_length_is_refused() {
-    assert_eq!(Dfa::any().with_min_length(u32::MAX).err(), Some(TooLarge));
+    assert_eq!(Dfa::any().with_length(Counts::at_least(u32::MAX)).err(), Some(TooLarge));
 }

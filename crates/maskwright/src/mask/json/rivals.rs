@@ -3,14 +3,14 @@
 //! A reach takes the string to be unlike any other. That can be wrong only for a token that
 //! keeps to the text of a *rival*: a listed or written key, or a string in an earlier item.
 
-use super::string::StringReach;
-use super::walk::{Spot, Walk};
-use crate::json::machine::{Phase, State};
-use crate::lexeme::{Alphabet, BoundedString, Decoded, Decoder};
+use super::JsonWalk;
+use crate::json::machine::{Machine, Phase, State};
+use crate::lexeme::{Alphabet, BoundedString, Decoded, Decoder, Encoding};
+use crate::mask::reach::{Spot, StringReach};
 use crate::util::byte_set::ByteSet;
 use crate::vocabulary::{TokenId, TrieNode, Vocabulary};
 
-impl Walk<'_, '_> {
+impl JsonWalk<'_, '_> {
     /// Returns whether the text so far is itself a rival.
     pub(super) fn suspect_rivals(
         &mut self,
@@ -24,7 +24,10 @@ impl Walk<'_, '_> {
         {
             return false;
         }
-        if self.machine.string_can_run_out(state) && !string.is_always_boundless() {
+        // Going round a rival also takes more tokens.
+        if self.pricing.is_some()
+            || self.machine.string_can_run_out(state) && !string.is_always_boundless()
+        {
             self.follow_rivals(state, spot.node);
         }
         if state.string_progress().0 != Decoder::Ready {
@@ -33,7 +36,7 @@ impl Walk<'_, '_> {
                 .extend(reach.exits.under(TrieNode::ROOT).iter().map(|entry| entry.token));
             return false;
         }
-        let vocabulary = &self.masker.vocabulary;
+        let vocabulary = &self.reaches.vocabulary;
         let mut endings = &reach
             .endings
             .get_or_init(|| endings(reach, vocabulary, string.lexeme.alphabet(), spot.depth))[..];
@@ -51,7 +54,7 @@ impl Walk<'_, '_> {
     /// Suspects the tokens that stay inside the string and keep to a rival: every way to end
     /// the string after one of them may be taken.
     fn follow_rivals(&mut self, state: &State, node: TrieNode) {
-        let trie = self.masker.vocabulary.trie();
+        let trie = self.reaches.vocabulary.trie();
         let mut bytes = ByteSet::EMPTY;
         let mut from = Some(0);
         while let Some(byte) = from
@@ -84,7 +87,7 @@ impl Walk<'_, '_> {
 /// Of the rivals that begin with the text so far, what is left of the first one whose rest does
 /// not sort before `from`.
 fn rival_ending_from<'r>(
-    machine: &'r crate::json::machine::Machine<'_>,
+    machine: &'r Machine<'_>,
     state: &State,
     from: &[u8],
     buffer: &mut Vec<u8>,
@@ -105,7 +108,7 @@ fn endings(
     let spell = |token| {
         let (mut decoder, mut spelled) = (Decoder::Ready, Vec::new());
         for &byte in &vocabulary.text(token)[depth..] {
-            match std::mem::take(&mut decoder).step(byte) {
+            match std::mem::take(&mut decoder).step(Encoding::Json, byte) {
                 Some(Decoded::Char(c)) => alphabet.spell_char(c, &mut spelled),
                 Some(Decoded::Partial(partial)) => decoder = partial,
                 Some(Decoded::ClosingQuote) | None => break,

@@ -2,14 +2,13 @@
 
 use std::sync::Arc;
 
-use super::Masker;
-use super::recipe::TokenSet;
+use super::Reaches;
 use crate::lexeme::{BLANKS, NumberLexeme};
 use crate::number::{NUMBER_BYTES, NumberPrefix};
 use crate::util::byte_set::ByteSet;
 use crate::util::cache::Weigh;
 use crate::util::digest::Digester;
-use crate::vocabulary::{TokenId, Trie, TrieNode};
+use crate::vocabulary::{TokenId, TokenSet, Trie, TrieNode};
 
 const AFTER_NUMBER: ByteSet = ByteSet::of(b" \t\n\r,]}");
 const AFTER_BLANKS: ByteSet = ByteSet::of(b"{}[],:\"-0123456789ntf");
@@ -20,24 +19,24 @@ pub(super) enum Key {
     Number { prefix: u128, node: TrieNode },
 }
 
-pub(super) struct RunReach {
+pub(in crate::mask) struct RunReach {
     /// The tokens that do not go beyond the lexeme.
-    pub(super) inside: Arc<TokenSet>,
-    pub(super) stops: Vec<Stop>,
+    pub(in crate::mask) inside: Arc<TokenSet>,
+    pub(in crate::mask) stops: Vec<Stop>,
 }
 
 /// A place where the lexeme may end and some token goes on.
-pub(super) struct Stop {
-    pub(super) node: TrieNode,
+pub(in crate::mask) struct Stop {
+    pub(in crate::mask) node: TrieNode,
     /// The bytes that lead there.
-    pub(super) path: Box<[u8]>,
+    pub(in crate::mask) path: Box<[u8]>,
     /// The bytes that such tokens go on with.
-    pub(super) then: ByteSet,
+    pub(in crate::mask) then: ByteSet,
 }
 
-impl Masker {
+impl Reaches {
     /// From the root of the trie, with `room` bytes of whitespace left.
-    pub(super) fn blank_reach(&self, room: u32) -> Arc<RunReach> {
+    pub(in crate::mask) fn of_blanks(&self, room: u32) -> Arc<RunReach> {
         let room = room.min(self.vocabulary.longest());
         let step = |room: u32, _| room.checked_sub(1);
         self.runs.get_or_insert(Key::Blanks { room }, || {
@@ -49,18 +48,21 @@ impl Masker {
         })
     }
 
-    pub(super) fn number_reach(
+    /// Anything may follow a number that `ends_value` in a longer text.
+    pub(in crate::mask) fn of_number(
         &self,
         numbers: &NumberLexeme,
         prefix: NumberPrefix,
         node: TrieNode,
+        ends_value: bool,
         digester: &mut Digester,
     ) -> Arc<RunReach> {
-        numbers.describe(prefix, digester);
+        numbers.describe(prefix, digester.add(ends_value));
+        let then = if ends_value { ByteSet::ALL } else { AFTER_NUMBER };
         self.runs.get_or_insert(Key::Number { prefix: digester.finish(), node }, || {
             let (step, can_end) =
                 (|prefix, byte| numbers.step(prefix, byte), |prefix| numbers.set().accepts(prefix));
-            self.scan(node, prefix, Run { bytes: NUMBER_BYTES, then: AFTER_NUMBER, step, can_end })
+            self.scan(node, prefix, Run { bytes: NUMBER_BYTES, then, step, can_end })
         })
     }
 

@@ -6,7 +6,7 @@
 
 use std::sync::Arc;
 
-use super::Masker;
+use super::{Exit, Reaches, Spot};
 use crate::lexeme::StringLexeme;
 use crate::regular::{ClassId, StateId};
 use crate::util::byte_set::ByteSet;
@@ -27,12 +27,12 @@ pub(super) enum Place {
     Later,
 }
 
-/// What is known of the tokens that begin with one of `first_bytes`.
+/// What is known of the tokens that go on with one of `next_bytes`.
 pub(super) struct Bulk {
-    pub(super) first_bytes: ByteSet,
+    pub(super) next_bytes: ByteSet,
     pub(super) inside: TokenBits,
     /// The least and most characters that end the string after one of `inside`.
-    pub(super) overhang: (u32, u32),
+    pub(super) distances: (u32, u32),
     /// These must be tried. All the others are refused.
     pub(super) undecided: TokenBits,
 }
@@ -44,59 +44,79 @@ struct Stretch {
     states: Vec<StateId>,
 }
 
-/// The letters that stand for themselves in a JSON string, by the lexeme's class for them.
+/// The letters that stand for themselves, by the lexeme's class for them.
 struct Classes<'c> {
-    masker: &'c Masker,
+    reaches: &'c Reaches,
     lexeme: &'c StringLexeme,
     plain: Vec<(ClassId, ByteSet)>,
     /// The classes that hold any character beyond ASCII.
     wide: Vec<ClassId>,
 }
 
-impl Masker {
-    pub(super) fn bulk(&self, lexeme: &StringLexeme, state: StateId) -> Option<Bulk> {
-        let (index, classes) = (self.vocabulary.letters(), Classes::new(self, lexeme));
-        let words = self.vocabulary.mask_words();
+impl Reaches {
+    /// Of the tokens past `spot`, if at most their first letter lies before it.
+    pub(super) fn bulk(
+        &self,
+        lexeme: &StringLexeme,
+        state: StateId,
+        spot: Spot,
+        exit: Exit,
+    ) -> Option<Bulk> {
+        let (vocabulary, index) = (&self.vocabulary, self.vocabulary.letters());
+        let is_common = |tokens| tokens > vocabulary.width() / MIN_SHARE_OF_TOKENS;
+        let under = vocabulary.trie().under(spot.node);
+        if spot.depth > 1 || !is_common(under.len()) {
+            return None;
+        }
+        let classes = Classes::new(self, lexeme);
+        let groups = match vocabulary.text(under[0].token)[..spot.depth] {
+            [letter @ ..0x80] => vec![(Some(state), ByteSet::of(&[letter]))],
+            [] => classes.by_target(state, ByteSet::ALL),
+            _ => return None,
+        };
+        // Any letter may follow one of these.
+        let exit_letters = match exit {
+            Exit::Quote { .. } => ByteSet::of(b"\"\\"),
+            Exit::Before { follow, .. } if follow.iter().all(|byte| byte.is_ascii()) => follow,
+            Exit::Before { follow, .. } => follow | ByteSet::of(&[WIDE, WIDE_SPACE]),
+        };
         let mut bulk = None;
-        for (next, first) in classes.by_target(state, ByteSet::ALL) {
-            let is_common =
-                index.first_count(first) > self.vocabulary.width() / MIN_SHARE_OF_TOKENS;
-            let Some(next) = next.filter(|_| is_common) else { continue };
+        for (next, first) in groups {
+            let Some(next) = next.filter(|_| is_common(index.first_count(first))) else { continue };
             let Some(stretch) = classes.best_stretch(next) else { continue };
-            let Bulk { first_bytes, inside, overhang, undecided } =
+            let Bulk { next_bytes, inside, distances, undecided } =
                 bulk.get_or_insert_with(|| Bulk {
-                    first_bytes: ByteSet::EMPTY,
-                    inside: TokenBits::new(words),
-                    overhang: (u32::MAX, 0),
-                    undecided: TokenBits::new(words),
+                    next_bytes: ByteSet::EMPTY,
+                    inside: TokenBits::new(vocabulary.mask_words()),
+                    distances: (u32::MAX, 0),
+                    undecided: TokenBits::new(vocabulary.mask_words()),
                 });
-            let (starting, known) =
-                (self.class(Place::First, first), self.class(Place::Later, stretch.letters));
+            let starting = self.class(Place::First, first);
+            let [known, usable, staying] =
+                [stretch.letters, classes.usable(next), ByteSet::ALL - exit_letters]
+                    .map(|letters| self.class(Place::Later, letters));
             let short = index.up_to_length(stretch.depth.map_or(u32::MAX, |depth| depth + 1));
-            for (word, ((starting, known), short)) in
-                inside.0.iter_mut().zip(starting.0.iter().zip(&known.0).zip(&short.0))
+            let words = vocabulary.mask_words();
+            let [starting, known, usable, staying, short] =
+                [&*starting, &known, &usable, &staying, short].map(|bits| &bits.0[..words]);
+            for (word, (inside, undecided)) in
+                inside.0[..words].iter_mut().zip(&mut undecided.0[..words]).enumerate()
             {
-                *word |= starting & known & short;
+                let held = starting[word] & known[word] & short[word];
+                *inside |= held;
+                *undecided |=
+                    starting[word] & !held & (usable[word] & !known[word] | !staying[word]);
             }
-            // Any letter may follow a quote or a backslash.
-            let mut others = TokenBits::clone(&self.class(Place::Later, classes.usable(next)));
-            others.combine(index.having_later(b'"'), |left, right| left | right);
-            others.combine(index.having_later(b'\\'), |left, right| left | right);
-            for (word, ((starting, known), other)) in
-                undecided.0.iter_mut().zip(starting.0.iter().zip(&known.0).zip(&others.0))
-            {
-                *word |= starting & !known & other;
-            }
-            *first_bytes |= first;
+            *next_bytes |= if spot.depth == 0 { first } else { ByteSet::ALL };
             if first.contains(WIDE) {
-                *first_bytes |= (0x80..=0xFF).collect();
+                *next_bytes |= (0x80..=0xFF).collect();
                 undecided.combine(
                     &self.class(Place::First, ByteSet::of(&[WIDE_SPACE])),
                     |left, right| left | right,
                 );
             }
             for distance in stretch.states.into_iter().map(|state| lexeme.shortest(state)) {
-                *overhang = (overhang.0.min(distance), overhang.1.max(distance));
+                *distances = (distances.0.min(distance), distances.1.max(distance));
             }
         }
         bulk
@@ -115,7 +135,7 @@ impl Masker {
 }
 
 impl<'c> Classes<'c> {
-    fn new(masker: &'c Masker, lexeme: &'c StringLexeme) -> Self {
+    fn new(reaches: &'c Reaches, lexeme: &'c StringLexeme) -> Self {
         let dfa = lexeme.dfa();
         let distinct = |runs: &mut dyn Iterator<Item = ClassId>| {
             let mut classes: Vec<_> = runs.collect();
@@ -123,9 +143,8 @@ impl<'c> Classes<'c> {
             classes.dedup();
             classes
         };
-        let ascii = (0x20..0x80)
-            .filter(|letter| !b"\"\\".contains(letter))
-            .map(|letter| (dfa.class_of(letter.into()), letter));
+        let ascii =
+            lexeme.encoding().plain_ascii().map(|letter| (dfa.class_of(letter.into()), letter));
         let ordinary =
             distinct(&mut wide_codes().flat_map(|codes| dfa.runs(codes)).map(|(_, class)| class));
         // A token may end inside a wide character, which then has to be finished.
@@ -133,7 +152,7 @@ impl<'c> Classes<'c> {
             .then(|| (ordinary[0], WIDE));
         let wide = distinct(&mut dfa.runs(0x80..=char::MAX.into()).map(|(_, class)| class));
         Self {
-            masker,
+            reaches,
             lexeme,
             plain: grouped(
                 ascii.chain(as_one).map(|(class, letter)| (class, ByteSet::of(&[letter]))),
@@ -143,7 +162,7 @@ impl<'c> Classes<'c> {
     }
 
     fn weight(&self, letters: ByteSet) -> usize {
-        self.masker.vocabulary.letters().weight(letters)
+        self.reaches.vocabulary.letters().weight(letters)
     }
 
     /// Groups the classes that have letters `among` by where they lead.
@@ -163,7 +182,7 @@ impl<'c> Classes<'c> {
     /// Follows the commonest letters that all go the same way, until they loop or are refused.
     fn main_path(&self, mut state: StateId) -> Option<Stretch> {
         let (mut letters, mut states) = (ByteSet::ALL, vec![state]);
-        for depth in 0..self.masker.vocabulary.longest() {
+        for depth in 0..self.reaches.vocabulary.longest() {
             let mut groups = self.by_target(state, letters);
             groups.retain(|(next, _)| next.is_some() || depth > 0);
             let (next, group) = groups.into_iter().max_by_key(|&(_, group)| self.weight(group))?;

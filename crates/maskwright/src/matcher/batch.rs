@@ -4,8 +4,8 @@ use std::borrow::BorrowMut;
 
 use rayon::prelude::*;
 
+use super::Matcher;
 use crate::error::MatchError;
-use crate::matcher::Matcher;
 
 /// A mask takes about a microsecond, so fewer than this are not worth waking a thread for.
 const MIN_ROWS_PER_TASK: usize = 32;

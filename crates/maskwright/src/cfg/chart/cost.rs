@@ -1,0 +1,126 @@
+//! How many tokens it takes to finish the text from a state.
+
+use super::{Chart, Place, SetId, State, Thread};
+use crate::cfg::network::{JsonId, NetworkCosts, PointId};
+use crate::json::automaton::Costs;
+use crate::json::machine::Phase;
+use crate::util::cost::{ByOutlook, Cost, Outlook};
+
+impl<'c> Chart<'c> {
+    /// The least over the threads of a settled state.
+    pub(crate) fn cost(&mut self, state: &State, costs: &NetworkCosts, outlook: Outlook) -> Cost {
+        if state.can_end {
+            return Cost::ZERO;
+        }
+        self.price_calls(costs);
+        Cost::least(state.threads.range().map(|index| {
+            let Thread { at, origin } = self.store.threads[index];
+            let (terminal, to) = match at {
+                Place::Done(to) => (Cost::ZERO, to),
+                Place::Tokens(_, to) => (Cost::ONE, to),
+                Place::Text(text, to) => (
+                    self.network.texts[text.id.index()].string.bytes_to_go(
+                        text.state,
+                        text.decoder,
+                        text.chars,
+                    ),
+                    to,
+                ),
+                Place::Json { id, state, to } => (self.json_cost(id, state, costs, outlook), to),
+                Place::Fixed { id, range, depth } => {
+                    let fixed = &self.network.fixed[id.index()];
+                    return Cost::least(range.indexes().map(|index| {
+                        fixed.literals.cost(&costs.fixed[id.index()], index, depth)
+                            + self.cost_from(fixed.targets[index], origin, costs, outlook)
+                    }));
+                }
+            };
+            terminal + self.cost_from(to, origin, costs, outlook)
+        }))
+    }
+
+    fn json_cost(
+        &mut self,
+        id: JsonId,
+        state: u32,
+        costs: &NetworkCosts,
+        outlook: Outlook,
+    ) -> Cost {
+        let schema = self.json_costs(id);
+        let (mut machine, state) = self.json(id, state);
+        if state.is_at_edge() && matches!(state.phase, Phase::Value { .. }) {
+            costs.json[outlook][id.index()]
+        } else {
+            machine.cost(&state, schema, outlook)
+        }
+    }
+
+    pub(crate) fn json_costs(&self, id: JsonId) -> &'c Costs {
+        self.network.json[id.index()]
+            .automaton
+            .known_costs()
+            .expect("a network's costs include its schemas'")
+    }
+
+    /// What is left of the text at a point of a rule that began at `origin`.
+    fn cost_from(
+        &self,
+        point: PointId,
+        origin: SetId,
+        costs: &NetworkCosts,
+        outlook: Outlook,
+    ) -> Cost {
+        let rule = self.network.point(point).rule;
+        let returns = self.calls_of(origin, rule).map(|call| self.store.returns[call][outlook]);
+        costs.to_end[outlook][point.index()]
+            + if rule == self.network.root { Cost::ZERO } else { Cost::least(returns) }
+    }
+
+    /// Works out the returns of the sets that have none yet. Calls in one set may wait on one
+    /// another, so each set is gone over until nothing improves.
+    pub(crate) fn price_calls(&mut self, costs: &NetworkCosts) {
+        let is_priced =
+            |set: &usize| self.store.sets[*set].calls.range().end <= self.store.returns.len();
+        let first = (0..self.store.sets.len()).rfind(is_priced).map_or(0, |set| set + 1);
+        for set in first..self.store.sets.len() {
+            let calls = self.store.sets[set].calls.range();
+            self.store
+                .returns
+                .tail()
+                .extend(calls.clone().map(|_| ByOutlook::new(|_| Cost::NEVER)));
+            let mut is_settled = false;
+            while !std::mem::replace(&mut is_settled, true) {
+                for index in calls.clone() {
+                    let call = self.store.calls[index];
+                    let cost = ByOutlook::new(|outlook| {
+                        self.cost_from(call.to, call.origin, costs, outlook)
+                    });
+                    is_settled &=
+                        std::mem::replace(&mut self.store.returns.since_mut(index)[0], cost)
+                            == cost;
+                }
+            }
+        }
+    }
+
+    /// At least the cost after any one more token, which opens at most `brackets`.
+    pub(crate) fn cost_ceiling(
+        &mut self,
+        state: &State,
+        costs: &NetworkCosts,
+        brackets: u32,
+    ) -> Cost {
+        let (mut depth, mut json) = (0, costs.worst_json * (brackets + 2));
+        for index in state.threads.range() {
+            let Thread { at, origin } = self.store.threads[index];
+            depth = depth.max(self.store.sets[origin.index()].depth);
+            if let Place::Json { id, state, .. } = at {
+                let schema = self.json_costs(id);
+                let (machine, state) = self.json(id, state);
+                json = json.max(machine.cost_ceiling(&state, schema, brackets));
+            }
+        }
+        let levels = if costs.is_recursive { depth + self.reach + 1 } else { 1 };
+        (costs.worst_level * levels + json) * (1 + u32::from(costs.has_hopes))
+    }
+}

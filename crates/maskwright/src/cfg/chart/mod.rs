@@ -1,0 +1,342 @@
+//! Runs a network over bytes and whole tokens: an Earley parser whose terminals are lexemes.
+//!
+//! A [`State`] is the *threads* that are part-way through a terminal. Most bytes only move those
+//! along. When one can end, the state is *settled*: rules are completed and predicted, as in any
+//! Earley parser, which starts new threads. As with JSON, all storage is append-only.
+
+mod cost;
+mod settle;
+
+use super::network::{FixedId, JsonId, Network, PointId, TextId, TokensId};
+use super::syntax::RuleId;
+use crate::json::machine::{self, Machine, Phase};
+use crate::lexeme::{BLANKS, Decoded, Decoder, Encoding, LiteralRange};
+use crate::regular::StateId;
+use crate::util::byte_set::ByteSet;
+use crate::util::cost::{ByOutlook, Cost};
+use crate::util::digest::Digester;
+use crate::util::id::id;
+use crate::util::log::{Span, logs};
+use crate::vocabulary::TokenId;
+
+id! {
+    /// A place in the text where rules began.
+    SetId
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct State {
+    threads: Span,
+    is_settled: bool,
+    /// Known once the state is settled.
+    pub(crate) can_end: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Thread {
+    pub(crate) at: Place,
+    /// Where the thread's rule began.
+    origin: SetId,
+}
+
+/// A place in a terminal, and the point that the terminal leads to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Place {
+    Fixed { id: FixedId, range: LiteralRange, depth: u32 },
+    Text(InText, PointId),
+    Json { id: JsonId, state: u32, to: PointId },
+    Tokens(TokensId, PointId),
+    Done(PointId),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct InText {
+    pub(crate) id: TextId,
+    pub(crate) state: StateId,
+    pub(crate) decoder: Decoder,
+    /// Counted only as far as the bounds on length care.
+    pub(crate) chars: u32,
+}
+
+/// The calls made at one place in the text.
+#[derive(Clone, Copy, Debug)]
+struct Set {
+    calls: Span,
+    fingerprint: u128,
+    /// The longest chain of origins behind it.
+    depth: u32,
+}
+
+/// When `rule` ends, go on from `to` in a rule that began at `origin`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Call {
+    rule: RuleId,
+    to: PointId,
+    origin: SetId,
+}
+
+logs! {
+    Store, StoreMark {
+        threads: Thread,
+        sets: Set,
+        calls: Call,
+        /// For as many calls as a budget has needed, what is left of the text once each returns.
+        returns: ByOutlook<Cost>,
+        json: machine::State,
+    }
+}
+
+/// Buffers that hold nothing between steps, kept so that a step need not allocate.
+#[derive(Debug, Default)]
+pub(crate) struct Scratch {
+    waiting: Vec<(PointId, SetId)>,
+    reached: foldhash::HashSet<(PointId, SetId)>,
+    calls: Vec<Call>,
+    digester: Digester,
+}
+
+pub(crate) type Mark = (StoreMark, machine::Mark);
+
+/// A network at work for the length of one step.
+pub(crate) struct Chart<'c> {
+    pub(crate) network: &'c Network,
+    pub(crate) store: &'c mut Store,
+    pub(crate) scratch: &'c mut Scratch,
+    pub(crate) json_arena: &'c mut machine::Arena,
+    pub(crate) json_scratch: &'c mut machine::Scratch,
+    /// The most bytes that will be looked ahead.
+    pub(crate) reach: u32,
+}
+
+impl<'c> Chart<'c> {
+    /// The state before any text.
+    pub(crate) fn start(&mut self) -> State {
+        let origin = SetId::new(self.store.sets.push(Set {
+            calls: Span::default(),
+            fingerprint: 0,
+            depth: 0,
+        }));
+        let thread = self
+            .store
+            .threads
+            .push(Thread { at: Place::Done(self.network.start(self.network.root)), origin });
+        self.settled(unsettled(Span::only(thread)))
+    }
+
+    #[inline]
+    pub(crate) fn mark(&self) -> Mark {
+        (self.store.mark(), self.json_arena.mark())
+    }
+
+    #[inline]
+    pub(crate) fn rewind(&mut self, mark: Mark) {
+        self.store.rewind(mark.0);
+        self.json_arena.rewind(mark.1);
+    }
+
+    #[inline]
+    pub(crate) fn threads(&self, state: &State) -> &[Thread] {
+        self.store.threads.get(state.threads)
+    }
+
+    /// The machine that runs a JSON terminal, and its state.
+    pub(crate) fn json(&mut self, id: JsonId, state: u32) -> (Machine<'_>, machine::State) {
+        let automaton = &self.network.json[id.index()].automaton;
+        (
+            Machine::new(automaton, self.json_arena, self.json_scratch, self.reach),
+            self.store.json[state as usize],
+        )
+    }
+
+    /// Reads bytes, and says whether the text can still be finished. If not, `state` is spoilt.
+    pub(crate) fn advance(&mut self, state: &mut State, bytes: &[u8]) -> bool {
+        bytes.iter().all(|&byte| self.step(state, byte))
+    }
+
+    /// Reads a token both as its text and as itself, and settles. `state` must be settled.
+    pub(crate) fn advance_token(
+        &mut self,
+        state: &mut State,
+        token: TokenId,
+        text: Option<&[u8]>,
+    ) -> bool {
+        let mut as_text = *state;
+        if !text.is_some_and(|text| self.advance(&mut as_text, text)) {
+            as_text.threads = Span::default();
+        }
+        let mut threads = as_text.threads;
+        for index in state.threads.range().filter(|_| !self.network.tokens.is_empty()) {
+            if let Thread { at: Place::Tokens(id, to), origin } = self.store.threads[index]
+                && self.network.tokens[id.index()].set.contains(token)
+            {
+                threads = self.store.threads.extend(threads, |threads| {
+                    threads.push(Thread { at: Place::Done(to), origin })
+                });
+            }
+        }
+        *state = self.settled(unsettled(threads));
+        !threads.is_empty()
+    }
+
+    fn step(&mut self, state: &mut State, byte: u8) -> bool {
+        let network = self.network;
+        if !state.is_settled
+            && self.threads(state).iter().any(|thread| {
+                thread.at.target().is_some_and(|to| network.point(to).ahead.contains(byte))
+            })
+        {
+            *state = self.settled(*state);
+        }
+        let start = self.store.threads.len();
+        for index in state.threads.range() {
+            self.step_thread(self.store.threads[index], byte);
+        }
+        self.json_scratch.fuel.burn(state.threads.len());
+        self.store.threads.dedup_since(start);
+        *state = unsettled(self.store.threads.since(start));
+        !state.threads.is_empty() && self.json_scratch.fuel.0 > 0
+    }
+
+    /// Appends what becomes of the thread.
+    #[inline]
+    fn step_thread(&mut self, Thread { at, origin }: Thread, byte: u8) {
+        let next = match at {
+            Place::Tokens(..) | Place::Done(_) => None,
+            Place::Fixed { id, range, depth } => {
+                let fixed = &self.network.fixed[id.index()];
+                let Some(range) = fixed.literals.step(range, depth, byte) else { return };
+                let (finished, range) = fixed.literals.split_finished(range, depth + 1);
+                for &to in &fixed.targets[finished.indexes()] {
+                    self.store.threads.push(Thread { at: Place::Done(to), origin });
+                }
+                (!range.is_empty()).then_some(Place::Fixed { id, range, depth: depth + 1 })
+            }
+            Place::Text(text, to) => self.step_text(text, to, byte),
+            Place::Json { id, state, to } => {
+                let first_bytes = self.network.json[id.index()].first_bytes();
+                let (mut machine, mut state) = self.json(id, state);
+                let is_barred = state.is_at_edge()
+                    && matches!(state.phase, Phase::Value { .. })
+                    && !first_bytes.contains(byte);
+                (!is_barred && machine.advance(&mut state, &[byte])).then(|| match state.phase {
+                    Phase::After if state.is_at_edge() => Place::Done(to),
+                    _ => Place::Json { id, state: self.store.json.push(state) as u32, to },
+                })
+            }
+        };
+        if let Some(at) = next {
+            self.store.threads.push(Thread { at, origin });
+        }
+    }
+
+    #[inline]
+    fn step_text(&self, mut text: InText, to: PointId, byte: u8) -> Option<Place> {
+        let string = &self.network.texts[text.id.index()].string;
+        let decoded = text.decoder.step(Encoding::Utf8, byte)?;
+        text.decoder =
+            if let Decoded::Partial(decoder) = decoded { decoder } else { Decoder::Ready };
+        let is_whole = text.decoder == Decoder::Ready;
+        text.chars +=
+            u32::from(is_whole && (string.length.is_bounded() || text.chars < string.length.min));
+        text.state = string.step(text.state, decoded, text.chars)?;
+        Some(if is_whole && string.is_over(text.state, text.chars) {
+            Place::Done(to)
+        } else {
+            Place::Text(text, to)
+        })
+    }
+
+    /// At least the bytes that may come next in a settled state.
+    pub(crate) fn next_bytes(&mut self, state: &State) -> ByteSet {
+        let mut bytes = self.fixed_bytes(state);
+        for index in state.threads.range() {
+            match self.store.threads[index].at {
+                Place::Text(..) => return ByteSet::ALL,
+                Place::Json { id, state, .. } => {
+                    let (machine, state) = self.json(id, state);
+                    bytes |= machine.next_bytes(&state) | BLANKS;
+                }
+                Place::Fixed { .. } | Place::Tokens(..) | Place::Done(_) => {}
+            }
+        }
+        bytes
+    }
+
+    /// The bytes that begin or go on with a fixed text.
+    pub(crate) fn fixed_bytes(&mut self, state: &State) -> ByteSet {
+        let mut bytes = ByteSet::EMPTY;
+        for index in state.threads.range() {
+            match self.store.threads[index].at {
+                Place::Fixed { id, range, depth } => {
+                    self.network.fixed[id.index()]
+                        .literals
+                        .branches(range, depth)
+                        .for_each(|(byte, _)| bytes.insert(byte));
+                }
+                Place::Json { id, state, .. } => {
+                    let (machine, state) = self.json(id, state);
+                    bytes |= machine.fixed_bytes(&state);
+                }
+                Place::Text(..) | Place::Tokens(..) | Place::Done(_) => {}
+            }
+        }
+        bytes
+    }
+
+    /// A settled state with only the threads that `keep` is true of.
+    pub(crate) fn only(&mut self, mut state: State, keep: impl Fn(&Place) -> bool) -> State {
+        self.store.threads.retain(&mut state.threads, |thread| keep(&thread.at));
+        state
+    }
+
+    /// The state just after the terminals of the threads that `is_ending` is true of.
+    pub(crate) fn after(&mut self, state: &State, is_ending: impl Fn(&Place) -> bool) -> State {
+        let start = self.store.threads.len();
+        for index in state.threads.range() {
+            let Thread { at, origin } = self.store.threads[index];
+            if let Some(to) = at.target().filter(|_| is_ending(&at)) {
+                self.store.threads.push(Thread { at: Place::Done(to), origin });
+            }
+        }
+        self.settled(unsettled(self.store.threads.since(start)))
+    }
+
+    /// Equal for two settled states only if they allow the same texts of up to `reach` bytes.
+    pub(crate) fn fingerprint(&mut self, state: &State) -> u128 {
+        for index in state.threads.range() {
+            let Thread { mut at, origin } = self.store.threads[index];
+            let detail = match &mut at {
+                Place::Text(text, _) => {
+                    let (needed, room) = self.network.texts[text.id.index()]
+                        .string
+                        .length_class(std::mem::take(&mut text.chars), self.reach);
+                    u128::from(needed) << 32 | u128::from(room)
+                }
+                Place::Json { id, state, .. } => {
+                    let (mut machine, state) = self.json(*id, std::mem::take(state));
+                    machine.fingerprint(&state)
+                }
+                _ => 0,
+            };
+            self.scratch.digester.add((at, detail, self.store.sets[origin.index()].fingerprint));
+        }
+        self.scratch.digester.finish()
+    }
+}
+
+impl Place {
+    /// Where the terminal leads, unless that depends on how it goes on.
+    #[inline]
+    fn target(&self) -> Option<PointId> {
+        match *self {
+            Self::Text(_, to) | Self::Json { to, .. } | Self::Tokens(_, to) | Self::Done(to) => {
+                Some(to)
+            }
+            Self::Fixed { .. } => None,
+        }
+    }
+}
+
+fn unsettled(threads: Span) -> State {
+    State { threads, is_settled: false, can_end: false }
+}

@@ -1,0 +1,178 @@
+//! Earley's completion and prediction.
+
+use super::{Call, Chart, InText, Place, Set, SetId, State, Thread};
+use crate::cfg::network::{Label, PointId};
+use crate::cfg::syntax::RuleId;
+use crate::lexeme::Decoder;
+
+impl Chart<'_> {
+    /// Follows each terminal that can end here to the terminals that can begin.
+    pub(crate) fn settled(&mut self, state: State) -> State {
+        if state.is_settled {
+            return state;
+        }
+        self.scratch.reached.clear();
+        for index in state.threads.range() {
+            let Thread { at, origin } = self.store.threads[index];
+            if let Some(to) = at.target().filter(|_| self.can_end(at)) {
+                self.reach(to, origin);
+            }
+        }
+        if self.scratch.waiting.is_empty() {
+            return State { is_settled: true, ..state };
+        }
+        let start = self.store.threads.len();
+        for index in state.threads.range() {
+            let thread = self.store.threads[index];
+            if !matches!(thread.at, Place::Done(_)) {
+                self.store.threads.push(thread);
+            }
+        }
+        let (here, mut can_end) = (SetId::new(self.store.sets.len()), false);
+        self.scratch.calls.clear();
+        while let Some((point, origin)) = self.scratch.waiting.pop() {
+            match self.network.ended(point) {
+                _ if !self.json_scratch.fuel.burn(1) => {}
+                Some(rule) if rule == self.network.root => can_end = true,
+                // A rule that ends where it began was skipped when it was called.
+                Some(_) if origin == here => {}
+                Some(rule) => {
+                    for index in self.calls_of(origin, rule) {
+                        let Call { to, origin, .. } = self.store.calls[index];
+                        self.reach(to, origin);
+                    }
+                }
+                None => self.leave(point, origin, here),
+            }
+        }
+        if !self.scratch.calls.is_empty() {
+            self.store_set(here, start);
+        }
+        State { threads: self.store.threads.since(start), is_settled: true, can_end }
+    }
+
+    fn can_end(&mut self, at: Place) -> bool {
+        match at {
+            Place::Text(InText { id, state, decoder, chars }, _) => {
+                decoder == Decoder::Ready
+                    && self.network.texts[id.index()].string.can_close(state, chars)
+            }
+            Place::Json { id, state, .. } => {
+                let (machine, state) = self.json(id, state);
+                machine.can_end(&state)
+            }
+            Place::Done(_) => true,
+            Place::Fixed { .. } | Place::Tokens(..) => false,
+        }
+    }
+
+    #[inline]
+    fn reach(&mut self, point: PointId, origin: SetId) {
+        self.json_scratch.fuel.burn(1);
+        if self.scratch.reached.insert((point, origin)) {
+            self.scratch.waiting.push((point, origin));
+        }
+    }
+
+    fn leave(&mut self, point: PointId, origin: SetId, here: SetId) {
+        let network = self.network;
+        if let Some(id) = network.point(point).fixed {
+            let at = Place::Fixed { id, range: network.fixed[id.index()].literals.all(), depth: 0 };
+            self.store.threads.push(Thread { at, origin });
+        }
+        for edge in network.edges(point) {
+            let at = match edge.label {
+                Label::Empty => {
+                    self.reach(edge.to, origin);
+                    continue;
+                }
+                Label::Call(rule) => {
+                    self.scratch.calls.push(Call { rule, to: edge.to, origin });
+                    self.reach(network.start(rule), here);
+                    if network.point(network.start(rule)).is_nullable {
+                        self.reach(edge.to, origin);
+                    }
+                    continue;
+                }
+                Label::Tokens(id) => Place::Tokens(id, edge.to),
+                Label::Text(id) => {
+                    let state = network.texts[id.index()].string.start;
+                    Place::Text(InText { id, state, decoder: Decoder::Ready, chars: 0 }, edge.to)
+                }
+                Label::Json(id) => {
+                    let state = self.json_arena.start_embedded(network.json[id.index()].node);
+                    Place::Json { id, state: self.store.json.push(state) as u32, to: edge.to }
+                }
+            };
+            self.store.threads.push(Thread { at, origin });
+        }
+    }
+
+    /// Where the set's calls of a rule are stored.
+    pub(super) fn calls_of(&self, set: SetId, rule: RuleId) -> std::ops::Range<usize> {
+        let span = self.store.sets[set.index()].calls;
+        let within = range_of(self.store.calls.get(span), rule);
+        span.range().start + within.start..span.range().start + within.end
+    }
+
+    /// Stores the calls made `here`, for the threads from `first_thread` on.
+    fn store_set(&mut self, here: SetId, first_thread: usize) {
+        let mut calls = std::mem::take(&mut self.scratch.calls);
+        calls.sort_unstable();
+        for index in 0..calls.len() {
+            calls[index] = self.skip_tail_calls(calls[index], &calls, here);
+        }
+        calls.sort_unstable();
+        calls.dedup();
+
+        let mut depth = 0;
+        for &Call { rule, to, origin } in &calls {
+            let origin = (origin != here).then(|| self.store.sets[origin.index()]);
+            self.scratch.digester.add((rule, to, origin.map_or(1, |set| set.fingerprint)));
+            depth = depth.max(origin.map_or(0, |set| set.depth));
+        }
+        let fingerprint = self.scratch.digester.finish();
+        // Sets with the same calls are one set, so threads that differ only in where their rule
+        // began become one thread, and repeats of ambiguous length do not pile up.
+        let store = &mut *self.store;
+        let origins =
+            store.threads.get(store.threads.since(first_thread)).iter().map(|thread| thread.origin);
+        match origins
+            .filter(|&origin| origin != here)
+            .find(|origin| store.sets[origin.index()].fingerprint == fingerprint)
+        {
+            Some(twin) => store
+                .threads
+                .since_mut(first_thread)
+                .iter_mut()
+                .filter(|thread| thread.origin == here)
+                .for_each(|thread| thread.origin = twin),
+            None => {
+                let calls = store.calls.extend(Default::default(), |stored| stored.extend(&calls));
+                store.sets.push(Set { calls, fingerprint, depth: depth + 1 });
+            }
+        }
+        self.scratch.calls = calls;
+    }
+
+    /// A call that is the last of its rule can return straight to that rule's only caller. This is
+    /// Leo's optimization: without it, each step of a right recursion would unwind all before it.
+    fn skip_tail_calls(&self, mut call: Call, new_calls: &[Call], here: SetId) -> Call {
+        // Only rules that call one another in a circle could go on for longer.
+        for _ in 0..=new_calls.len().min(64) {
+            let Some(rule) = self.network.ended(call.to) else { break };
+            let set = if call.origin == here {
+                new_calls
+            } else {
+                self.store.calls.get(self.store.sets[call.origin.index()].calls)
+            };
+            let [caller] = set[range_of(set, rule)] else { break };
+            call = Call { rule: call.rule, ..caller };
+        }
+        call
+    }
+}
+
+fn range_of(calls: &[Call], rule: RuleId) -> std::ops::Range<usize> {
+    calls.partition_point(|call| call.rule < rule)..calls.partition_point(|call| call.rule <= rule)
+}

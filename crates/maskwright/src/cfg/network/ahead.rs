@@ -1,0 +1,62 @@
+//! Which bytes can come next at each point, so that the parser and masks can skip what cannot.
+
+use super::{Label, Network, PointId};
+use crate::util::byte_set::ByteSet;
+
+impl Network {
+    pub(super) fn look_ahead(&mut self) {
+        let wide: ByteSet = (0x80..=0xFF).collect();
+        let mut text_starts = Vec::new();
+        for string in self.texts.iter().map(|text| &text.string) {
+            text_starts.push(string.lexeme.first_bytes(Some(string.start)));
+            if !(string.lexeme.first_bytes(None) & wide).is_empty() {
+                self.wide_openers |= text_starts[text_starts.len() - 1];
+            }
+        }
+        self.wide_openers.insert(b'"');
+        for fixed in &self.fixed {
+            for text in fixed.literals.iter() {
+                self.points[fixed.from.index()].ahead.insert(text[0]);
+                if !text.is_ascii() {
+                    self.wide_openers.insert(text[0]);
+                }
+            }
+        }
+
+        // `(source, point)`: whatever can come next at the one can at the other.
+        let mut flows: Vec<(PointId, PointId)> = Vec::new();
+        for edge in &self.edges {
+            let ahead = &mut self.points[edge.from.index()].ahead;
+            match edge.label {
+                Label::Empty => flows.push((edge.to, edge.from)),
+                Label::Call(rule) => flows.extend([
+                    (self.rules[rule.index()].0, edge.from),
+                    (edge.to, self.rules[rule.index()].1),
+                ]),
+                Label::Text(id) => *ahead |= text_starts[id.index()],
+                Label::Json(id) => *ahead |= self.json[id.index()].first_bytes(),
+                Label::Tokens(_) => {}
+            }
+        }
+        flows.sort_unstable();
+        let mut changed: std::collections::VecDeque<_> =
+            flows.iter().map(|&(source, _)| source).rev().collect();
+        while let Some(source) = changed.pop_front() {
+            let bytes = self.point(source).ahead;
+            for &(_, point) in flows[flows.partition_point(|flow| flow.0 < source)..]
+                .iter()
+                .take_while(|flow| flow.0 == source)
+            {
+                if !(bytes - self.point(point).ahead).is_empty() {
+                    self.points[point.index()].ahead |= bytes;
+                    changed.push_back(point);
+                }
+            }
+        }
+        for edge in &self.edges {
+            if let Label::Text(id) = edge.label {
+                self.texts[id.index()].follow |= self.points[edge.to.index()].ahead;
+            }
+        }
+    }
+}

@@ -1,0 +1,185 @@
+//! How far each point is from the end of its rule.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use super::{Label, Network, PointId};
+use crate::cfg::syntax::{JsonValue, RuleId};
+use crate::json::automaton::{Costs, MAX_COST_MOVES};
+use crate::lexeme::{Decoder, LiteralCosts};
+use crate::util::cost::{ByOutlook, Cost, Outlook};
+use crate::util::fuel::Fuel;
+
+/// An edge that has a cost of its own, or that of the rule that it calls.
+#[derive(Clone, Copy)]
+pub(super) struct Link {
+    pub(super) from: PointId,
+    pub(super) to: PointId,
+    pub(super) call: Option<RuleId>,
+    pub(super) cost: Cost,
+}
+
+/// Dijkstra's algorithm as Knuth extended it to grammars: a call waits for its rule's distance.
+pub(super) fn distances(network: &Network, links: Vec<Link>) -> Vec<Cost> {
+    let callee = |link: &Link| link.call.map(|rule| network.start(rule));
+    let mut waits: Vec<_> = links
+        .iter()
+        .flat_map(|link| [link.to].into_iter().chain(callee(link)).map(move |point| (point, link)))
+        .collect();
+    waits.sort_unstable_by_key(|&(point, _)| point);
+    let (mut settled, mut offered) =
+        (vec![Cost::NEVER; network.points.len()], vec![Cost::NEVER; network.points.len()]);
+    let mut queue: BinaryHeap<_> =
+        network.rules.iter().map(|&(_, end)| Reverse((Cost::ZERO, end))).collect();
+    while let Some(Reverse((distance, point))) = queue.pop() {
+        if distance >= settled[point.index()] {
+            continue;
+        }
+        settled[point.index()] = distance;
+        for &(_, link) in waits[waits.partition_point(|wait| wait.0 < point)..]
+            .iter()
+            .take_while(|wait| wait.0 == point)
+        {
+            let parts = [
+                link.cost,
+                settled[link.to.index()],
+                callee(link).map_or(Cost::ZERO, |start| settled[start.index()]),
+            ];
+            // A text too long to count is still a text.
+            let distance = if parts.contains(&Cost::NEVER) {
+                Cost::NEVER
+            } else {
+                parts.into_iter().sum::<Cost>().min(Cost(u32::MAX - 1))
+            };
+            if distance < offered[link.from.index()] {
+                offered[link.from.index()] = distance;
+                queue.push(Reverse((distance, link.from)));
+            }
+        }
+    }
+    settled
+}
+
+/// How many tokens it takes to write each part of a network.
+#[derive(Debug)]
+pub(crate) struct NetworkCosts {
+    /// By [`super::FixedId`].
+    pub(crate) fixed: Vec<LiteralCosts>,
+    /// By [`super::JsonId`].
+    pub(crate) json: ByOutlook<Vec<Cost>>,
+    /// By point, what is left of its rule.
+    pub(crate) to_end: ByOutlook<Vec<Cost>>,
+    /// The rules begun at one place in the text have no more than this to go between them,
+    /// with any terminal other than JSON.
+    pub(crate) worst_level: Cost,
+    /// The greatest [`Costs::worst_frame`] of any JSON in the grammar.
+    pub(crate) worst_json: Cost,
+    pub(crate) is_recursive: bool,
+    /// As for [`Costs`], of any JSON in the grammar.
+    pub(crate) has_hopes: bool,
+}
+
+impl Network {
+    /// `tile` is to fill in the cost of each suffix of a text. `None` if the work is too much.
+    pub(crate) fn costs(&self, tile: &impl Fn(&[u8], &mut [Cost])) -> Option<&NetworkCosts> {
+        self.costs.get_or_init(|| NetworkCosts::new(self, tile, &mut Fuel(MAX_COST_MOVES))).as_ref()
+    }
+
+    pub(crate) fn known_costs(&self) -> Option<&NetworkCosts> {
+        self.costs.get()?.as_ref()
+    }
+}
+
+impl NetworkCosts {
+    fn new(network: &Network, tile: &impl Fn(&[u8], &mut [Cost]), fuel: &mut Fuel) -> Option<Self> {
+        let fixed: Vec<_> = network.fixed.iter().map(|fixed| fixed.literals.costs(tile)).collect();
+        let schemas = network
+            .json
+            .iter()
+            .map(|value| value.automaton.costs(tile))
+            .collect::<Option<Vec<_>>>()?;
+        let json = ByOutlook::new(|outlook| {
+            let cost = |(value, costs): (&JsonValue, &&Costs)| {
+                let prices = costs.prices(&value.automaton, outlook);
+                if value.strings {
+                    prices.node(value.node)
+                } else {
+                    costs.without_strings(prices, value.node, fuel)
+                }
+            };
+            network.json.iter().zip(&schemas).map(cost).collect::<Vec<_>>()
+        });
+        let to_end = ByOutlook::new(|outlook| {
+            let edges = network.edges.iter().map(|edge| {
+                let (call, cost) = match edge.label {
+                    Label::Empty => (None, Cost::ZERO),
+                    Label::Call(rule) => (Some(rule), Cost::ZERO),
+                    Label::Tokens(_) => (None, Cost::ONE),
+                    Label::Json(id) => (None, json[outlook][id.index()]),
+                    Label::Text(id) => {
+                        let string = &network.texts[id.index()].string;
+                        (None, string.bytes_to_go(string.start, Decoder::Ready, 0))
+                    }
+                };
+                Link { from: edge.from, to: edge.to, call, cost }
+            });
+            let texts = network.fixed.iter().zip(&fixed).flat_map(|(fixed, costs)| {
+                let link = |(index, &to)| Link {
+                    from: fixed.from,
+                    to,
+                    call: None,
+                    cost: fixed.literals.cost(costs, index, 0),
+                };
+                fixed.targets.iter().enumerate().map(link)
+            });
+            distances(network, edges.chain(texts).collect())
+        });
+        let mut worst_by_rule = vec![Cost::ZERO; network.rules.len()];
+        for (point, &cost) in network.points.iter().zip(&to_end[Outlook::Hopeful]) {
+            worst_by_rule[point.rule.index()] =
+                Cost::most([worst_by_rule[point.rule.index()], cost]);
+        }
+        let literals = network
+            .fixed
+            .iter()
+            .flat_map(|fixed| fixed.literals.iter())
+            .map(|text| Cost(text.len() as u32));
+        let terminal = Cost::most(
+            literals
+                .chain(network.texts.iter().map(|text| text.string.worst_bytes_to_go()))
+                .chain([Cost::ONE]),
+        );
+        let worst_level = worst_by_rule.into_iter().sum::<Cost>() + terminal;
+        let has_hopes = schemas.iter().any(|costs| costs.has_hopes);
+        let worst_json = Cost::most(schemas.iter().map(|costs| costs.worst_frame));
+        (fuel.0 > 0).then(|| Self {
+            worst_json,
+            fixed,
+            json,
+            to_end,
+            worst_level,
+            is_recursive: is_recursive(network),
+            has_hopes,
+        })
+    }
+}
+
+/// Peels off the rules that nothing calls. Any calls that remain are on or behind a cycle.
+fn is_recursive(network: &Network) -> bool {
+    let (mut callers, mut callees) =
+        (vec![0; network.rules.len()], vec![Vec::new(); network.rules.len()]);
+    for edge in &network.edges {
+        if let Label::Call(rule) = edge.label {
+            callers[rule.index()] += 1;
+            callees[network.point(edge.from).rule.index()].push(rule.index());
+        }
+    }
+    let mut uncalled: Vec<_> = (0..callers.len()).filter(|&rule| callers[rule] == 0).collect();
+    while let Some(rule) = uncalled.pop() {
+        for &callee in &callees[rule] {
+            callers[callee] -= 1;
+            uncalled.extend((callers[callee] == 0).then_some(callee));
+        }
+    }
+    callers.iter().any(|&count| count > 0)
+}

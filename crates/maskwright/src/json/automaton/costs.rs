@@ -1,0 +1,222 @@
+//! How many tokens it takes to write each part of an automaton.
+//!
+//! Fixed texts are counted in the vocabulary's tokens, and all else in bytes, each of which has
+//! a token. The sum is therefore never more than the bytes of the shortest text.
+
+use super::{Automaton, Node, NodeId, ObjectId, Progress, SlotId};
+use crate::lexeme::{BoundedString, Decoder, LiteralCosts};
+use crate::number::{MAX_NUMBER_BYTES, NumberPrefix};
+use crate::util::cost::{ByOutlook, Cost, Outlook};
+use crate::util::fuel::Fuel;
+
+pub(crate) const WORDS: [&[u8]; 3] = [b"null", b"true", b"false"];
+pub(crate) const MAX_COST_MOVES: usize = 50_000_000;
+const PUNCTUATION: Cost = Cost::ONE;
+
+#[derive(Debug)]
+pub(crate) struct Costs {
+    /// Of each of [`WORDS`] after so many bytes.
+    pub(crate) words: [[Cost; 5]; 3],
+    /// By node.
+    pub(crate) literals: Vec<LiteralCosts>,
+    /// By object.
+    pub(crate) names: Vec<LiteralCosts>,
+    /// By node, its cheapest value.
+    nodes: ByOutlook<Vec<Cost>>,
+    /// No open container, or scalar, has more than this to go by itself.
+    pub(crate) worst_frame: Cost,
+    /// Whether any container's cheapest ending needs a key or item that differs from others.
+    pub(crate) has_hopes: bool,
+}
+
+/// An automaton's costs under one outlook.
+#[derive(Clone, Copy)]
+pub(crate) struct Prices<'p> {
+    pub(crate) automaton: &'p Automaton,
+    names: &'p [LiteralCosts],
+    nodes: &'p [Cost],
+    pub(crate) outlook: Outlook,
+}
+
+impl Automaton {
+    /// `tile` is to fill in the cost of each suffix of a text. `None` if the work is too much.
+    pub(crate) fn costs(&self, tile: &impl Fn(&[u8], &mut [Cost])) -> Option<&Costs> {
+        let mut fuel = Fuel(MAX_COST_MOVES);
+        self.costs
+            .get_or_init(|| Some(Costs::new(self, tile, &mut fuel)).filter(|_| fuel.0 > 0))
+            .as_ref()
+    }
+
+    pub(crate) fn known_costs(&self) -> Option<&Costs> {
+        self.costs.get()?.as_ref()
+    }
+}
+
+impl Costs {
+    fn new(automaton: &Automaton, tile: &impl Fn(&[u8], &mut [Cost]), fuel: &mut Fuel) -> Self {
+        let mut words = [[Cost::NEVER; 5]; 3];
+        WORDS.iter().zip(&mut words).for_each(|(word, costs)| tile(word, &mut costs[..word.len()]));
+        let literals: Vec<_> =
+            automaton.nodes.iter().map(|node| node.literals.costs(tile)).collect();
+        let names: Vec<_> =
+            automaton.objects.iter().map(|object| object.names.costs(tile)).collect();
+        let scalars = |(node, literals)| cheapest_scalar(automaton, node, &words, literals, true);
+        let scalars: Vec<_> = automaton.nodes.iter().zip(&literals).map(scalars).collect();
+        let nodes = ByOutlook::new(|outlook| {
+            let (mut nodes, mut is_settled) = (scalars.clone(), false);
+            while !std::mem::replace(&mut is_settled, true) && fuel.burn(nodes.len()) {
+                for (index, node) in automaton.nodes.iter().enumerate().rev() {
+                    let cost = Prices { automaton, names: &names, nodes: &nodes, outlook }
+                        .cheapest_container(node, fuel);
+                    is_settled &= cost >= nodes[index];
+                    nodes[index] = nodes[index].min(cost);
+                }
+            }
+            nodes
+        });
+        let arrays = automaton.arrays.iter().map(|array| array.plan());
+        let has_hopes = arrays.clone().any(|plan| {
+            plan.repeats || plan.unique && (plan.length.min > 1 || !plan.tallies.is_empty())
+        }) || automaton
+            .objects
+            .iter()
+            .any(|object| !object.regions.is_empty() && !object.keys.needs_only_required(0));
+        let prices = Prices {
+            automaton,
+            names: &names,
+            nodes: &nodes[Outlook::Hopeful],
+            outlook: Outlook::Hopeful,
+        };
+        let worst_frame = prices.worst_frame();
+        Self { words, literals, names, nodes, worst_frame, has_hopes }
+    }
+
+    pub(crate) fn prices<'p>(&'p self, automaton: &'p Automaton, outlook: Outlook) -> Prices<'p> {
+        Prices { automaton, names: &self.names, nodes: &self.nodes[outlook], outlook }
+    }
+
+    /// The node's cheapest value that is not a string.
+    pub(crate) fn without_strings(&self, prices: Prices<'_>, id: NodeId, fuel: &mut Fuel) -> Cost {
+        let node = prices.automaton.node(id);
+        cheapest_scalar(prices.automaton, node, &self.words, &self.literals[id.index()], false)
+            .min(prices.cheapest_container(node, fuel))
+    }
+}
+
+fn cheapest_scalar(
+    automaton: &Automaton,
+    node: &Node,
+    words: &[[Cost; 5]; 3],
+    literals: &LiteralCosts,
+    with_strings: bool,
+) -> Cost {
+    let words = WORDS
+        .iter()
+        .zip(words)
+        .filter(|(word, _)| node.first.contains(word[0]))
+        .map(|(_, costs)| costs[0]);
+    let numbers = node.numbers.iter().map(|numbers| numbers.bytes_to_go(NumberPrefix::default()));
+    let literals = node
+        .literals
+        .all()
+        .indexes()
+        .map(|index| PUNCTUATION + node.literals.cost(literals, index, 0));
+    let strings = literals.chain(node.strings.iter().map(|&id| quoted(automaton.string(id))));
+    Cost::least(words.chain(numbers).chain(strings.filter(|_| with_strings)))
+}
+
+fn quoted(string: &BoundedString) -> Cost {
+    string.bytes_to_go(string.start, Decoder::Ready, 0) + PUNCTUATION * 2
+}
+
+impl Prices<'_> {
+    #[inline]
+    pub(crate) fn node(&self, id: NodeId) -> Cost {
+        self.nodes[id.index()]
+    }
+
+    /// A comma, a key, a colon and a value.
+    pub(crate) fn member(&self, id: ObjectId, slot: SlotId, value: NodeId) -> Cost {
+        let object = self.automaton.object(id);
+        let key = if slot.index() < object.names.len() {
+            PUNCTUATION + object.names.cost(&self.names[id.index()], slot.index(), 0)
+        } else {
+            let languages = object.regions.iter().filter(|(region, _)| *region == slot);
+            self.outlook.hope(Cost::least(
+                languages.map(|&(_, string)| quoted(self.automaton.string(string))),
+            ))
+        };
+        PUNCTUATION * 2 + key + self.node(value)
+    }
+
+    /// What is left of an object after the value of its `size`th key, the closing brace included.
+    pub(crate) fn rest_of_object(
+        &self,
+        id: ObjectId,
+        progress: Progress<'_>,
+        size: u32,
+        fuel: &mut Fuel,
+    ) -> Cost {
+        let keys = &self.automaton.object(id).keys;
+        keys.cheapest_members(progress, size, &|slot, value| self.member(id, slot, value), fuel)
+            + PUNCTUATION
+    }
+
+    /// The same for an array.
+    pub(crate) fn rest_of_array(
+        &self,
+        array: &super::Array,
+        length: u32,
+        tallies: super::TallyState,
+        fuel: &mut Fuel,
+    ) -> Cost {
+        let item = |position: u32, node| {
+            let cost = self.node(node) + if position == 0 { Cost::ZERO } else { PUNCTUATION };
+            if array.plan().unique && position > 0 { self.outlook.hope(cost) } else { cost }
+        };
+        array.cheapest_items(length, tallies, item, fuel) + PUNCTUATION
+    }
+
+    /// What is left of an object that has just opened.
+    pub(crate) fn whole_object(&self, id: ObjectId, fuel: &mut Fuel) -> Cost {
+        let start = Progress(self.automaton.object(id).keys.start());
+        match self.rest_of_object(id, start, 0, fuel) {
+            // The first member has no comma.
+            Cost(cost) if !start.can_close() && Cost(cost) != Cost::NEVER => Cost(cost - 1),
+            cost => cost,
+        }
+    }
+
+    fn cheapest_container(&self, node: &Node, fuel: &mut Fuel) -> Cost {
+        let arrays = Cost::least(node.arrays.iter().map(|&id| {
+            let array = self.automaton.array(id);
+            let cost = self.rest_of_array(array, 0, super::Array::START, fuel);
+            if array.plan().repeats { self.outlook.hope(cost) } else { cost }
+        }));
+        PUNCTUATION
+            + arrays.min(Cost::least(node.objects.iter().map(|&id| self.whole_object(id, fuel))))
+    }
+
+    fn worst_frame(&self) -> Cost {
+        let Automaton { nodes, strings, arrays, objects, .. } = self.automaton;
+        let literals = nodes
+            .iter()
+            .map(|node| &node.literals)
+            .chain(objects.iter().map(|object| &object.names));
+        let texts =
+            literals.flat_map(|literals| literals.iter()).map(|text| Cost(text.len() as u32));
+        let scalar = Cost::most(texts.chain(strings.iter().map(BoundedString::worst_bytes_to_go)))
+            .max(Cost(MAX_NUMBER_BYTES));
+        let arrays =
+            arrays.iter().map(|array| array.dearest_items(|node| self.node(node) + PUNCTUATION));
+        let objects = objects.iter().enumerate().map(|(id, object)| {
+            object.keys.dearest_members(&|slot, value| self.member(ObjectId::new(id), slot, value))
+        });
+        arrays
+            .chain(objects)
+            .chain([scalar, Cost::most(self.nodes.iter().copied())])
+            .max()
+            .unwrap_or(scalar)
+            + PUNCTUATION * 2
+    }
+}

@@ -1,0 +1,110 @@
+//! The cheapest members that finish an object.
+
+use super::clauses::{ClauseSet, WayKind};
+use super::object::{Keys, Progress, SlotId};
+use super::{MAX_CLAUSES, NodeId};
+use crate::util::cost::Cost;
+use crate::util::fuel::Fuel;
+
+/// What it costs to write a slot's key with a value of some node.
+type Price<'p> = &'p dyn Fn(SlotId, NodeId) -> Cost;
+
+/// A search, by branch and bound, through the ways to meet the clauses that are owed.
+struct Search<'s> {
+    keys: &'s Keys,
+    progress: Progress<'s>,
+    size: u32,
+    price: Price<'s>,
+    /// The slots decided so far, each with its value unless it is left out.
+    chosen: Vec<(SlotId, Option<NodeId>)>,
+    best: Cost,
+}
+
+impl Keys {
+    /// Whether an object of this size can close as soon as it has its required keys.
+    pub(crate) fn needs_only_required(&self, size: u32) -> bool {
+        self.clauses.is_none() && size >= self.size.min
+    }
+
+    pub(super) fn cheapest_members(
+        &self,
+        progress: Progress<'_>,
+        size: u32,
+        price: Price<'_>,
+        fuel: &mut Fuel,
+    ) -> Cost {
+        if progress.can_close() {
+            return Cost::ZERO;
+        }
+        let mut search =
+            Search { keys: self, progress, size, price, chosen: Vec::new(), best: Cost::NEVER };
+        search.meet(self.owed(progress), fuel);
+        search.best
+    }
+
+    /// At least what any member costs, with the members that may then be needed.
+    pub(super) fn dearest_members(&self, price: Price<'_>) -> Cost {
+        let dearest =
+            |&slot: &SlotId| Cost::most(self.choices(slot).map(|choice| price(slot, choice.node)));
+        let required: Cost =
+            self.order.iter().filter(|&&slot| self.is_required(slot)).map(dearest).sum();
+        let for_clauses =
+            self.clauses.as_ref().map_or(0, |clauses| clauses.ways.len().min(MAX_CLAUSES) as u32);
+        required
+            + Cost::most(self.order.iter().map(dearest))
+                * self.size.min.saturating_add(for_clauses + 1)
+    }
+}
+
+impl Search<'_> {
+    fn is_open(&self, slot: SlotId) -> bool {
+        slot.index() >= self.keys.listed
+            || !self.keys.is_written(self.progress, slot)
+                && self.chosen.iter().all(|(chosen, _)| *chosen != slot)
+    }
+
+    fn meet(&mut self, owed: ClauseSet, fuel: &mut Fuel) {
+        let floor = self.floor();
+        if floor >= self.best || !fuel.burn(self.keys.order.len()) {
+            return;
+        }
+        let hardest = self
+            .keys
+            .clauses
+            .as_ref()
+            .and_then(|clauses| clauses.hardest(owed, &|slot| !self.is_open(slot)));
+        let Some(ways) = hardest else { return self.best = floor };
+        for way in ways {
+            if self.is_open(way.slot) && floor < self.best {
+                self.chosen.push((way.slot, (way.kind != WayKind::LeaveOut).then_some(way.node)));
+                self.meet(owed - way.meets, fuel);
+                self.chosen.pop();
+            }
+        }
+    }
+
+    /// The chosen members, the required ones, and the cheapest that make up the minimum size.
+    fn floor(&self) -> Cost {
+        let Self { keys, price, .. } = *self;
+        let cheapest =
+            |slot| Cost::least(keys.choices(slot).map(|choice| price(slot, choice.node)));
+        let open = || keys.order.iter().copied().filter(|&slot| self.is_open(slot));
+        let chosen = self.chosen.iter().filter_map(|&(slot, value)| Some(price(slot, value?)));
+        let members = chosen.chain(open().filter(|&slot| keys.is_required(slot)).map(cheapest));
+        let (size, mut cost) =
+            members.fold((self.size, Cost::ZERO), |(size, sum), cost| (size + 1, sum + cost));
+        let mut short = keys.size.min.saturating_sub(size);
+        if short > 0 {
+            let mut fillers: Vec<_> = open()
+                .filter(|&slot| !keys.is_required(slot))
+                .map(|slot| (cheapest(slot), slot))
+                .collect();
+            fillers.sort_unstable();
+            for (each, slot) in fillers {
+                let count = short.min(if slot.index() < keys.listed { 1 } else { short });
+                (cost, short) = (cost + each * count, short - count);
+            }
+        }
+        if short > 0 || size > keys.size.max { Cost::NEVER } else { cost }
+    }
+}

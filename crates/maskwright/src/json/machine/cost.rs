@@ -1,0 +1,258 @@
+//! How many tokens it takes to finish the text from a state.
+
+use super::Machine;
+use super::state::{Alt, Cursor, Frame, Phase, Position, Shape, State};
+use crate::json::automaton::{Array, Costs, NodeId, ObjectId, Prices, Progress, SlotId, WORDS};
+use crate::util::cost::{Cost, Outlook};
+use crate::util::log::Span;
+
+impl Machine<'_> {
+    /// The least over every way to read the text so far.
+    pub(crate) fn cost(&mut self, state: &State, costs: &Costs, outlook: Outlook) -> Cost {
+        let prices = costs.prices(self.automaton, outlook);
+        if outlook == Outlook::Sure && state.may_repeat_item() {
+            return Cost::NEVER;
+        }
+        // By node: the least that finishes a container which is a value of that node.
+        let mut inner = std::mem::take(&mut self.scratch.costs[0]);
+        let mut outer = std::mem::take(&mut self.scratch.costs[1]);
+        inner.clear();
+        self.innermost_costs(state, costs, prices, &mut inner);
+        let mut frame = state.frame;
+        while let Some(parent) = frame.parent {
+            frame = self.arena.frames[parent.index()].0;
+            inner.sort_unstable();
+            outer.clear();
+            for index in frame.alts.range() {
+                let alt = self.arena.alts[index];
+                if let Some(&(_, cost)) = inner
+                    .get(inner.partition_point(|(node, _)| *node < alt.awaits))
+                    .filter(|(node, _)| *node == alt.awaits)
+                {
+                    outer.push((
+                        alt.serves,
+                        cost + self.rest_after(&frame, alt, frame.count + 1, prices),
+                    ));
+                }
+            }
+            std::mem::swap(&mut inner, &mut outer);
+        }
+        let cost = Cost::least(inner.iter().map(|&(_, cost)| cost));
+        self.scratch.costs = [inner, outer];
+        cost
+    }
+
+    fn innermost_costs(
+        &mut self,
+        state: &State,
+        costs: &Costs,
+        prices: Prices<'_>,
+        into: &mut Vec<(NodeId, Cost)>,
+    ) {
+        let frame = &state.frame;
+        if state.phase == Phase::String && state.string.is_key {
+            for index in state.string.cursors.range() {
+                let cursor = self.arena.cursors[index];
+                into.push((
+                    self.arena.alts[cursor.alt.index()].serves,
+                    self.key_cost(state, cursor, costs, prices),
+                ));
+            }
+            return;
+        }
+        for index in frame.alts.range() {
+            let alt = self.arena.alts[index];
+            let cost = match (state.phase, alt.shape) {
+                (Phase::After, _) => self.rest_after(frame, alt, frame.count, prices),
+                (Phase::Key { first: true }, Shape::Object(id, _)) => {
+                    prices.whole_object(id, &mut self.scratch.fuel)
+                }
+                (Phase::Key { .. }, Shape::Object(id, progress)) => {
+                    let object = self.automaton.object(id);
+                    let member = |slot, value| less(prices.member(id, slot, value), Cost::ONE);
+                    self.cheapest_member(
+                        id,
+                        progress,
+                        frame.count,
+                        0..object.keys.slot_count(),
+                        member,
+                        prices,
+                    )
+                }
+                (Phase::Value { first: true }, Shape::Array(id, _))
+                    if self.automaton.array(id).can_end(0, Array::START) =>
+                {
+                    Cost::ONE
+                }
+                _ => {
+                    self.value_cost(state, alt.awaits, costs, prices)
+                        + self.rest_after(frame, alt, frame.count + 1, prices)
+                }
+            };
+            into.push((alt.serves, cost));
+        }
+    }
+
+    /// What is left of the coming or current value, taken as one of `id`.
+    fn value_cost(&self, state: &State, id: NodeId, costs: &Costs, prices: Prices<'_>) -> Cost {
+        let node = self.automaton.node(id);
+        match state.phase {
+            Phase::Colon => Cost::ONE + prices.node(id),
+            Phase::Word { first, read } => Cost::least(
+                (WORDS.iter().zip(costs.words))
+                    .filter(|(word, _)| word[0] == first)
+                    .map(|(_, costs)| costs[usize::from(read)]),
+            ),
+            Phase::Number(prefix) => Cost::least(
+                node.numbers
+                    .iter()
+                    .map(|numbers| numbers.bytes_to_go(self.arena.numbers[prefix.index()])),
+            ),
+            Phase::String => {
+                let cursors = self.arena.cursors.get(state.string.cursors).iter();
+                Cost::least(
+                    cursors.filter(|cursor| self.arena.alts[cursor.alt.index()].awaits == id).map(
+                        |cursor| match cursor.at {
+                            Position::Literal(range) => Cost::least(range.indexes().map(|index| {
+                                node.literals.cost(
+                                    &costs.literals[id.index()],
+                                    index,
+                                    state.string.bytes,
+                                )
+                            })),
+                            Position::Open { .. } => self.open_string_cost(state, cursor),
+                        },
+                    ),
+                )
+            }
+            _ => prices.node(id),
+        }
+    }
+
+    fn open_string_cost(&self, state: &State, cursor: &Cursor) -> Cost {
+        let (decoder, chars) = state.string_progress();
+        Cost::least(cursor.open_string().map(|open| {
+            self.automaton.string(open.string).bytes_to_go(open.state, decoder, chars) + Cost::ONE
+        }))
+    }
+
+    fn key_cost(
+        &mut self,
+        state: &State,
+        cursor: Cursor,
+        costs: &Costs,
+        prices: Prices<'_>,
+    ) -> Cost {
+        let Shape::Object(id, progress) = self.arena.alts[cursor.alt.index()].shape else {
+            return Cost::NEVER;
+        };
+        let (names, size) = (&self.automaton.object(id).names, state.frame.count);
+        match cursor.at {
+            Position::Literal(range) => {
+                let key = |slot: SlotId| {
+                    names.cost(&costs.names[id.index()], slot.index(), state.string.bytes)
+                };
+                self.cheapest_member(
+                    id,
+                    progress,
+                    size,
+                    range.indexes(),
+                    |slot, value| key(slot) + Cost::ONE + prices.node(value),
+                    prices,
+                )
+            }
+            Position::Open { region, .. } => {
+                let key = prices.outlook.hope(self.open_string_cost(state, &cursor));
+                self.cheapest_member(
+                    id,
+                    progress,
+                    size,
+                    region.index()..region.index() + 1,
+                    |_, value| key + Cost::ONE + prices.node(value),
+                    prices,
+                )
+            }
+        }
+    }
+
+    /// The least that finishes an object whose next key is among `slots`, given what `member`
+    /// says is left of that key and its value.
+    fn cheapest_member(
+        &mut self,
+        id: ObjectId,
+        progress: Span,
+        size: u32,
+        slots: std::ops::Range<usize>,
+        member: impl Fn(SlotId, NodeId) -> Cost,
+        prices: Prices<'_>,
+    ) -> Cost {
+        let (keys, fuel) = (&self.automaton.object(id).keys, &mut self.scratch.fuel);
+        let progress = self.arena.progress(progress);
+        let rest = keys
+            .needs_only_required(size)
+            .then(|| prices.rest_of_object(id, progress, size, fuel))
+            .filter(|&rest| rest != Cost::NEVER);
+        let offered = slots.map(SlotId::new).filter(|&slot| progress.offers(slot));
+        Cost::least(
+            offered.flat_map(|slot| keys.choices(slot).map(move |choice| (slot, choice))).map(
+                |(slot, choice)| {
+                    let rest = match rest {
+                        Some(rest) if keys.is_required(slot) => {
+                            less(rest, prices.member(id, slot, choice.node))
+                        }
+                        Some(rest) => rest,
+                        None => {
+                            let mut words = progress.0.to_vec();
+                            let is_live = keys.write(&mut words, slot, choice.meets, size, fuel);
+                            if is_live {
+                                prices.rest_of_object(id, Progress(&words), size + 1, fuel)
+                            } else {
+                                Cost::NEVER
+                            }
+                        }
+                    };
+                    member(slot, choice.node) + rest
+                },
+            ),
+        )
+    }
+
+    /// What is left of a container once it has `count` values.
+    fn rest_after(&mut self, frame: &Frame, alt: Alt, count: u32, prices: Prices<'_>) -> Cost {
+        match alt.shape {
+            Shape::Root => Cost::ZERO,
+            Shape::Object(id, progress) => prices.rest_of_object(
+                id,
+                self.arena.progress(progress),
+                count,
+                &mut self.scratch.fuel,
+            ),
+            Shape::Array(id, tallies) => {
+                let array = self.automaton.array(id);
+                let cost = prices.rest_of_array(array, count, tallies, &mut self.scratch.fuel);
+                if array.plan().repeats && !frame.items.has_repeat {
+                    prices.outlook.hope(cost)
+                } else {
+                    cost
+                }
+            }
+        }
+    }
+
+    /// At least the cost after any one more token, which opens at most `brackets`.
+    pub(crate) fn cost_ceiling(&self, state: &State, costs: &Costs, brackets: u32) -> Cost {
+        // Steering clear of what has been written takes longer the more of it there is.
+        let written = state.frame.outer_count + state.frame.count + brackets;
+        let detours = if self.automaton.can_run_out || costs.has_hopes {
+            costs.worst_frame * written
+        } else {
+            Cost(written)
+        };
+        costs.worst_frame * (state.frame.depth + brackets + 2) * (1 + u32::from(costs.has_hopes))
+            + detours
+    }
+}
+
+fn less(cost: Cost, part: Cost) -> Cost {
+    if cost == Cost::NEVER { cost } else { Cost(cost.0 - part.0) }
+}

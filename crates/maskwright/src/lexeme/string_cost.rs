@@ -1,0 +1,115 @@
+//! How many bytes it takes to finish a string.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::ops::RangeInclusive;
+
+use super::decoder::Decoder;
+use super::string::{BoundedString, StringLexeme};
+use crate::regular::{ClassId, StateId};
+use crate::util::cost::Cost;
+
+/// The bytes and the characters of an ending.
+type Ending = (Cost, u32);
+
+#[derive(Debug)]
+pub(super) struct Endings {
+    /// By state, the ending of fewest bytes.
+    cheapest: Vec<Ending>,
+    /// The same among those of fewest characters, which fit whatever the maximum length.
+    tightest: Vec<Ending>,
+    /// The most bytes that it takes to lengthen a string into another.
+    padding: Cost,
+    /// The most bytes that any class's cheapest character has.
+    widest: Cost,
+}
+
+impl Endings {
+    pub(super) fn new(lexeme: &StringLexeme) -> Self {
+        let dfa = lexeme.dfa();
+        let width = |class| {
+            let is_in_class =
+                |codes| dfa.runs(codes).any(|(_, run)| run == class).then_some(Cost::ZERO);
+            lexeme.alphabet().cheapest_char(lexeme.encoding(), Decoder::Ready, &is_in_class)
+        };
+        let widths: Vec<_> = (0..dfa.class_count()).map(ClassId::new).map(width).collect();
+        let states = || (0..dfa.state_count()).map(StateId::new);
+        let edges = |state| {
+            (widths.iter().enumerate()).filter_map(move |(class, &width)| {
+                Some((lexeme.next(state, ClassId::new(class))?, width))
+            })
+        };
+        let mut sources = vec![Vec::new(); dfa.state_count()];
+        states().for_each(|state| {
+            edges(state).for_each(|(next, width)| sources[next.index()].push((state, width)))
+        });
+
+        let endings = |only_shortest: bool| {
+            let mut endings = vec![(Cost::NEVER, 0); dfa.state_count()];
+            let mut queue: BinaryHeap<_> = states()
+                .filter(|&state| dfa.is_accepting(state))
+                .map(|state| Reverse((Cost::ZERO, 0, state)))
+                .collect();
+            while let Some(Reverse((bytes, chars, state))) = queue.pop() {
+                if bytes < endings[state.index()].0
+                    && (!only_shortest || chars == lexeme.shortest(state))
+                {
+                    endings[state.index()] = (bytes, chars);
+                    queue.extend(
+                        sources[state.index()]
+                            .iter()
+                            .map(|&(source, width)| Reverse((bytes + width, chars + 1, source))),
+                    );
+                }
+            }
+            endings
+        };
+        let padding = |state| {
+            Cost::least(
+                edges(state).filter(|&(next, _)| dfa.is_accepting(next)).map(|(_, width)| width),
+            )
+        };
+        Self {
+            cheapest: endings(false),
+            tightest: endings(true),
+            padding: Cost::most(states().filter(|&state| dfa.is_accepting(state)).map(padding)),
+            widest: Cost::most(sources.iter().flatten().map(|&(_, width)| width)),
+        }
+    }
+}
+
+impl BoundedString {
+    /// Bytes that finish the string from here, any closing quote aside. Unless this is zero,
+    /// some byte lowers it.
+    pub(crate) fn bytes_to_go(&self, state: StateId, decoder: Decoder, chars: u32) -> Cost {
+        let (lexeme, endings) = (&*self.lexeme, self.lexeme.endings());
+        if decoder != Decoder::Ready {
+            let after = |codes: RangeInclusive<u32>| {
+                let next_states =
+                    lexeme.dfa().runs(codes).filter_map(|(_, class)| lexeme.next(state, class));
+                let fitting =
+                    next_states.filter(|&next| lexeme.shortest(next) < self.length.max - chars);
+                fitting.map(|next| self.bytes_to_go(next, Decoder::Ready, chars + 1)).min()
+            };
+            return lexeme.alphabet().cheapest_char(lexeme.encoding(), decoder, &after);
+        }
+        let fitting = [&endings.cheapest, &endings.tightest]
+            .map(|by_state| by_state[state.index()])
+            .into_iter();
+        Cost::least(fitting.filter(|(_, more)| *more <= self.length.max - chars).map(
+            |(bytes, more)| bytes + endings.padding * self.length.min.saturating_sub(chars + more),
+        ))
+    }
+
+    /// At least [`Self::bytes_to_go`] after `chars` characters or more, between two of them, in a
+    /// state whose shortest ending has at most `distance`.
+    pub(crate) fn most_bytes_to_go(&self, distance: u32, chars: u32) -> Cost {
+        let endings = self.lexeme.endings();
+        endings.widest * distance + endings.padding * self.length.min.saturating_sub(chars)
+    }
+
+    /// At least [`Self::bytes_to_go`], wherever in the string.
+    pub(crate) fn worst_bytes_to_go(&self) -> Cost {
+        self.most_bytes_to_go(self.lexeme.farthest() + 1, 0) + Cost(Decoder::LONGEST_CHAR)
+    }
+}

@@ -1,0 +1,198 @@
+//! What a walk of the vocabulary has found so far.
+
+use std::sync::Arc;
+
+use super::reach::{Spot, StringReach};
+use super::recipe::{Part, Recipe};
+use crate::json::machine::OpenString;
+use crate::lexeme::Decoder;
+use crate::util::cost::{ByOutlook, Cost, Outlook};
+use crate::util::counts::Counts;
+use crate::util::digest::Digester;
+use crate::vocabulary::{Entry, TokenId, TokenSet, Trie, TrieNode, Vocabulary};
+
+/// Fewer tokens than this are quicker to walk than to look up.
+const MIN_TOKENS_TO_SHARE: usize = 12;
+/// A set with fewer tokens than this is quicker to copy than to point to.
+const MIN_TOKENS_TO_POINT_TO: usize = 48;
+/// Near a budget's end, a set with more tokens than this is taken or left whole.
+const MAX_TOKENS_TO_PRICE: usize = 2_048;
+
+/// The trie being walked.
+#[derive(Clone, Copy)]
+pub(super) enum Route<'r> {
+    Vocabulary,
+    /// What follows a lexeme, in the tokens that write such a number of its characters.
+    Exits(&'r Arc<StringReach>, Counts),
+}
+
+impl<'r> Route<'r> {
+    #[inline]
+    pub(super) fn trie(self, vocabulary: &'r Vocabulary) -> &'r Trie {
+        match self {
+            Self::Vocabulary => vocabulary.trie(),
+            Self::Exits(reach, _) => &reach.exits,
+        }
+    }
+
+    #[inline]
+    pub(super) fn tokens(self, entries: &[Entry]) -> impl Iterator<Item = TokenId> {
+        let chars = if let Self::Exits(_, chars) = self { chars } else { Counts::ANY };
+        entries.iter().filter(move |entry| chars.contains(entry.skipped)).map(|entry| entry.token)
+    }
+
+    /// Whether reaches are worth using for the tokens that go on past `spot`.
+    #[inline]
+    pub(super) fn can_share(self, vocabulary: &Vocabulary, spot: Spot) -> bool {
+        matches!(self, Self::Vocabulary)
+            && vocabulary.trie().under(spot.node).len() >= MIN_TOKENS_TO_SHARE
+    }
+
+    /// Whether any token takes it.
+    pub(super) fn is_taken(self, vocabulary: &Vocabulary) -> bool {
+        self.tokens(self.trie(vocabulary).under(TrieNode::ROOT)).next().is_some()
+    }
+}
+
+/// Where tokens go on past the end of a JSON value that is part of a longer text.
+pub(super) struct Spill {
+    /// What [`Route::Exits`] borrows, unless the route is the vocabulary.
+    pub(super) exits: Option<(Arc<StringReach>, Counts)>,
+    pub(super) spot: Spot,
+}
+
+#[derive(Default)]
+pub(super) struct Findings {
+    /// Each with its price: at least what is left of the text after any of its tokens that ends
+    /// between two characters. Only a walk for a budget works those out.
+    parts: Vec<(Part<Arc<TokenSet>>, Cost)>,
+    pub(super) added: Vec<TokenId>,
+    /// Tokens that a shortcut may have got wrong. Each is then run through the parser.
+    pub(super) suspects: Vec<TokenId>,
+    removed: Vec<TokenId>,
+    pub(super) spills: Vec<Spill>,
+    /// A stack of lists, one for each JSON string that the walk is inside.
+    pub(super) places: Vec<OpenString>,
+    pub(super) text: Vec<u8>,
+    pub(super) digester: Digester,
+}
+
+/// A price for what is left after a lexeme, from its costs.
+pub(super) fn price(costs: ByOutlook<Cost>, has_hopes: bool) -> Cost {
+    // The way round a key or item that is taken can be longer than hoped, and is followed even
+    // where a sure way exists.
+    let allowance = costs[Outlook::Hopeful] * 2 + Cost(64);
+    match costs[Outlook::Sure] {
+        Cost::NEVER => allowance,
+        sure if has_hopes => sure.max(allowance),
+        sure => sure,
+    }
+}
+
+impl Findings {
+    pub(super) fn clear(&mut self) {
+        self.parts.clear();
+        self.added.clear();
+    }
+
+    pub(super) fn add(&mut self, set: &Arc<TokenSet>, max_length: Option<u32>, price: Cost) {
+        match &**set {
+            TokenSet::Sparse(tokens) if tokens.len() < MIN_TOKENS_TO_POINT_TO => {
+                self.added.extend(tokens)
+            }
+            _ => match self
+                .parts
+                .iter_mut()
+                .find(|(part, _)| Arc::ptr_eq(&part.set, set) && part.max_length == max_length)
+            {
+                Some((_, known)) => *known = price.min(*known),
+                None => self.parts.push((Part { set: set.clone(), max_length }, price)),
+            },
+        }
+    }
+
+    /// Adds the tokens that stay inside a lexeme and leave it a way to end within `room` characters.
+    pub(super) fn add_inside(
+        &mut self,
+        reach: &StringReach,
+        room: u32,
+        price: Cost,
+        vocabulary: &Vocabulary,
+    ) {
+        let letters = vocabulary.letters();
+        // Tokens up to the first length fit, and those past the second do not.
+        let (fit, may_fit) =
+            (i64::from(room) - reach.overhang.end(), i64::from(room) - reach.overhang.start());
+        if fit >= vocabulary.longest().into() {
+            return self.add(&reach.inside, None, price);
+        }
+        let length = |token: TokenId| i64::from(letters.length(token));
+        match &*reach.inside {
+            TokenSet::Sparse(tokens) => {
+                self.added.extend(tokens.iter().filter(|&&token| length(token) <= fit));
+                self.suspects.extend(
+                    tokens.iter().filter(|&&token| (fit + 1..=may_fit).contains(&length(token))),
+                );
+            }
+            TokenSet::Dense(bits) => {
+                let [fit, may_fit] = [fit, may_fit].map(|length| u32::try_from(length).ok());
+                if fit.is_some() {
+                    self.add(&reach.inside, fit, price);
+                }
+                if let Some(may_fit) = may_fit.filter(|&length| Some(length) != fit) {
+                    let mut between = bits.clone();
+                    between.combine(letters.up_to_length(may_fit), |left, right| left & right);
+                    fit.into_iter().for_each(|fit| {
+                        between.combine(letters.up_to_length(fit), |left, right| left & !right)
+                    });
+                    self.suspects.extend(between.as_mask().iter());
+                }
+            }
+        }
+        self.suspects.extend(reach.escaped.iter().take_while(|&&token| length(token) > may_fit));
+    }
+
+    /// Suspects every token that is not known to leave at most `limit` to go, unless too many.
+    pub(super) fn suspect_beyond(&mut self, limit: Cost, vocabulary: &Vocabulary) {
+        self.suspects.append(&mut self.added);
+        for (part, price) in &self.parts {
+            if *price > limit && part.set.iter().nth(MAX_TOKENS_TO_PRICE).is_none() {
+                self.suspects.extend(part.set.iter());
+            } else if *price <= limit && *price + Cost(Decoder::LONGEST_CHAR) > limit {
+                match &*part.set {
+                    TokenSet::Dense(bits) => self.suspects.extend(
+                        vocabulary.ragged().iter().filter(|&&token| bits.as_mask().contains(token)),
+                    ),
+                    TokenSet::Sparse(tokens) => self.suspects.extend(
+                        tokens
+                            .iter()
+                            .filter(|token| vocabulary.ragged().binary_search(token).is_ok()),
+                    ),
+                }
+            }
+        }
+    }
+
+    /// Of the parts whose price `is_affordable`, with each suspect decided by `is_allowed`.
+    pub(super) fn recipe(
+        &mut self,
+        is_affordable: impl Fn(Cost) -> bool,
+        mut is_allowed: impl FnMut(TokenId) -> bool,
+    ) -> Recipe {
+        self.removed.clear();
+        self.suspects.sort_unstable();
+        self.suspects.dedup();
+        for token in self.suspects.drain(..) {
+            (if is_allowed(token) { &mut self.added } else { &mut self.removed }).push(token);
+        }
+        self.parts.sort_by_key(|(part, _)| matches!(*part.set, TokenSet::Sparse(_)));
+        let parts = self.parts.iter().filter(|(_, price)| is_affordable(*price));
+        let parts = parts
+            .map(|(part, _)| Part { set: Arc::downgrade(&part.set), max_length: part.max_length });
+        Recipe {
+            parts: parts.collect(),
+            added: self.added[..].into(),
+            removed: self.removed[..].into(),
+        }
+    }
+}

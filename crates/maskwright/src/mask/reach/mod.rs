@@ -1,0 +1,52 @@
+//! A lexeme's *reach*: the tokens that stay inside it from some state, and those that leave it.
+//! It does not depend on the grammar around the lexeme, so it is found once and shared.
+
+mod bulk;
+mod run;
+mod string;
+
+use std::sync::Arc;
+
+pub(super) use self::run::RunReach;
+pub(super) use self::string::{Exit, StringReach};
+use crate::util::byte_set::ByteSet;
+use crate::util::cache::Cache;
+use crate::vocabulary::{TokenBits, TrieNode, Vocabulary};
+
+/// A node of a trie, and how many bytes lead to it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Spot {
+    pub(super) node: TrieNode,
+    pub(super) depth: usize,
+}
+
+impl Spot {
+    pub(super) const ROOT: Self = Self { node: TrieNode::ROOT, depth: 0 };
+
+    pub(super) fn child(self, node: TrieNode) -> Self {
+        Self { node, depth: self.depth + 1 }
+    }
+}
+
+pub(super) struct Reaches {
+    pub(super) vocabulary: Vocabulary,
+    strings: Cache<string::Key, Arc<StringReach>>,
+    runs: Cache<run::Key, Arc<RunReach>>,
+    classes: Cache<(bulk::Place, ByteSet), Arc<TokenBits>>,
+}
+
+impl Reaches {
+    pub(super) fn new(vocabulary: Vocabulary, cache_bytes: usize) -> Self {
+        let tenths = |count| cache_bytes / 10 * count;
+        Self {
+            vocabulary,
+            strings: Cache::new(tenths(7)),
+            runs: Cache::new(tenths(2)),
+            classes: Cache::new(tenths(1)),
+        }
+    }
+
+    pub(super) fn size_bytes(&self) -> usize {
+        self.strings.size_bytes() + self.runs.size_bytes() + self.classes.size_bytes()
+    }
+}

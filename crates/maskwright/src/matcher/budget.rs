@@ -1,0 +1,83 @@
+//! Keeps a sequence within a number of tokens.
+
+use super::Matcher;
+use crate::bitmask::Mask;
+use crate::error::MatchError;
+use crate::util::cost::Cost;
+use crate::vocabulary::TokenId;
+
+impl Matcher {
+    /// Whether a token is refused for the budget alone.
+    ///
+    /// If the model's first choice ever was, the output is valid but is not what the model meant
+    /// to write: report it as cut short.
+    pub fn exceeds_budget(&mut self, token: TokenId) -> Result<bool, MatchError> {
+        Ok(!self.would_accept(token, true)? && self.would_accept(token, false)?)
+    }
+
+    /// The least budget, the stop token included, that is enough to finish from here.
+    pub fn tokens_needed(&mut self) -> Result<usize, MatchError> {
+        let to_go = self.run(|runner, _, state, _| {
+            runner.prepare_costs()?;
+            let to_go = runner.tokens_to_go(state);
+            runner.check_limits().map(|()| to_go)
+        })?;
+        Ok(to_go.0 as usize + usize::from(!self.is_stopped()))
+    }
+
+    /// The tokens of one short ending, without the stop token: none if the text may stop now.
+    pub fn ending(&mut self) -> Result<Vec<TokenId>, MatchError> {
+        self.run(|runner, _, &state, _| {
+            runner.prepare_costs()?;
+            let ending = runner.ending(state);
+            runner.check_limits().and(ending.ok_or(MatchError::NoEnding))
+        })
+    }
+
+    pub(super) fn set_budget(&mut self, max_tokens: usize) -> Result<(), MatchError> {
+        let needed = self.tokens_needed()?;
+        if max_tokens < needed {
+            return Err(MatchError::BudgetTooSmall { max_tokens, needed });
+        }
+        self.max_tokens = u32::try_from(max_tokens).ok();
+        Ok(())
+    }
+
+    /// The tokens that the grammar and the budget both allow, stop tokens aside. `None` while
+    /// the budget is too far off to refuse any.
+    #[inline]
+    pub(super) fn affordable(&mut self) -> Result<Option<Mask<'_>>, MatchError> {
+        let Some(max_tokens) = self.max_tokens else { return Ok(None) };
+        // What may follow the next token, before the stop token.
+        let limit = max_tokens.saturating_sub(self.position.tokens).checked_sub(2).map(Cost);
+        if self.buffers.affordable.is_empty() {
+            if limit
+                .is_some_and(|limit| self.run(|runner, _, state, _| runner.ceiling(state)) <= limit)
+            {
+                return Ok(None);
+            }
+            self.find_affordable(limit)?;
+        }
+        Ok(Some(Mask::new(&self.buffers.affordable)))
+    }
+
+    fn find_affordable(&mut self, limit: Option<Cost>) -> Result<(), MatchError> {
+        let mut row = std::mem::take(&mut self.buffers.affordable);
+        row.resize(self.grammar.vocabulary().mask_words(), 0);
+        if let Some(limit) = limit {
+            self.position.mark = self.run(|runner, grammar, state, scratch| {
+                runner.prepare_costs()?;
+                grammar
+                    .0
+                    .masker
+                    .fill_within(limit, runner, state, scratch, &mut row)
+                    .map(|()| runner.mark())
+            })?;
+        }
+        if !self.can_stop() && row.iter().all(|&word| word == 0) {
+            return Err(MatchError::NoEnding);
+        }
+        self.buffers.affordable = row;
+        Ok(())
+    }
+}

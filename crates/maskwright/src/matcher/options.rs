@@ -1,0 +1,63 @@
+//! What a request may choose for its own sequence.
+
+use super::Matcher;
+use crate::error::MatchError;
+use crate::grammar::Grammar;
+use crate::runner::Program;
+use crate::vocabulary::TokenId;
+
+/// How one sequence may end.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MatcherOptions {
+    /// The tokens that end the text, in place of the vocabulary's. None of them matches as text.
+    pub stop_tokens: Option<Vec<TokenId>>,
+    /// A budget: every sequence then ends, valid, within this many tokens, the stop token included.
+    ///
+    /// To keep that promise the mask may refuse a token that the model wanted, which can shorten
+    /// a value. [`Matcher::exceeds_budget`] tells when it did.
+    pub max_tokens: Option<usize>,
+}
+
+impl MatcherOptions {
+    /// Sets [`stop_tokens`](#structfield.stop_tokens).
+    pub fn stop_tokens(self, tokens: impl IntoIterator<Item = TokenId>) -> Self {
+        Self { stop_tokens: Some(tokens.into_iter().collect()), ..self }
+    }
+
+    /// Sets [`max_tokens`](#structfield.max_tokens).
+    pub fn max_tokens(self, max_tokens: usize) -> Self {
+        Self { max_tokens: Some(max_tokens), ..self }
+    }
+}
+
+impl Grammar {
+    /// Starts a sequence that has its own stop tokens or a budget.
+    pub fn matcher_with(&self, options: &MatcherOptions) -> Result<Matcher, MatchError> {
+        let mut matcher = self.matcher();
+        if let Some(tokens) = &options.stop_tokens {
+            tokens.iter().try_for_each(|&token| matcher.check_range(token))?;
+            self.check_stop_tokens(tokens)?;
+            matcher.stop_tokens = Some(tokens[..].into());
+        }
+        if let Some(max_tokens) = options.max_tokens {
+            matcher.set_budget(max_tokens)?;
+        }
+        Ok(matcher)
+    }
+
+    fn check_stop_tokens(&self, tokens: &[TokenId]) -> Result<(), MatchError> {
+        let vocabulary = self.vocabulary();
+        let lost_bytes = vocabulary.single_bytes(&[]) - vocabulary.single_bytes(tokens);
+        let may_need = |byte| byte >= b' ' || matches!(self.0.program, Program::Network(_));
+        if tokens.is_empty() {
+            Err(MatchError::UnusableStopTokens { reason: "at least one is needed" })
+        } else if lost_bytes.iter().any(may_need) {
+            Err(MatchError::UnusableStopTokens {
+                reason: "one is the only token for a byte that the text may need",
+            })
+        } else {
+            Ok(())
+        }
+    }
+}

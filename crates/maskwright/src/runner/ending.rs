@@ -1,0 +1,201 @@
+//! How many tokens it takes to finish a text, and which.
+//!
+//! The parsers give two costs. The sure one is exact for the endings that it counts. Where a
+//! hopeful ending is cheaper but needs a key or item that may be taken, the moves that it
+//! suggests are played out. Either way some token lowers the result, so a text that fits its
+//! budget after one token always has a next token that keeps it so.
+
+use super::{Parser, Runner, State};
+use crate::error::MatchError;
+use crate::json::automaton::MAX_COST_MOVES;
+use crate::util::byte_set::ByteSet;
+use crate::util::cost::{Cost, Outlook};
+use crate::vocabulary::{TokenId, TrieNode};
+
+/// Among equally good bytes, these come first, in this order: they end things, or read well.
+const PREFERRED: [ByteSet; 3] =
+    [ByteSet::of(b"\"]}"), ByteSet::of(b"abcdefghijklmnopqrstuvwxyz"), ByteSet::of(b"0123456789")];
+/// What a step of a play-out is charged, in moves.
+const MOVES_PER_STEP: usize = 16;
+
+/// The best of the moves tried so far.
+struct Choice {
+    outlook: Outlook,
+    /// No move needs to do better than this.
+    goal: Cost,
+    best: Option<(Cost, TokenId)>,
+    /// Whether to pass over a move whose hope the very next one disappoints.
+    looks_ahead: bool,
+}
+
+impl Choice {
+    fn is_made(&self) -> bool {
+        self.best.is_some_and(|(cost, _)| cost <= self.goal)
+    }
+}
+
+impl Runner<'_> {
+    /// Works out the tables that the rest of this file needs. They are kept with the program.
+    pub(crate) fn prepare_costs(&mut self) -> Result<(), MatchError> {
+        let vocabulary = self.vocabulary;
+        let tile = |text: &[u8], costs: &mut [Cost]| vocabulary.tile(text, costs);
+        let is_known = match self.parser() {
+            Parser::Json(machine) => machine.automaton().costs(&tile).is_some(),
+            Parser::Chart(mut chart) => {
+                chart.network.costs(&tile).map(|costs| chart.price_calls(costs)).is_some()
+            }
+        };
+        if is_known { Ok(()) } else { Err(MatchError::LimitExceeded { limit: MAX_COST_MOVES }) }
+    }
+
+    fn cost(&mut self, state: &State, outlook: Outlook) -> Cost {
+        let cost = match self.parser() {
+            Parser::Json(mut machine) => machine
+                .automaton()
+                .known_costs()
+                .map(|costs| machine.cost(&state.json, costs, outlook)),
+            Parser::Chart(mut chart) => {
+                chart.network.known_costs().map(|costs| chart.cost(&state.chart, costs, outlook))
+            }
+        };
+        cost.unwrap_or(Cost::NEVER)
+    }
+
+    /// At least [`Self::tokens_to_go`] after any one token. It takes next to no time.
+    #[inline]
+    pub(crate) fn ceiling(&mut self, state: &State) -> Cost {
+        let brackets = self.vocabulary.most_brackets();
+        let ceiling = match self.parser() {
+            Parser::Json(machine) => machine
+                .automaton()
+                .known_costs()
+                .map(|costs| machine.cost_ceiling(&state.json, costs, brackets)),
+            Parser::Chart(mut chart) => chart
+                .network
+                .known_costs()
+                .map(|costs| chart.cost_ceiling(&state.chart, costs, brackets)),
+        };
+        ceiling.unwrap_or(Cost::NEVER)
+    }
+
+    /// Whether the token is allowed, and the text can be finished in `limit` more.
+    pub(crate) fn fits(&mut self, state: &State, token: TokenId, limit: Cost) -> bool {
+        self.speculate(|runner| {
+            let mut state = *state;
+            runner.advance(&mut state, token) && runner.play_out(state, limit) <= limit
+        })
+    }
+
+    /// So many tokens finish the text.
+    pub(crate) fn tokens_to_go(&mut self, state: &State) -> Cost {
+        self.speculate(|runner| runner.play_out(*state, Cost::ZERO))
+    }
+
+    /// May stop looking once it has found an ending of at most `enough` tokens.
+    fn play_out(&mut self, mut state: State, enough: Cost) -> Cost {
+        let (mut best, mut played) = (Cost::NEVER, Cost::ZERO);
+        loop {
+            best = best.min(played + self.cost(&state, Outlook::Sure));
+            if best <= enough || played + self.cost(&state, Outlook::Hopeful) >= best {
+                return best;
+            }
+            match self.best_move(&state, Outlook::Hopeful) {
+                Some(token)
+                    if self.scratch.json.fuel.burn(MOVES_PER_STEP)
+                        && self.advance(&mut state, token) =>
+                {
+                    played = played + Cost::ONE
+                }
+                _ => return best,
+            }
+        }
+    }
+
+    /// Tokens of which one, unless the text can end, leaves fewer [`Self::tokens_to_go`].
+    pub(crate) fn best_moves(&mut self, state: &State) -> impl Iterator<Item = TokenId> + use<> {
+        [Outlook::Sure, Outlook::Hopeful]
+            .map(|outlook| self.best_move(state, outlook))
+            .into_iter()
+            .flatten()
+    }
+
+    /// The tokens of a short ending.
+    pub(crate) fn ending(&mut self, mut state: State) -> Option<Vec<TokenId>> {
+        self.speculate(|runner| {
+            let mut tokens = Vec::new();
+            while !runner.can_end(&state) {
+                let is_sure =
+                    runner.cost(&state, Outlook::Sure) <= runner.cost(&state, Outlook::Hopeful);
+                let token = runner
+                    .best_move(&state, if is_sure { Outlook::Sure } else { Outlook::Hopeful })?;
+                (runner.scratch.json.fuel.burn(MOVES_PER_STEP)
+                    && runner.advance(&mut state, token))
+                .then(|| tokens.push(token))?;
+            }
+            Some(tokens)
+        })
+    }
+
+    fn best_move(&mut self, state: &State, outlook: Outlook) -> Option<TokenId> {
+        self.choose(state, outlook, outlook == Outlook::Hopeful).map(|(_, token)| token)
+    }
+
+    /// Tries single bytes, the tokens that go on along fixed texts, and those the grammar names.
+    fn choose(
+        &mut self,
+        state: &State,
+        outlook: Outlook,
+        looks_ahead: bool,
+    ) -> Option<(Cost, TokenId)> {
+        let cost = Some(self.cost(state, outlook)).filter(|&cost| cost != Cost::NEVER)?;
+        let mut choice =
+            Choice { outlook, goal: Cost(cost.0.checked_sub(1)?), best: None, looks_ahead };
+        for token in self.whole_tokens(state) {
+            self.speculate(|runner| {
+                let mut next = *state;
+                runner.advance(&mut next, token).then(|| runner.consider(&next, token, &mut choice))
+            });
+        }
+        let mut bytes = self.next_bytes(state);
+        for group in PREFERRED.into_iter().chain([(b'!'..=b'~').collect(), ByteSet::ALL]) {
+            self.try_children(state, TrieNode::ROOT, bytes & group, &mut choice);
+            bytes = bytes - group;
+        }
+        choice.best
+    }
+
+    fn try_children(&mut self, state: &State, node: TrieNode, bytes: ByteSet, choice: &mut Choice) {
+        let trie = self.vocabulary.trie();
+        for (byte, child) in trie.children(node, bytes) {
+            if choice.is_made() {
+                return;
+            }
+            self.speculate(|runner| {
+                let Some(next) = runner.after_bytes(*state, &[byte]) else { return };
+                let fixed_bytes = match runner.parser() {
+                    Parser::Json(machine) => machine.fixed_bytes(&next.json),
+                    Parser::Chart(mut chart) => chart.fixed_bytes(&next.chart),
+                };
+                // Longer tokens go first, so that of two that are as good the longer is taken.
+                runner.try_children(&next, child, fixed_bytes, choice);
+                if let Some(entry) = trie.at(child).first() {
+                    runner.consider(&next, entry.token, choice);
+                }
+            });
+        }
+    }
+
+    fn consider(&mut self, next: &State, token: TokenId, choice: &mut Choice) {
+        let mut cost = self.cost(next, choice.outlook);
+        let is_better = |cost| choice.best.map_or(cost != Cost::NEVER, |(best, _)| cost < best);
+        if is_better(cost) && choice.looks_ahead && cost < self.cost(next, Outlook::Sure) {
+            cost = cost.max(
+                self.choose(next, choice.outlook, false)
+                    .map_or(Cost::NEVER, |(after, _)| after + Cost::ONE),
+            );
+        }
+        if is_better(cost) {
+            choice.best = Some((cost, token));
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! The text that must come next.
+
+use super::{Runner, State};
+use crate::vocabulary::{TokenId, TrieNode};
+
+/// A longer run is given a piece at a time.
+const MAX_FORCED_BYTES: usize = 4_096;
+
+impl Runner<'_> {
+    pub(crate) fn forced_bytes(&mut self, state: &State) -> Vec<u8> {
+        self.speculate(|runner| runner.follow_forced(&mut { *state }))
+    }
+
+    fn follow_forced(&mut self, state: &mut State) -> Vec<u8> {
+        let mut forced = Vec::new();
+        while forced.len() < MAX_FORCED_BYTES
+            && !self.can_end(state)
+            && self.whole_tokens(state).is_empty()
+            && let [only] = self.two_live_bytes(state)[..]
+            && let Some(next) = self.after_bytes(*state, &[only])
+        {
+            forced.push(only);
+            *state = next;
+        }
+        forced
+    }
+
+    fn two_live_bytes(&mut self, state: &State) -> Vec<u8> {
+        let bytes = self.next_bytes(state).iter();
+        bytes
+            .filter(|&byte| self.speculate(|runner| runner.after_bytes(*state, &[byte]).is_some()))
+            .take(2)
+            .collect()
+    }
+
+    /// The forced text as `encode` would split it after `context`, and any forced special tokens.
+    pub(crate) fn forced_tokens(
+        &mut self,
+        state: &State,
+        context: &[u8],
+        encode: impl Fn(&[u8], &[u8]) -> Vec<TokenId>,
+    ) -> Vec<TokenId> {
+        self.speculate(|runner| {
+            let (mut state, mut context, mut tokens) = (*state, context, Vec::new());
+            while tokens.len() < MAX_FORCED_BYTES {
+                let text = runner.follow_forced(&mut state);
+                let mut run = encode(std::mem::take(&mut context), &text);
+                let length =
+                    run.iter().map(|&token| runner.vocabulary.text(token).len()).sum::<usize>();
+                let kept = runner.unmergeable(&state, &text, &run);
+                let is_whole = kept == run.len() && length == text.len();
+                tokens.extend(run.drain(..kept));
+                let mut named = runner.whole_tokens(&state);
+                named.dedup();
+                match named[..] {
+                    [only]
+                        if is_whole
+                            && !runner.can_end(&state)
+                            && runner.two_live_bytes(&state).is_empty()
+                            && runner.advance(&mut state, only) =>
+                    {
+                        tokens.push(only);
+                    }
+                    _ => break,
+                }
+            }
+            tokens
+        })
+    }
+
+    /// How many of `tokens`, which begin `text`, no allowed token could run on from past its end.
+    fn unmergeable(&mut self, end: &State, text: &[u8], tokens: &[TokenId]) -> usize {
+        let vocabulary = self.vocabulary;
+        let mut starts = tokens
+            .iter()
+            .scan(0, |at, &token| Some(std::mem::replace(at, *at + vocabulary.text(token).len())));
+        let could_merge = |start: usize| {
+            let node = text[start..]
+                .iter()
+                .try_fold(TrieNode::ROOT, |node, &byte| vocabulary.trie().child(node, byte));
+            node.is_some_and(|node| self.has_longer_token(end, node))
+        };
+        starts.position(could_merge).unwrap_or(tokens.len())
+    }
+
+    fn has_longer_token(&mut self, state: &State, node: TrieNode) -> bool {
+        let trie = self.vocabulary.trie();
+        trie.children(node, self.next_bytes(state)).any(|(byte, child)| {
+            self.speculate(|runner| {
+                let next = runner.after_bytes(*state, &[byte]);
+                next.is_some_and(|next| {
+                    !trie.at(child).is_empty() || runner.has_longer_token(&next, child)
+                })
+            })
+        })
+    }
+}

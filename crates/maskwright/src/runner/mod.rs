@@ -1,0 +1,215 @@
+//! One face for the two parsers, so that all that works in tokens is written once.
+
+mod ending;
+mod forced;
+
+use std::sync::Arc;
+
+use crate::cfg::chart::{self, Chart};
+use crate::cfg::network::Network;
+use crate::error::MatchError;
+use crate::json::automaton::Automaton;
+use crate::json::machine::{self, Machine};
+use crate::lexeme::BLANKS;
+use crate::util::byte_set::ByteSet;
+use crate::vocabulary::{TokenId, Vocabulary};
+
+/// Moves that the parsers and their searches may make for one call.
+const MAX_MOVES: usize = 20_000_000;
+
+pub(crate) enum Program {
+    Json(Arc<Automaton>),
+    Network(Box<Network>),
+}
+
+/// A place in a text. Only the half that belongs to the program's parser means anything.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct State {
+    pub(crate) json: machine::State,
+    pub(crate) chart: chart::State,
+}
+
+/// The storage that states point into.
+#[derive(Debug, Default)]
+pub(crate) struct Memory {
+    json: machine::Arena,
+    chart: chart::Store,
+}
+
+pub(crate) type Mark = chart::Mark;
+
+/// Buffers that hold nothing between calls.
+#[derive(Debug, Default)]
+pub(crate) struct Scratch {
+    json: machine::Scratch,
+    chart: chart::Scratch,
+}
+
+/// A program at work for the length of one call.
+pub(crate) struct Runner<'r> {
+    program: &'r Program,
+    vocabulary: &'r Vocabulary,
+    memory: &'r mut Memory,
+    scratch: &'r mut Scratch,
+}
+
+pub(crate) enum Parser<'p> {
+    Json(Machine<'p>),
+    Chart(Chart<'p>),
+}
+
+impl Program {
+    pub(crate) fn size_bytes(&self) -> usize {
+        match self {
+            Self::Json(automaton) => automaton.size_bytes(),
+            Self::Network(network) => network.size_bytes(),
+        }
+    }
+
+    /// Whether the grammar has a place for the token as such.
+    #[inline]
+    pub(crate) fn names(&self, token: TokenId) -> bool {
+        matches!(self, Self::Network(network) if network.names(token))
+    }
+}
+
+impl Memory {
+    pub(crate) fn fork(&mut self) -> Self {
+        Self { json: self.json.fork(), chart: self.chart.fork() }
+    }
+
+    #[inline]
+    pub(crate) fn rewind(&mut self, mark: Mark) {
+        self.chart.rewind(mark.0);
+        self.json.rewind(mark.1);
+    }
+}
+
+impl<'r> Runner<'r> {
+    #[inline]
+    pub(crate) fn new(
+        program: &'r Program,
+        vocabulary: &'r Vocabulary,
+        memory: &'r mut Memory,
+        scratch: &'r mut Scratch,
+    ) -> Self {
+        scratch.json.fuel.0 = MAX_MOVES;
+        Self { program, vocabulary, memory, scratch }
+    }
+
+    /// Fails if a search gave up, in which case no answer since [`Self::new`] can be trusted.
+    #[inline]
+    pub(crate) fn check_limits(&self) -> Result<(), MatchError> {
+        if self.scratch.json.fuel.0 > 0 {
+            Ok(())
+        } else {
+            Err(MatchError::LimitExceeded { limit: MAX_MOVES })
+        }
+    }
+
+    #[inline]
+    pub(crate) fn parser(&mut self) -> Parser<'_> {
+        let (json_arena, json_scratch, reach) =
+            (&mut self.memory.json, &mut self.scratch.json, self.vocabulary.longest());
+        match self.program {
+            Program::Json(automaton) => {
+                Parser::Json(Machine::new(automaton, json_arena, json_scratch, reach))
+            }
+            Program::Network(network) => {
+                let (store, scratch) = (&mut self.memory.chart, &mut self.scratch.chart);
+                Parser::Chart(Chart { network, store, scratch, json_arena, json_scratch, reach })
+            }
+        }
+    }
+
+    /// The state before any text.
+    pub(crate) fn start(&mut self) -> State {
+        match self.parser() {
+            Parser::Json(mut machine) => State { json: machine.start(), ..State::default() },
+            Parser::Chart(mut chart) => State { chart: chart.start(), ..State::default() },
+        }
+    }
+
+    #[inline]
+    pub(crate) fn mark(&self) -> Mark {
+        (self.memory.chart.mark(), self.memory.json.mark())
+    }
+
+    /// Discards what was stored since `mark`, and with it every state made since.
+    #[inline]
+    pub(crate) fn rewind(&mut self, mark: Mark) {
+        self.memory.rewind(mark);
+    }
+
+    /// Runs `work`, and then discards whatever it stored.
+    #[inline]
+    fn speculate<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let mark = self.mark();
+        let result = work(self);
+        self.rewind(mark);
+        result
+    }
+
+    /// Reads a token, and says whether the text can still be finished. If not, `state` is spoilt.
+    #[inline]
+    pub(crate) fn advance(&mut self, state: &mut State, token: TokenId) -> bool {
+        let text = self.vocabulary.token_bytes(token);
+        match self.parser() {
+            Parser::Json(mut machine) => {
+                text.is_some_and(|text| machine.advance(&mut state.json, text))
+            }
+            Parser::Chart(mut chart) => chart.advance_token(&mut state.chart, token, text),
+        }
+    }
+
+    /// The state after some bytes, if the text can still be finished.
+    fn after_bytes(&mut self, mut state: State, bytes: &[u8]) -> Option<State> {
+        match self.parser() {
+            Parser::Json(mut machine) => machine.advance(&mut state.json, bytes).then_some(state),
+            Parser::Chart(mut chart) => chart
+                .advance(&mut state.chart, bytes)
+                .then(|| State { chart: chart.settled(state.chart), ..state }),
+        }
+    }
+
+    /// What [`Self::advance`] would say.
+    pub(crate) fn allows(&mut self, state: &State, token: TokenId) -> bool {
+        self.speculate(|runner| runner.advance(&mut { *state }, token))
+    }
+
+    /// Whether the text is complete and valid.
+    #[inline]
+    pub(crate) fn can_end(&mut self, state: &State) -> bool {
+        match self.parser() {
+            Parser::Json(machine) => machine.can_end(&state.json),
+            Parser::Chart(_) => state.chart.can_end,
+        }
+    }
+
+    /// Equal for two states only if they allow the same tokens.
+    #[inline]
+    pub(crate) fn fingerprint(&mut self, state: &State) -> u128 {
+        match self.parser() {
+            Parser::Json(mut machine) => machine.fingerprint(&state.json),
+            Parser::Chart(mut chart) => chart.fingerprint(&state.chart),
+        }
+    }
+
+    /// At least the bytes that may come next.
+    fn next_bytes(&mut self, state: &State) -> ByteSet {
+        match self.parser() {
+            Parser::Json(machine) => machine.next_bytes(&state.json) | BLANKS,
+            Parser::Chart(mut chart) => chart.next_bytes(&state.chart),
+        }
+    }
+
+    /// Up to two tokens of each set that the grammar takes whole tokens from here.
+    fn whole_tokens(&mut self, state: &State) -> Vec<TokenId> {
+        let Parser::Chart(chart) = self.parser() else { return Vec::new() };
+        let sets = chart.threads(&state.chart).iter().filter_map(|thread| match thread.at {
+            chart::Place::Tokens(id, _) => Some(&chart.network.tokens[id.index()].set),
+            _ => None,
+        });
+        sets.flat_map(|set| set.iter().take(2)).collect()
+    }
+}
