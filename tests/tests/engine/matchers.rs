@@ -143,11 +143,12 @@ fn duplicates_are_all_allowed_but_special_tokens_and_padding_never() {
 
 #[test]
 fn a_branch_that_the_vocabulary_cannot_spell_is_not_offered() {
-    let tokens = (0..=255).map(|byte| (byte != b'z').then(|| vec![byte]));
+    let tokens = (0..=255).map(|byte| (byte != b'r').then(|| vec![byte]));
     let vocabulary = Vocabulary::new(tokens, [TokenId(256)]).unwrap();
-    let mut matcher = compile(&vocabulary, r#"{"enum": ["fizz", "buy"]}"#).matcher();
-    assert!(feed_bytes(&mut matcher, "\""));
-    assert_eq!(allowed(&mut matcher), [TokenId(b'b'.into())]);
+    let grammar = compile(&vocabulary, r#"{"enum": [true, false, "r"]}"#);
+    assert!(!feed_bytes(&mut grammar.matcher(), "t"));
+    assert!(accepts(&grammar, "false"));
+    assert!(accepts(&grammar, r#""\u0072""#), "a string has an escape to fall back on");
 }
 
 #[test]
