@@ -9,6 +9,7 @@ use std::sync::{Arc, OnceLock};
 use dashmap::DashMap;
 
 use crate::cfg::network::Network;
+use crate::cfg::notation;
 use crate::cfg::syntax::{Expr, Syntax};
 use crate::error::CompileError;
 use crate::grammar::Grammar;
@@ -103,6 +104,34 @@ impl Compiler {
     /// JSON mode: any object.
     pub fn json_object(&self, options: &SchemaOptions) -> Result<Grammar, CompileError> {
         self.json_schema(r#"{"type": "object"}"#, options)
+    }
+
+    /// Compiles a regex in the syntax of Rust's `regex` crate. The whole text must match it.
+    pub fn regex(&self, pattern: &str) -> Result<Grammar, CompileError> {
+        self.syntax(("regex", pattern), |syntax| notation::regex(syntax, pattern))
+    }
+
+    /// Allows exactly one of `members`, each taken as plain text.
+    pub fn choice(
+        &self,
+        members: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Result<Grammar, CompileError> {
+        let members: Vec<_> = members.into_iter().collect();
+        let texts: Vec<&str> = members.iter().map(AsRef::as_ref).collect();
+        self.syntax(("choice", &texts), |_| {
+            Ok(Expr::Choice(texts.iter().map(|&text| Expr::Text(text.to_owned())).collect()))
+        })
+    }
+
+    /// Compiles a grammar in llama.cpp's GBNF or XGrammar's EBNF. It starts at the rule `root`.
+    pub fn gbnf(&self, grammar: &str) -> Result<Grammar, CompileError> {
+        self.syntax(("gbnf", grammar), |syntax| notation::gbnf(syntax, grammar))
+    }
+
+    /// Compiles a grammar in llguidance's dialect of Lark. It starts at the rule `start`, and
+    /// `options` apply to its `%json` schemas.
+    pub fn lark(&self, grammar: &str, options: &SchemaOptions) -> Result<Grammar, CompileError> {
+        self.syntax(("lark", grammar, options), |syntax| notation::lark(syntax, grammar, options))
     }
 
     /// Compiles the grammar that `write` gives the start of. The cache knows it by `source`,

@@ -4,4 +4,5 @@
 
 pub(crate) mod chart;
 pub(crate) mod network;
+pub(crate) mod notation;
 pub(crate) mod syntax;

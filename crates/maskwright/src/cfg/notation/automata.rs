@@ -1,0 +1,185 @@
+//! Makes automata of regular parts of the tree, each once, and within a budget.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::survey::Survey;
+use super::tree::{Boundary, Node, NodeId, Tree};
+use crate::regular::{self, Budget, Dfa, Language, Pattern, TooLarge, char_set};
+use crate::util::counts::Counts;
+
+/// What all the automata that a grammar could do without may cost: this, and more by its length.
+const SPARE_STEPS: usize = 1 << 22;
+const SPARE_STEPS_PER_BYTE: usize = 64;
+
+/// What building a pattern costs for each node or literal byte.
+const STEPS_PER_NODE: usize = 8;
+
+/// How much one automaton is worth, when the parser could also take its text in smaller pieces.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Effort {
+    /// For part of a rule: enough for a number or a string, with the whitespace around it.
+    Modest,
+    /// For a terminal or a regex, which its author meant as one piece.
+    Generous,
+}
+
+impl Effort {
+    fn max_size(self) -> u32 {
+        match self {
+            Self::Modest => 96,
+            Self::Generous => 1 << 15,
+        }
+    }
+
+    fn max_steps(self) -> usize {
+        match self {
+            Self::Modest => 1 << 15,
+            Self::Generous => 1 << 20,
+        }
+    }
+}
+
+pub(super) struct Automata<'a> {
+    tree: &'a Tree<'a>,
+    survey: &'a Survey,
+    attempts: HashMap<(&'a [NodeId], Effort), Option<Language>>,
+    spare_steps: usize,
+    required: HashMap<NodeId, Language>,
+    /// Shared by all of those but classes, which cost no more than their text.
+    required_budget: Budget,
+    /// The `Whole` nodes that are part of another automaton.
+    embedded: HashMap<NodeId, Arc<Dfa>>,
+}
+
+impl<'a> Automata<'a> {
+    pub(super) fn new(tree: &'a Tree<'a>, survey: &'a Survey) -> Self {
+        Self {
+            tree,
+            survey,
+            attempts: HashMap::default(),
+            spare_steps: SPARE_STEPS + SPARE_STEPS_PER_BYTE * tree.source.text().len(),
+            required: HashMap::default(),
+            required_budget: Budget::default(),
+            embedded: HashMap::default(),
+        }
+    }
+
+    /// One automaton for `items` in turn, if they can be one, gain by it and are not too large.
+    pub(super) fn attempt(&mut self, items: &'a [NodeId], effort: Effort) -> Option<Language> {
+        let traits = self.survey.of_sequence(items);
+        if !traits.is_regular || traits.is_literal || traits.size > effort.max_size() {
+            return None;
+        }
+        if let Some(known) = self.attempts.get(&(items, effort)) {
+            return known.clone();
+        }
+        let budget = Budget::new(effort.max_steps().min(self.spare_steps));
+        let language = Writer::new(self.tree, &budget, &mut self.embedded).language(items).ok();
+        self.spare_steps = self.spare_steps.saturating_sub(budget.spent());
+        self.attempts.insert((items, effort), language.clone());
+        language
+    }
+
+    /// The automaton of a regular node that the parser cannot take in pieces.
+    pub(super) fn require(&mut self, node: NodeId) -> Result<Language, TooLarge> {
+        if let Some(known) = self.required.get(&node) {
+            return Ok(known.clone());
+        }
+        let own_budget = Budget::default();
+        let is_class = matches!(self.tree[node], Node::Class(_));
+        let budget = if is_class { &own_budget } else { &self.required_budget };
+        let mut writer = Writer::new(self.tree, budget, &mut self.embedded);
+        let root = writer.alone(node)?;
+        let language = Language::of(writer.pattern, root, budget)?;
+        self.required.insert(node, language.clone());
+        Ok(language)
+    }
+}
+
+/// Writes out one pattern.
+struct Writer<'w> {
+    tree: &'w Tree<'w>,
+    budget: &'w Budget,
+    embedded: &'w mut HashMap<NodeId, Arc<Dfa>>,
+    pattern: Pattern,
+}
+
+type Written = Result<regular::Node, TooLarge>;
+
+impl<'w> Writer<'w> {
+    fn new(
+        tree: &'w Tree<'w>,
+        budget: &'w Budget,
+        embedded: &'w mut HashMap<NodeId, Arc<Dfa>>,
+    ) -> Self {
+        Self { tree, budget, embedded, pattern: Pattern::new() }
+    }
+
+    fn language(mut self, items: &[NodeId]) -> Result<Language, TooLarge> {
+        let root = regular::Node::sequence(self.write_all(items)?);
+        Language::of(self.pattern, root, self.budget)
+    }
+
+    /// `id` as all of the text, which lets look-aheads do the work of `&` and `~`.
+    fn alone(&mut self, id: NodeId) -> Written {
+        let Node::Whole { parts, negated } = &self.tree[id] else { return self.write(id) };
+        let mut parts = self.write_all(parts)?;
+        let mut last = parts.pop().expect("a whole has at least one part");
+        let mut items: Vec<_> =
+            parts.into_iter().map(|part| self.pattern.rest_is(part, false)).collect();
+        if *negated {
+            items.push(last);
+            items = vec![self.pattern.rest_is(regular::Node::sequence(items), true)];
+            let any = self.pattern.char_in(&char_set::negate(&[]));
+            last = regular::Node::Repeat(Box::new(any), Counts::ANY);
+        }
+        items.push(last);
+        Ok(regular::Node::sequence(items))
+    }
+
+    fn write_all(&mut self, ids: &[NodeId]) -> Result<Vec<regular::Node>, TooLarge> {
+        let mut nodes = Vec::with_capacity(ids.len());
+        for &id in ids {
+            nodes.push(self.write(id)?);
+        }
+        Ok(nodes)
+    }
+
+    fn write(&mut self, id: NodeId) -> Written {
+        self.budget.spend(STEPS_PER_NODE)?;
+        match &self.tree[id] {
+            Node::Text(text) => {
+                self.budget.spend(STEPS_PER_NODE * text.len())?;
+                Ok(self.pattern.text(text))
+            }
+            Node::Class(ranges) => {
+                self.budget.spend(ranges.len())?;
+                Ok(self.pattern.char_in(ranges))
+            }
+            Node::Sequence(items) => self.write_all(items).map(regular::Node::sequence),
+            Node::Choice(options) => {
+                self.write_all(options).and_then(|all| self.pattern.choice(all, self.budget))
+            }
+            Node::Repeat(body, counts) => {
+                self.write(*body).map(|body| regular::Node::Repeat(Box::new(body), *counts))
+            }
+            Node::Name(name) => self.write(self.tree.body(*name)),
+            Node::Terminal(inner) => self.write(*inner),
+            Node::Boundary(Boundary(look)) => self.pattern.boundary(*look, self.budget),
+            Node::Whole { .. } => self.embed(id),
+            Node::Token(_) | Node::Json(_) => unreachable!("the survey found this node regular"),
+        }
+    }
+
+    fn embed(&mut self, id: NodeId) -> Written {
+        if !self.embedded.contains_key(&id) {
+            let mut inner = Writer::new(self.tree, self.budget, self.embedded);
+            let root = inner.alone(id)?;
+            let dfa = Arc::new(Dfa::of(inner.pattern, root, self.budget)?);
+            self.embedded.insert(id, dfa);
+        }
+        self.pattern.automaton(&self.embedded[&id], self.budget)
+    }
+}

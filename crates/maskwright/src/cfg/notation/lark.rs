@@ -1,0 +1,442 @@
+//! Reads Lark as llguidance does.
+
+use serde::Deserialize;
+use serde::de::{DeserializeOwned, IgnoredAny};
+
+use super::regex::{self, Flags};
+use super::scanner::{Dialect, Scanner};
+use super::source::{Parsed, Source};
+use super::tree::{Node, NodeId, Tree};
+use super::{common, tokens};
+use crate::cfg::syntax::Syntax;
+use crate::json::options::SchemaOptions;
+use crate::util::counts::Counts;
+
+const LARK: Dialect = Dialect { comment_starts: &["#", "//"], escape, multiline_strings: false };
+
+const NEEDS_LEXER: &str = "it depends on a lexer; say what the text may not hold with `&` and `~`";
+const NO_PARAMETERS: &str = "write out a rule for each case";
+
+/// Directives and rule options that are refused, and why.
+const UNSUPPORTED: [(&str, &str); 13] = [
+    ("%declare", "every terminal needs a definition"),
+    ("%extend", "add the alternatives to the definition itself"),
+    ("%override", "change the definition itself"),
+    ("%if", NO_PARAMETERS),
+    ("%int_ranges", "its order of ranges is not context-free"),
+    ("%lark", "move the inner grammar's rules to the top level"),
+    ("%regex", "write the regex between slashes"),
+    ("lazy", NEEDS_LEXER),
+    ("stop", NEEDS_LEXER),
+    ("stop_capture", NEEDS_LEXER),
+    ("suffix", NEEDS_LEXER),
+    ("max_tokens", "bound the number of characters instead"),
+    ("temperature", "a mask cannot change how tokens are sampled"),
+];
+
+pub(super) fn read<'s>(
+    source: &'s Source<'s>,
+    syntax: &Syntax<'_>,
+    schema_options: &SchemaOptions,
+) -> Parsed<(Tree<'s>, NodeId)> {
+    let mut reader = Reader {
+        source,
+        scanner: Scanner::new(source, &LARK),
+        tree: Tree::new(source),
+        syntax,
+        schema_options,
+        ignored: Vec::new(),
+        ignore_once: false,
+        ignore_at_start: false,
+    };
+    reader.scanner.skip_lines();
+    while let Some(first) = reader.scanner.peek() {
+        if first == '%' { reader.directive() } else { reader.definition() }?;
+        reader.scanner.end_definition()?;
+    }
+    let Reader { mut tree, ignored, ignore_once, ignore_at_start, .. } = reader;
+    let mut start = tree.finish("start")?;
+    if !ignored.is_empty() {
+        let piece = tree.choice(ignored);
+        let run = tree.repeat(piece, if ignore_once { Counts::at_most(1) } else { Counts::ANY });
+        tree.ignored = Some(run);
+        if ignore_at_start {
+            start = tree.sequence(vec![run, start]);
+        }
+    }
+    Ok((tree, start))
+}
+
+/// What the expression being read is part of.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Within {
+    Rule,
+    Terminal,
+}
+
+/// The argument of `%llguidance`.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Settings {
+    allow_initial_skip: Option<bool>,
+    allow_invalid_utf8: Option<bool>,
+    ignore_once: Option<bool>,
+    /// It makes no difference to which texts match.
+    #[serde(rename = "no_forcing")]
+    _no_forcing: Option<bool>,
+}
+
+struct Reader<'s, 'a> {
+    source: &'s Source<'s>,
+    scanner: Scanner<'s>,
+    tree: Tree<'s>,
+    syntax: &'a Syntax<'a>,
+    schema_options: &'a SchemaOptions,
+    ignored: Vec<NodeId>,
+    ignore_once: bool,
+    ignore_at_start: bool,
+}
+
+impl<'s> Reader<'s, '_> {
+    fn definition(&mut self) -> Parsed<()> {
+        // These only shape Lark's parse trees.
+        self.scanner.eat("!");
+        self.scanner.eat("?");
+        let at = self.scanner.at();
+        let name = self.name()?;
+        self.scanner.skip_blanks();
+        let after = self.scanner.at();
+        match self.scanner.peek() {
+            Some('[') => self.rule_options()?,
+            Some('.') => return self.source.unsupported(after, "priority", "remove it"),
+            Some('{') => return self.source.unsupported(after, "template", NO_PARAMETERS),
+            _ if self.scanner.eat("::=") => {
+                return self.source.invalid(after, "expected `:`; a grammar with `::=` is GBNF");
+            }
+            _ => self.refuse_parameter()?,
+        }
+        self.scanner.expect_symbol(":")?;
+        let is_terminal = names_terminal(name);
+        let body = self.alternatives(if is_terminal { Within::Terminal } else { Within::Rule })?;
+        self.tree.define(name, at, body, is_terminal)
+    }
+
+    /// Only `capture` is allowed, since it leaves the language as it is.
+    fn rule_options(&mut self) -> Parsed<()> {
+        self.scanner.expect_symbol("[")?;
+        loop {
+            let at = self.scanner.at();
+            match self.name()? {
+                "capture" if self.scanner.eat_symbol("=") => drop(self.scanner.string()?),
+                "capture" => {}
+                other => return self.refuse(at, other),
+            }
+            if !self.scanner.eat_symbol(",") {
+                return self.scanner.expect_symbol("]");
+            }
+        }
+    }
+
+    fn directive(&mut self) -> Parsed<()> {
+        let at = self.scanner.at();
+        match self.keyword() {
+            "%ignore" => {
+                let piece = self.alternatives(Within::Terminal)?;
+                self.ignored.push(piece);
+            }
+            "%import" => self.import()?,
+            "%llguidance" => {
+                let (settings, _) = self.json::<Settings>()?;
+                if settings.allow_invalid_utf8 == Some(true) {
+                    return self.source.unsupported(at, "allow_invalid_utf8", "text is UTF-8");
+                }
+                self.ignore_once = settings.ignore_once.unwrap_or(self.ignore_once);
+                self.ignore_at_start = settings.allow_initial_skip.unwrap_or(self.ignore_at_start);
+            }
+            other => return self.refuse(at, other),
+        }
+        Ok(())
+    }
+
+    fn import(&mut self) -> Parsed<()> {
+        self.scanner.skip_blanks();
+        let at = self.scanner.at();
+        if self.name().ok() != Some("common") {
+            return self.source.unsupported(at, "%import", "only `common` can be imported from");
+        }
+        if self.scanner.eat_symbol(".") {
+            return self.import_one();
+        }
+        let opened_at = self.scanner.at();
+        if self.scanner.peek() != Some('(') {
+            return self.scanner.expected("`.` or `(`");
+        }
+        self.scanner.open()?;
+        self.import_one()?;
+        while self.scanner.eat_symbol(",") {
+            self.import_one()?;
+        }
+        self.scanner.close(")", opened_at)
+    }
+
+    fn import_one(&mut self) -> Parsed<()> {
+        self.scanner.skip_blanks();
+        let at = self.scanner.at();
+        let name = self.name()?;
+        let Some(pattern) = common::regex(name) else {
+            return self.source.invalid(at, format!("`common` has no terminal `{name}`"));
+        };
+        let alias = if self.scanner.eat_symbol("->") { self.name()? } else { name };
+        let body = regex::add_builtin(&mut self.tree, pattern);
+        if names_terminal(alias) {
+            return self.tree.define(alias, at, body, true);
+        }
+        let body = self.tree.add(Node::Terminal(body));
+        self.tree.define(alias, at, body, false)
+    }
+
+    fn alternatives(&mut self, within: Within) -> Parsed<NodeId> {
+        // Unnamed terminals are gathered into one, so that they can share a trie or an automaton.
+        let (mut options, mut unnamed) = (Vec::new(), Vec::new());
+        loop {
+            let option = self.conjunction(within)?;
+            match self.tree[option] {
+                Node::Terminal(inner) if !matches!(self.tree[inner], Node::Name(_)) => {
+                    unnamed.push(inner);
+                }
+                _ => options.push(option),
+            }
+            if self.scanner.eat_symbol("->") {
+                self.name()?;
+            }
+            if !self.scanner.eat_bar() {
+                break;
+            }
+        }
+        if !unnamed.is_empty() {
+            let any = self.tree.choice(unnamed);
+            options.push(self.tree.add(Node::Terminal(any)));
+        }
+        Ok(self.tree.choice(options))
+    }
+
+    fn conjunction(&mut self, within: Within) -> Parsed<NodeId> {
+        let first = self.sequence(within)?;
+        if self.scanner.peek() != Some('&') {
+            return Ok(first);
+        }
+        if within == Within::Rule {
+            let reason = "`&` works only in terminals, whose names are in capitals";
+            return self.source.invalid(self.scanner.at(), reason);
+        }
+        let mut parts = vec![first];
+        while self.scanner.eat("&") {
+            parts.push(self.sequence(within)?);
+        }
+        Ok(self.tree.add(Node::Whole { parts, negated: false }))
+    }
+
+    fn sequence(&mut self, within: Within) -> Parsed<NodeId> {
+        let mut items = Vec::new();
+        self.scanner.skip_blanks();
+        while !matches!(self.scanner.peek(), None | Some('\n' | '|' | '&' | ')' | ']' | '-' | ':'))
+        {
+            let item = self.atom(within)?;
+            items.push(match self.quantifier()? {
+                Some(counts) => self.tree.repeat(item, counts),
+                None => item,
+            });
+            self.scanner.skip_blanks();
+        }
+        Ok(self.tree.sequence(items))
+    }
+
+    /// A `~` before a number repeats what it follows; any other negates what it precedes.
+    fn quantifier(&mut self) -> Parsed<Option<Counts>> {
+        let mut ahead = self.scanner;
+        if !(ahead.eat_symbol("~") && ahead.peek().is_some_and(|c| c.is_ascii_digit())) {
+            return self.scanner.quantifier();
+        }
+        self.scanner = ahead;
+        let at = self.scanner.at();
+        let min = self.scanner.number()?;
+        let max = if self.scanner.eat_symbol("..") { self.scanner.number()? } else { min };
+        self.scanner.counts(at, min, max).map(Some)
+    }
+
+    fn atom(&mut self, within: Within) -> Parsed<NodeId> {
+        let at = self.scanner.at();
+        let terminal = match self.scanner.peek() {
+            Some('(') => return self.group(")", within),
+            Some('[') => {
+                let body = self.group("]", within)?;
+                return Ok(self.tree.repeat(body, Counts::at_most(1)));
+            }
+            Some('~') => self.negation()?,
+            Some('"') => self.literal()?,
+            Some('/') => self.regex()?,
+            Some('<') => {
+                self.require_rule(at, within, "a token")?;
+                let class = tokens::read(&mut self.scanner, self.syntax.vocabulary)?;
+                self.tree.add(Node::Token(class))
+            }
+            Some('%') => self.schema(within)?,
+            Some('@') => return self.source.unsupported(at, "@", "use a rule or `%json`"),
+            _ => {
+                let (name, node) = self.reference()?;
+                if !names_terminal(name) {
+                    return self.require_rule(at, within, "a rule").and(Ok(node));
+                }
+                node
+            }
+        };
+        if within == Within::Terminal || self.tree.is_empty(terminal) {
+            return Ok(terminal);
+        }
+        Ok(self.tree.add(Node::Terminal(terminal)))
+    }
+
+    fn group(&mut self, closer: &str, within: Within) -> Parsed<NodeId> {
+        let at = self.scanner.at();
+        self.scanner.open()?;
+        let body = self.alternatives(within)?;
+        self.scanner.close(closer, at)?;
+        Ok(body)
+    }
+
+    fn negation(&mut self) -> Parsed<NodeId> {
+        self.scanner.expect_symbol("~")?;
+        if self.scanner.peek() == Some('~') {
+            return self.scanner.expected("something to negate");
+        }
+        let parts = vec![self.atom(Within::Terminal)?];
+        Ok(self.tree.add(Node::Whole { parts, negated: true }))
+    }
+
+    fn reference(&mut self) -> Parsed<(&'s str, NodeId)> {
+        let at = self.scanner.at();
+        let name = self.name()?;
+        self.refuse_parameter()?;
+        let mut ahead = self.scanner;
+        if ahead.eat_symbol("{") && !matches!(ahead.peek(), Some('0'..='9' | ',')) {
+            return self.source.unsupported(at, "template", NO_PARAMETERS);
+        }
+        Ok((name, self.tree.refer(name, at)))
+    }
+
+    /// `"text"`, `"text"i` or `"a".."z"`.
+    fn literal(&mut self) -> Parsed<NodeId> {
+        let at = self.scanner.at();
+        let text = self.scanner.string()?;
+        if self.scanner.eat("i") {
+            return Ok(regex::add_caseless(&mut self.tree, &text));
+        }
+        if !self.scanner.eat_symbol("..") {
+            return Ok(self.tree.add(Node::Text(text)));
+        }
+        let (Ok(first), Ok(last)) = (text.parse::<char>(), self.scanner.string()?.parse::<char>())
+        else {
+            return self.source.invalid(at, "each end of a range is one character");
+        };
+        let range = self.scanner.ordered(at, first.into(), last.into())?;
+        Ok(self.tree.add(Node::Class(vec![range])))
+    }
+
+    fn regex(&mut self) -> Parsed<NodeId> {
+        let at = self.scanner.at();
+        self.scanner.next();
+        while !self.scanner.eat("/") {
+            self.scanner.eat("\\");
+            if self.scanner.next().is_none() {
+                return self.source.invalid(at, "this regex is never closed");
+            }
+        }
+        let end = self.scanner.at() - 1;
+        let letters = self.scanner.take_while(|c| "imslux".contains(c));
+        if letters.contains('l') {
+            return self.source.unsupported(end, "/l", "there are no locales");
+        }
+        regex::read(&mut self.tree, at + 1..end, Flags { letters, refuse_lazy: true })
+    }
+
+    fn schema(&mut self, within: Within) -> Parsed<NodeId> {
+        let at = self.scanner.at();
+        let keyword = self.keyword();
+        if keyword != "%json" {
+            return self.refuse(at, keyword);
+        }
+        self.require_rule(at, within, "`%json`")?;
+        let (IgnoredAny, schema) = self.json()?;
+        let value = (self.syntax.json(schema, self.schema_options))
+            .or_else(|error| self.source.invalid(at, format!("in this schema, {error}")))?;
+        self.tree.schemas.push(value);
+        Ok(self.tree.add(Node::Json(self.tree.schemas.len() - 1)))
+    }
+
+    /// The JSON value that comes next, and its text.
+    fn json<T: DeserializeOwned>(&mut self) -> Parsed<(T, &'s str)> {
+        self.scanner.skip_blanks();
+        let mut values = serde_json::Deserializer::from_str(self.scanner.rest()).into_iter();
+        match values.next() {
+            Some(Ok(value)) => Ok((value, self.scanner.take(values.byte_offset()))),
+            Some(Err(error)) => {
+                let error = error.to_string();
+                let reason = format!("in the JSON that starts here, {}", error.escape_debug());
+                self.source.invalid(self.scanner.at(), reason)
+            }
+            None => self.scanner.expected("JSON"),
+        }
+    }
+
+    fn name(&mut self) -> Parsed<&'s str> {
+        let mut ahead = self.scanner;
+        let name = ahead.take_while(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '-'));
+        if !name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_') {
+            return self.scanner.expected("a name");
+        }
+        let has_arrow = name.ends_with('-') && ahead.peek() == Some('>');
+        Ok(self.scanner.take(name.len() - usize::from(has_arrow)))
+    }
+
+    /// A `%` and the word after it.
+    fn keyword(&mut self) -> &'s str {
+        self.scanner.take_while(|c| c.is_ascii_alphabetic() || matches!(c, '%' | '_'))
+    }
+
+    fn refuse<T>(&self, at: usize, word: &str) -> Parsed<T> {
+        match UNSUPPORTED.into_iter().find(|&(known, _)| known == word) {
+            Some((keyword, reason)) => self.source.unsupported(at, keyword, reason),
+            None => self.source.invalid(at, format!("`{word}` has no meaning here")),
+        }
+    }
+
+    fn refuse_parameter(&self) -> Parsed<()> {
+        if self.scanner.rest().starts_with("::") {
+            return self.source.unsupported(self.scanner.at(), "parametric rule", NO_PARAMETERS);
+        }
+        Ok(())
+    }
+
+    fn require_rule(&self, at: usize, within: Within, what: &str) -> Parsed<()> {
+        match within {
+            Within::Rule => Ok(()),
+            Within::Terminal => self.source.invalid(at, format!("a terminal cannot hold {what}")),
+        }
+    }
+}
+
+fn names_terminal(name: &str) -> bool {
+    name.trim_start_matches('_').starts_with(|c: char| c.is_ascii_uppercase())
+}
+
+fn escape(c: char) -> Option<char> {
+    Some(match c {
+        '"' | '\\' | '/' => c,
+        'b' => '\x08',
+        'f' => '\x0C',
+        'n' => '\n',
+        'r' => '\r',
+        't' => '\t',
+        _ => return None,
+    })
+}

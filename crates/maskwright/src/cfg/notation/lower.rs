@@ -1,0 +1,173 @@
+//! Writes the tree as a grammar whose lexemes are as long as they can cheaply be.
+//!
+//! Masks are cached for each state of an automaton, so they are fast when a word, a number or a
+//! string is one automaton, and slow when the parser sees it a character at a time. Each largest
+//! regular part therefore becomes an automaton, and one that costs too much is tried in pieces.
+
+use std::slice;
+
+use super::automata::{Automata, Effort};
+use super::loops;
+use super::source::Parsed;
+use super::survey::{MAX_DEPTH, Survey};
+use super::tree::{NameId, Node, NodeId, Tree};
+use crate::cfg::syntax::{Expr, RuleId, Syntax};
+use crate::regular::Language;
+use crate::util::counts::Counts;
+
+/// A rule of literals up to this size and depth is copied to where it is used.
+const MAX_COPIED_SIZE: u32 = 64;
+const MAX_COPIED_DEPTH: u32 = 3;
+
+pub(super) fn lower(syntax: &mut Syntax<'_>, mut tree: Tree<'_>, start: NodeId) -> Parsed<Expr> {
+    loops::replace_with_repeats(&mut tree);
+    let survey = Survey::of(&tree, start)?;
+    let mut lowering = Lowering {
+        syntax,
+        tree: &tree,
+        survey: &survey,
+        automata: Automata::new(&tree, &survey),
+        uses: vec![None; tree.definitions.len()],
+        pending: Vec::new(),
+        ignored: None,
+        at: 0,
+    };
+    if let Some(ignored) = &tree.ignored {
+        let body = lowering.lower(ignored, Effort::Generous)?;
+        lowering.ignored = Some(lowering.share(body));
+    }
+    let start = lowering.lower(&start, Effort::Modest)?;
+    while let Some((name, rule)) = lowering.pending.pop() {
+        let body = lowering.lower_body(name)?;
+        lowering.syntax.define(rule, body);
+    }
+    Ok(start)
+}
+
+struct Lowering<'a, 'c> {
+    syntax: &'a mut Syntax<'c>,
+    tree: &'a Tree<'a>,
+    survey: &'a Survey,
+    automata: Automata<'a>,
+    /// By name: what stands for it.
+    uses: Vec<Option<Expr>>,
+    /// Rules whose bodies are still to be written. A list, since chains of rules are long.
+    pending: Vec<(NameId, RuleId)>,
+    ignored: Option<Expr>,
+    /// The definition being written.
+    at: usize,
+}
+
+impl<'a> Lowering<'a, '_> {
+    fn lower(&mut self, id: &'a NodeId, effort: Effort) -> Parsed<Expr> {
+        let node = &self.tree[*id];
+        if matches!(node, Node::Choice(_) | Node::Repeat(..))
+            && let Some(language) = self.automata.attempt(slice::from_ref(id), effort)
+        {
+            return Ok(Expr::Language(language));
+        }
+        match node {
+            Node::Text(text) => Ok(Expr::Text(text.clone())),
+            Node::Token(class) => Ok(Expr::Token(class.clone())),
+            Node::Json(index) => Ok(Expr::Json(self.tree.schemas[*index].clone())),
+            Node::Class(_) | Node::Whole { .. } | Node::Boundary(_) => {
+                self.indivisible(*id).map(Expr::Language)
+            }
+            Node::Sequence(items) => self.sequence(items, effort),
+            Node::Choice(options) => {
+                let mut lowered = Vec::with_capacity(options.len());
+                self.lower_into(&mut lowered, options, effort).map(|()| Expr::Choice(lowered))
+            }
+            Node::Repeat(body, counts) => {
+                self.lower(body, effort).map(|body| Expr::Repeat(Box::new(body), *counts))
+            }
+            Node::Name(name) => self.name(*name),
+            Node::Terminal(inner) => self.terminal(inner),
+        }
+    }
+
+    fn lower_into(&mut self, to: &mut Vec<Expr>, ids: &'a [NodeId], effort: Effort) -> Parsed<()> {
+        for id in ids {
+            to.push(self.lower(id, effort)?);
+        }
+        Ok(())
+    }
+
+    fn indivisible(&mut self, id: NodeId) -> Parsed<Language> {
+        let source = self.tree.source;
+        if !self.survey[id].is_regular {
+            let what = "levels of names and groups in a terminal";
+            return source.over_limit(self.at, what, MAX_DEPTH as usize);
+        }
+        self.automata.require(id).or_else(|error| source.fail(self.at, error.into()))
+    }
+
+    /// Folds each run of regular neighbours.
+    fn sequence(&mut self, items: &'a [NodeId], effort: Effort) -> Parsed<Expr> {
+        let survey = self.survey;
+        let mut parts = Vec::with_capacity(items.len());
+        for run in items.chunk_by(|&a, &b| survey[a].is_regular && survey[b].is_regular) {
+            match (run.len() > 1).then(|| self.automata.attempt(run, effort)).flatten() {
+                Some(language) => parts.push(Expr::Language(language)),
+                None => self.lower_into(&mut parts, run, effort)?,
+            }
+        }
+        Ok(if parts.len() == 1 { parts.remove(0) } else { Expr::Sequence(parts) })
+    }
+
+    /// Each terminal owns the ignored text after it, so no two can claim the same.
+    fn terminal(&mut self, id: &'a NodeId) -> Parsed<Expr> {
+        let Some(ignored) = self.ignored.clone() else { return self.lower(id, Effort::Generous) };
+        if !self.survey[*id].is_nullable {
+            return Ok(Expr::Sequence(vec![self.lower(id, Effort::Generous)?, ignored]));
+        }
+        // Where this one is empty, the terminal before it has already taken the ignored text.
+        let mut language = self.indivisible(*id)?;
+        language.length = language.length.intersect(Counts::at_least(1));
+        let written = Expr::Sequence(vec![Expr::Language(language), ignored]);
+        Ok(Expr::Repeat(Box::new(written), Counts::at_most(1)))
+    }
+
+    fn name(&mut self, name: NameId) -> Parsed<Expr> {
+        if let Some(known) = &self.uses[name.index()] {
+            return Ok(known.clone());
+        }
+        let traits = self.survey[self.tree.body(name)];
+        let is_small = traits.size <= MAX_COPIED_SIZE && traits.depth <= MAX_COPIED_DEPTH;
+        let expr = if !traits.is_regular {
+            let rule = self.declare(self.tree.definitions[name.index()].at);
+            self.pending.push((name, rule));
+            Expr::Rule(rule)
+        } else if traits.is_literal && is_small {
+            self.lower_body(name)?
+        } else {
+            let body = self.lower_body(name)?;
+            self.share(body)
+        };
+        self.uses[name.index()] = Some(expr.clone());
+        Ok(expr)
+    }
+
+    fn lower_body(&mut self, name: NameId) -> Parsed<Expr> {
+        let definition = &self.tree.definitions[name.index()];
+        let effort = if definition.is_terminal { Effort::Generous } else { Effort::Modest };
+        let outer = std::mem::replace(&mut self.at, definition.at);
+        let body = self.lower(definition.body.as_ref().expect("every name is defined"), effort);
+        self.at = outer;
+        body
+    }
+
+    /// Something that stands for `expr` and is cheap to clone.
+    fn share(&mut self, expr: Expr) -> Expr {
+        if matches!(expr, Expr::Language(_) | Expr::Rule(_)) {
+            return expr;
+        }
+        let rule = self.declare(self.at);
+        self.syntax.define(rule, expr);
+        Expr::Rule(rule)
+    }
+
+    fn declare(&mut self, at: usize) -> RuleId {
+        self.syntax.declare(self.tree.source.locate(at))
+    }
+}

@@ -1,0 +1,51 @@
+//! Regexes, GBNF and Lark.
+//!
+//! Each is read (`regex`, `gbnf`, `lark`) into one `tree`. Rules that only loop become repeats
+//! (`loops`), a `survey` finds the regular parts, and `lower` writes the grammar, with those parts
+//! folded into `automata`.
+
+mod automata;
+mod common;
+mod gbnf;
+mod lark;
+mod loops;
+mod lower;
+mod regex;
+mod scanner;
+mod source;
+mod survey;
+mod tokens;
+mod tree;
+
+use self::source::Source;
+use self::tree::{Node, Tree};
+use super::syntax::{Expr, Syntax};
+use crate::error::CompileError;
+use crate::json::options::SchemaOptions;
+
+/// The texts that a regex in Rust's syntax matches from start to end.
+pub(crate) fn regex(syntax: &mut Syntax<'_>, pattern: &str) -> Result<Expr, CompileError> {
+    let source = Source::verbatim(pattern)?;
+    let mut tree = Tree::new(&source);
+    let regex = regex::read(&mut tree, 0..pattern.len(), regex::Flags::default())?;
+    let start = tree.add(Node::Terminal(regex));
+    lower::lower(syntax, tree, start)
+}
+
+/// The language of a GBNF grammar's `root` rule.
+pub(crate) fn gbnf(syntax: &mut Syntax<'_>, grammar: &str) -> Result<Expr, CompileError> {
+    let source = Source::file(grammar)?;
+    let (tree, start) = gbnf::read(&source, syntax.vocabulary)?;
+    lower::lower(syntax, tree, start)
+}
+
+/// The language of a Lark grammar's `start` rule. The options are for its `%json` schemas.
+pub(crate) fn lark(
+    syntax: &mut Syntax<'_>,
+    grammar: &str,
+    options: &SchemaOptions,
+) -> Result<Expr, CompileError> {
+    let source = Source::file(grammar)?;
+    let (tree, start) = lark::read(&source, syntax, options)?;
+    lower::lower(syntax, tree, start)
+}

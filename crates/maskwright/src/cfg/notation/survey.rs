@@ -1,0 +1,145 @@
+//! Finds out which nodes are regular once names are replaced by their definitions.
+
+use std::ops::Index;
+
+use regex_syntax::hir::Look;
+
+use super::source::Parsed;
+use super::tree::{Boundary, Definition, NameId, Node, NodeId, Tree};
+
+/// An automaton is built by recursing through names, so a longer chain of them is not one.
+pub(super) const MAX_DEPTH: u32 = 320;
+
+/// What is known of a node with all its names written out.
+#[derive(Clone, Copy)]
+pub(super) struct Traits {
+    /// Whether it can be made into one automaton.
+    pub(super) is_regular: bool,
+    /// Whether it holds no class and no loop, so that tries serve it as well as an automaton.
+    pub(super) is_literal: bool,
+    /// Whether it matches the empty text. Known only for regular nodes and terminals.
+    pub(super) is_nullable: bool,
+    /// Its nodes and literal bytes. A repeat counts its body once.
+    pub(super) size: u32,
+    pub(super) depth: u32,
+}
+
+impl Traits {
+    const LITERAL: Self =
+        Self { is_regular: true, is_literal: true, is_nullable: true, size: 1, depth: 1 };
+    const CLASS: Self = Self { is_literal: false, is_nullable: false, ..Self::LITERAL };
+    const IRREGULAR: Self = Self { is_regular: false, ..Self::CLASS };
+}
+
+pub(super) struct Survey(Vec<Option<Traits>>);
+
+impl Index<NodeId> for Survey {
+    type Output = Traits;
+
+    /// A body that is not surveyed yet is one that the survey has come back to: it is recursive.
+    fn index(&self, node: NodeId) -> &Traits {
+        self.0[node.index()].as_ref().unwrap_or(&Traits::IRREGULAR)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Progress {
+    Unseen,
+    Open,
+    Done,
+}
+
+impl Survey {
+    /// Surveys each definition after those it uses, with a stack of its own since chains are long.
+    pub(super) fn of(tree: &Tree<'_>, start: NodeId) -> Parsed<Self> {
+        let mut survey = Self(vec![None; tree.node_count()]);
+        let mut progress = vec![Progress::Unseen; tree.definitions.len()];
+        let mut pending: Vec<_> = (0..progress.len()).rev().map(NameId::new).collect();
+        let mut used = Vec::new();
+        while let Some(name) = pending.pop() {
+            match progress[name.index()] {
+                Progress::Unseen => {
+                    progress[name.index()] = Progress::Open;
+                    pending.push(name);
+                    tree.collect_names(tree.body(name), &mut used);
+                }
+                Progress::Open => {
+                    progress[name.index()] = Progress::Done;
+                    survey.visit(tree, tree.body(name));
+                }
+                Progress::Done => {}
+            }
+            for id in used.drain(..) {
+                let Definition { name, at, is_terminal, .. } = tree.definitions[id.index()];
+                match progress[id.index()] {
+                    Progress::Unseen => pending.push(id),
+                    Progress::Open if is_terminal => {
+                        let reason = format!("terminal `{name}` is recursive; only rules may be");
+                        return tree.source.invalid(at, reason);
+                    }
+                    _ => {}
+                }
+            }
+        }
+        for root in tree.ignored.into_iter().chain([start]) {
+            survey.visit(tree, root);
+        }
+        Ok(survey)
+    }
+
+    fn visit(&mut self, tree: &Tree<'_>, id: NodeId) {
+        if self.0[id.index()].is_some() {
+            return;
+        }
+        let node = &tree[id];
+        node.children().iter().for_each(|&child| self.visit(tree, child));
+        let all = self.of_sequence(node.children());
+        let traits = match *node {
+            Node::Text(ref text) => {
+                Traits { is_nullable: text.is_empty(), size: text.len().max(1) as u32, ..all }
+            }
+            Node::Class(_) => Traits::CLASS,
+            Node::Token(_) | Node::Json(_) => Traits::IRREGULAR,
+            Node::Sequence(_) => all,
+            Node::Choice(ref options) => {
+                Traits { is_nullable: options.iter().any(|&id| self[id].is_nullable), ..all }
+            }
+            Node::Repeat(_, counts) => Traits {
+                is_literal: all.is_literal && counts.max <= 1,
+                is_nullable: all.is_nullable || counts.min == 0,
+                ..all
+            },
+            Node::Name(name) => self.of_sequence(&[tree.body(name)]),
+            Node::Terminal(_) => {
+                Traits { is_regular: all.is_regular && tree.ignored.is_none(), ..all }
+            }
+            Node::Boundary(Boundary(look)) => {
+                Traits { is_nullable: holds_when_empty(look), ..Traits::CLASS }
+            }
+            Node::Whole { negated, .. } => {
+                Traits { is_literal: false, is_nullable: all.is_nullable != negated, ..all }
+            }
+        };
+        self.0[id.index()] = Some(traits);
+    }
+
+    pub(super) fn of_sequence(&self, items: &[NodeId]) -> Traits {
+        let mut all = Traits::LITERAL;
+        for item in items.iter().map(|&item| self[item]) {
+            all.is_regular &= item.is_regular && item.depth < MAX_DEPTH;
+            all.is_literal &= item.is_literal;
+            all.is_nullable &= item.is_nullable;
+            all.size = all.size.saturating_add(item.size);
+            all.depth = all.depth.max(item.depth + 1);
+        }
+        all
+    }
+}
+
+fn holds_when_empty(look: Look) -> bool {
+    use Look::*;
+    !matches!(
+        look,
+        WordAscii | WordUnicode | WordStartAscii | WordStartUnicode | WordEndAscii | WordEndUnicode
+    )
+}
