@@ -70,7 +70,11 @@ impl Literals {
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = &[u8]> {
-        self.spans.iter().map(|span| self.text(span))
+        self.within(self.all())
+    }
+
+    pub(crate) fn within(&self, range: LiteralRange) -> impl Iterator<Item = &[u8]> {
+        self.spans[range.indexes()].iter().map(|span| self.text(span))
     }
 
     fn text(&self, span: &Range<u32>) -> &[u8] {

@@ -142,9 +142,9 @@ impl Findings {
                 if let Some(may_fit) = may_fit.filter(|&length| Some(length) != fit) {
                     let mut between = bits.clone();
                     between.combine(letters.up_to_length(may_fit), |left, right| left & right);
-                    fit.into_iter().for_each(|fit| {
-                        between.combine(letters.up_to_length(fit), |left, right| left & !right)
-                    });
+                    if let Some(fit) = fit {
+                        between.combine(letters.up_to_length(fit), |left, right| left & !right);
+                    }
                     self.suspects.extend(between.as_mask().iter());
                 }
             }

@@ -21,6 +21,21 @@ impl TokenBits {
         self.0.iter_mut().zip(&other.0).for_each(|(word, &other)| *word = combine(*word, other));
     }
 
+    /// The same with two others.
+    #[inline]
+    pub(crate) fn combine_two(
+        &mut self,
+        first: &Self,
+        second: &Self,
+        combine: impl Fn(u32, u32, u32) -> u32,
+    ) {
+        let others = first.0.iter().zip(&second.0);
+        self.0
+            .iter_mut()
+            .zip(others)
+            .for_each(|(word, (&first, &second))| *word = combine(*word, first, second));
+    }
+
     #[inline]
     pub(crate) fn insert(&mut self, token: TokenId) {
         token.set_in(&mut self.0, true);

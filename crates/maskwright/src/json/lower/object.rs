@@ -110,15 +110,16 @@ impl<'a> Lowering<'a> {
         for region in regions {
             let id = SlotId::new(plan.slots.len());
             let mut slot = self.slot(&shape, Key::Unnamed(region.names), &[], &general_claims)?;
-            let meets_clauses = slot.choices.iter().any(|choice| !choice.meets.is_empty());
+            // Keys whose values do not meet a clause could use up those that are needed to.
+            let can_be_wasted = slot.choices.windows(2).any(|pair| pair[0].meets != pair[1].meets);
             let wanted =
-                size.min.saturating_add(if meets_clauses { PLENTY } else { names.len() as u32 });
-            slot.capacity = if size.min > 0 || meets_clauses {
+                size.min.saturating_add(if can_be_wasted { PLENTY } else { names.len() as u32 });
+            slot.capacity = if size.min > 0 || can_be_wasted {
                 self.capacity(&region, &roster, wanted)
             } else {
                 u32::MAX
             };
-            if meets_clauses && slot.capacity < PLENTY {
+            if can_be_wasted && slot.capacity < PLENTY {
                 return Err(self.shapes.error(origin, UNSUPPORTED_SCARCE_KEYS));
             }
             languages.extend(region.strings.iter().map(|&string| (id, string)));

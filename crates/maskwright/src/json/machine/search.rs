@@ -7,7 +7,7 @@
 use super::Machine;
 use super::arena::{AltId, Mark};
 use super::items::Digest;
-use super::state::{Phase, State};
+use super::state::{Phase, Position, State};
 use crate::lexeme::Decoder;
 use crate::number::Decimal;
 use crate::util::byte_set::ByteSet;
@@ -57,6 +57,7 @@ impl Machine<'_> {
         };
         match state.phase {
             Phase::String if self.open_strings(state).any(is_boundless) => true,
+            Phase::String if state.may_repeat_item() => self.has_new_literal(state),
             _ if state.may_repeat_item() => false,
             Phase::String if state.string.is_key => {
                 self.open_strings(state).count() < state.string.cursors.len()
@@ -75,6 +76,18 @@ impl Machine<'_> {
             }
             _ => true,
         }
+    }
+
+    /// Whether the current value can still be a literal that no earlier item holds.
+    fn has_new_literal(&self, state: &State) -> bool {
+        let is_new =
+            |text: &[u8]| self.arena.first_seen_from(state.novelty.strings, text) != Some(text);
+        self.arena.cursors.get(state.string.cursors).iter().any(|cursor| match cursor.at {
+            Position::Literal(range) if !state.string.is_key => {
+                self.literals_of(cursor.alt, false).0.within(range).any(is_new)
+            }
+            _ => false,
+        })
     }
 
     /// Looks depth first for a continuation that is plainly live.

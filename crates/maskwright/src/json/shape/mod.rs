@@ -6,6 +6,7 @@
 //! pushed down to the keywords, each of which knows what is safe on either side of it.
 
 mod array;
+mod clausal;
 mod keys;
 mod normalizer;
 mod object;

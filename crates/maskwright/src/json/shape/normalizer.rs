@@ -16,6 +16,8 @@ use crate::regular::Language;
 /// Steps of about 50 ns that one schema may take.
 const MAX_WORK: usize = 10_000_000;
 const MAX_ALTERNATIVES: usize = 20_000;
+/// A few alternatives are quicker to run than clauses, so clauses wait until there are this many.
+const MIN_SHAPES_FOR_CLAUSES: usize = 8;
 /// How deeply `allOf`, `anyOf` and their kin may nest around one value.
 const MAX_DEPTH: usize = 320;
 /// Looking into items and properties only prunes, so it stops well before the stack is deep.
@@ -211,6 +213,14 @@ impl<'a> Normalizer<'a> {
     /// Takes each container shape on its own, so that one which some branch admits whole is
     /// not also kept in pieces.
     fn narrow_by_choice(&mut self, within: &Shapes<'a>, schema: Schema) -> Result<Shapes<'a>> {
+        if within.objects.len() >= MIN_SHAPES_FOR_CLAUSES
+            && let Some(objects) = self.narrow_by_clauses(&within.objects, schema)?
+        {
+            return Ok(Shapes {
+                objects,
+                ..self.narrow(&Shapes { objects: Vec::new(), ..within.clone() }, schema)?
+            });
+        }
         let mut results = Vec::new();
         for part in within.split() {
             let branches = match *self.rules.get(schema.rule) {

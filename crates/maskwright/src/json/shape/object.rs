@@ -52,6 +52,21 @@ pub(crate) enum Claim<'a> {
     },
 }
 
+impl<'a> Claim<'a> {
+    /// The ways to break a rule by a key or its value. Sizes and dependencies are not among them.
+    pub(super) fn breaking(id: RuleId, rule: &'a ObjectRule<'a>) -> impl Iterator<Item = Self> {
+        let missing = rule.required.iter().map(|name| Self::Absent(name));
+        let wrong = rule.properties.iter().map(|&(name, value)| Self::Present(name, !value));
+        let unfit =
+            rule.patterns.iter().map(|&(names, value)| Self::Matching { names, value: !value });
+        let others = [
+            Self::Additional { to: id, value: !rule.additional },
+            Self::Matching { names: !rule.names, value: Schema::ANYTHING },
+        ];
+        missing.chain(wrong).chain(unfit).chain(others)
+    }
+}
+
 impl<'a> ObjectShape<'a> {
     pub(super) const ANY: Self =
         Self { rules: Vec::new(), facts: Vec::new(), clauses: Vec::new(), size: Counts::ANY };
@@ -131,18 +146,7 @@ impl<'a> Normalizer<'a> {
         id: RuleId,
         rule: &'a ObjectRule<'a>,
     ) -> Result<Vec<ObjectShape<'a>>> {
-        let missing = rule.required.iter().map(|name| Claim::Absent(name));
-        let wrong = rule.properties.iter().map(|&(name, value)| Claim::Present(name, !value));
-        let unfit =
-            rule.patterns.iter().map(|&(names, value)| Claim::Matching { names, value: !value });
-        let others = [
-            Claim::Additional { to: id, value: !rule.additional },
-            Claim::Matching { names: !rule.names, value: Schema::ANYTHING },
-        ];
-        let clause = Clause {
-            claims: missing.chain(wrong).chain(unfit).chain(others).collect(),
-            origin: id,
-        };
+        let clause = Clause { claims: Claim::breaking(id, rule).collect(), origin: id };
         let mut pieces = Vec::from_iter(self.with_clause(shape.clone(), &clause)?);
         pieces.extend(rule.size.complement().filter_map(|size| shape.with_size(size)));
         for &(key, other) in &rule.dependencies {
@@ -158,12 +162,19 @@ impl<'a> Normalizer<'a> {
 
     /// Simplifies each clause again, now that every rule is known.
     pub(crate) fn settle(&mut self, shape: &ObjectShape<'a>) -> Result<Option<ObjectShape<'a>>> {
-        let mut settled = ObjectShape { clauses: Vec::new(), ..shape.clone() };
-        for clause in &shape.clauses {
-            let Some(with_clause) = self.with_clause(settled, clause)? else { return Ok(None) };
-            settled = with_clause;
+        self.with_clauses(ObjectShape { clauses: Vec::new(), ..shape.clone() }, &shape.clauses)
+    }
+
+    pub(super) fn with_clauses(
+        &mut self,
+        mut shape: ObjectShape<'a>,
+        clauses: &[Clause<'a>],
+    ) -> Result<Option<ObjectShape<'a>>> {
+        for clause in clauses {
+            let Some(with_clause) = self.with_clause(shape, clause)? else { return Ok(None) };
+            shape = with_clause;
         }
-        Ok(Some(settled))
+        Ok(Some(shape))
     }
 
     /// Adds what is neither plainly true nor plainly false of a clause.
@@ -172,6 +183,7 @@ impl<'a> Normalizer<'a> {
         mut shape: ObjectShape<'a>,
         clause: &Clause<'a>,
     ) -> Result<Option<ObjectShape<'a>>> {
+        self.spend(clause.claims.len() + shape.clauses.len() / 4, clause.origin)?;
         let absent: foldhash::HashSet<_> = (clause.claims.iter())
             .filter_map(|claim| if let Claim::Absent(name) = claim { Some(*name) } else { None })
             .collect();

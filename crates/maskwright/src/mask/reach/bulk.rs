@@ -4,6 +4,7 @@
 //! that long: then it is allowed. Or it may use one that the lexeme never accepts again: then it
 //! is not. Both sets come from the vocabulary's index of letters, and little is left between.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
 use super::{Exit, Reaches, Spot};
@@ -37,10 +38,12 @@ pub(super) struct Bulk {
     pub(super) undecided: TokenBits,
 }
 
-/// A text of these letters is accepted from some state exactly if it is no longer than `depth`.
+/// Any text of these letters is accepted from some state, if it is no longer than `depth`.
 struct Stretch {
     letters: ByteSet,
-    depth: Option<u32>,
+    depth: u32,
+    /// Whether every longer one is refused.
+    is_exact: bool,
     states: Vec<StateId>,
 }
 
@@ -83,7 +86,7 @@ impl Reaches {
         let mut bulk = None;
         for (next, first) in groups {
             let Some(next) = next.filter(|_| is_common(index.first_count(first))) else { continue };
-            let Some(stretch) = classes.best_stretch(next) else { continue };
+            let Some(stretches) = classes.stretches(next) else { continue };
             let Bulk { next_bytes, inside, distances, undecided } =
                 bulk.get_or_insert_with(|| Bulk {
                     next_bytes: ByteSet::EMPTY,
@@ -91,22 +94,32 @@ impl Reaches {
                     distances: (u32::MAX, 0),
                     undecided: TokenBits::new(vocabulary.mask_words()),
                 });
-            let starting = self.class(Place::First, first);
-            let [known, usable, staying] =
-                [stretch.letters, classes.usable(next), ByteSet::ALL - exit_letters]
-                    .map(|letters| self.class(Place::Later, letters));
-            let short = index.up_to_length(stretch.depth.map_or(u32::MAX, |depth| depth + 1));
-            let words = vocabulary.mask_words();
-            let [starting, known, usable, staying, short] =
-                [&*starting, &known, &usable, &staying, short].map(|bits| &bits.0[..words]);
-            for (word, (inside, undecided)) in
-                inside.0[..words].iter_mut().zip(&mut undecided.0[..words]).enumerate()
-            {
-                let held = starting[word] & known[word] & short[word];
-                *inside |= held;
-                *undecided |=
-                    starting[word] & !held & (usable[word] & !known[word] | !staying[word]);
+            let later = |letters| self.class(Place::Later, letters);
+            let (mut held, mut doubtful) = (
+                TokenBits::new(vocabulary.mask_words()),
+                TokenBits::clone(&later(classes.usable(next))),
+            );
+            for stretch in stretches {
+                let (known, short) =
+                    (later(stretch.letters), index.up_to_length(stretch.depth.saturating_add(1)));
+                held.combine_two(&known, short, |held, known, short| held | known & short);
+                if stretch.is_exact {
+                    doubtful.combine(&known, |doubtful, known| doubtful & !known);
+                }
+                for distance in stretch.states.into_iter().map(|state| lexeme.shortest(state)) {
+                    *distances = (distances.0.min(distance), distances.1.max(distance));
+                }
             }
+            let starting = self.class(Place::First, first);
+            doubtful.combine_two(
+                &later(ByteSet::ALL - exit_letters),
+                &held,
+                |doubtful, staying, held| (doubtful | !staying) & !held,
+            );
+            inside.combine_two(&starting, &held, |inside, starting, held| inside | starting & held);
+            undecided.combine_two(&starting, &doubtful, |undecided, starting, doubtful| {
+                undecided | starting & doubtful
+            });
             *next_bytes |= if spot.depth == 0 { first } else { ByteSet::ALL };
             if first.contains(WIDE) {
                 *next_bytes |= (0x80..=0xFF).collect();
@@ -114,9 +127,6 @@ impl Reaches {
                     &self.class(Place::First, ByteSet::of(&[WIDE_SPACE])),
                     |left, right| left | right,
                 );
-            }
-            for distance in stretch.states.into_iter().map(|state| lexeme.shortest(state)) {
-                *distances = (distances.0.min(distance), distances.1.max(distance));
             }
         }
         bulk
@@ -172,11 +182,44 @@ impl<'c> Classes<'c> {
     }
 
     /// `None` if the trie is quicker to walk.
-    fn best_stretch(&self, state: StateId) -> Option<Stretch> {
-        let stretches = [self.main_path(state), self.never_refused(state)].into_iter().flatten();
-        let best = stretches.max_by_key(|stretch| self.weight(stretch.letters))?;
-        let is_wide = 3 * self.weight(best.letters) > self.weight(ByteSet::ALL);
-        (is_wide && best.depth.is_none_or(|depth| depth > MAX_DEPTH_TO_WALK)).then_some(best)
+    fn stretches(&self, state: StateId) -> Option<Vec<Stretch>> {
+        let mut stretches = vec![self.main_path(state)?];
+        let alive =
+            self.by_target(state, ByteSet::ALL).into_iter().filter(|(next, _)| next.is_some());
+        let alive = alive.fold(ByteSet::EMPTY, |all, (_, letters)| all | letters);
+        // Letters that go another way are left to be tried, unless they are common.
+        if 50 * self.weight(alive - stretches[0].letters) > self.weight(ByteSet::ALL) {
+            stretches.extend(
+                self.never_refused(state).into_iter().chain([self.until_refused(state, alive)]),
+            );
+        }
+        let is_wide = |stretch: &Stretch| {
+            3 * self.weight(stretch.letters) > self.weight(ByteSet::ALL)
+                && stretch.depth > MAX_DEPTH_TO_WALK
+        };
+        stretches.retain(is_wide);
+        (!stretches.is_empty()).then_some(stretches)
+    }
+
+    /// How far the letters can go, by any path, before one is refused.
+    fn until_refused(&self, state: StateId, letters: ByteSet) -> Stretch {
+        let classes = self.plain.iter().filter(|(_, own)| !(*own & letters).is_empty());
+        let (mut states, mut level, mut depth) = (vec![state], 0..1, 0);
+        while !level.is_empty() && states.len() < MAX_STATES_TO_SURVEY {
+            let successors = states[level.clone()].iter().flat_map(|&state| {
+                classes.clone().map(move |&(class, _)| self.lexeme.next(state, class))
+            });
+            let Some(mut next) = successors.collect::<Option<Vec<_>>>() else { break };
+            next.sort_unstable();
+            next.dedup();
+            next.retain(|state| !states.contains(state));
+            (level, depth) = (
+                states.len()..states.len() + next.len(),
+                if next.is_empty() { u32::MAX } else { depth + 1 },
+            );
+            states.extend(next);
+        }
+        Stretch { letters, depth, is_exact: false, states }
     }
 
     /// Follows the commonest letters that all go the same way, until they loop or are refused.
@@ -188,26 +231,34 @@ impl<'c> Classes<'c> {
             let (next, group) = groups.into_iter().max_by_key(|&(_, group)| self.weight(group))?;
             letters = group;
             match next {
-                None => return Some(Stretch { letters, depth: Some(depth), states }),
+                None => return Some(Stretch { letters, depth, is_exact: true, states }),
                 Some(next) if states.contains(&next) => break,
                 Some(next) => state = next,
             }
             states.push(state);
         }
-        Some(Stretch { letters, depth: None, states })
+        Some(Stretch { letters, depth: u32::MAX, is_exact: true, states })
     }
 
-    /// Letters that no state they lead to refuses, as in a pattern that only searches.
+    /// Letters that no state they lead to refuses, as in a pattern that only searches. The
+    /// commonest are taken first, so that it is a rare letter that blocks the way to a refusal.
     fn never_refused(&self, state: StateId) -> Option<Stretch> {
-        let mut classes = self.plain.clone();
-        let states = self.survey(state, |state, visit| {
-            classes.retain(|&(class, _)| self.lexeme.next(state, class).map(&mut *visit).is_some());
-        })?;
-        Some(Stretch {
-            letters: classes.into_iter().fold(ByteSet::EMPTY, |all, (_, letters)| all | letters),
-            depth: None,
-            states,
-        })
+        let mut candidates = self.plain.clone();
+        candidates.sort_by_cached_key(|&(_, letters)| Reverse(self.weight(letters)));
+        let (mut classes, mut letters, mut states) = (Vec::new(), ByteSet::EMPTY, None);
+        for (class, more_letters) in candidates {
+            classes.push(class);
+            let successors = |state, visit: &mut dyn FnMut(StateId)| {
+                classes
+                    .iter()
+                    .all(|&class| self.lexeme.next(state, class).map(&mut *visit).is_some())
+            };
+            match self.survey(state, successors) {
+                Some(reached) => (letters, states) = (letters | more_letters, Some(reached)),
+                None => classes.truncate(classes.len() - 1),
+            }
+        }
+        Some(Stretch { letters, depth: u32::MAX, is_exact: true, states: states? })
     }
 
     /// At least the letters that can still be written from `state`, now or later.
@@ -218,6 +269,7 @@ impl<'c> Classes<'c> {
                 *is_usable |=
                     self.lexeme.next(state, ClassId::new(class)).map(&mut *visit).is_some();
             }
+            true
         });
         let wide = self.wide.iter().map(|&class| (class, ByteSet::of(&[WIDE, WIDE_SPACE])));
         let classes = self
@@ -229,18 +281,23 @@ impl<'c> Classes<'c> {
         classes.fold(ByteSet::EMPTY, |all, (_, letters)| all | letters)
     }
 
-    /// The states reached from `start`, given a way to list each one's successors.
+    /// The states reached from `start`, given a way to list each one's successors. `None` if
+    /// there are too many, or that way fails.
     fn survey(
         &self,
         start: StateId,
-        mut successors: impl FnMut(StateId, &mut dyn FnMut(StateId)),
+        mut successors: impl FnMut(StateId, &mut dyn FnMut(StateId)) -> bool,
     ) -> Option<Vec<StateId>> {
-        let (mut states, mut known) = (vec![start], foldhash::HashSet::from_iter([start]));
+        let (mut states, mut is_known) =
+            (vec![start], vec![false; self.lexeme.dfa().state_count()]);
+        is_known[start.index()] = true;
         for index in 0..MAX_STATES_TO_SURVEY {
             let Some(&state) = states.get(index) else { return Some(states) };
-            successors(state, &mut |next| {
-                states.extend((next != state && known.insert(next)).then_some(next))
-            });
+            let mut visit = |next: StateId| {
+                states
+                    .extend((!std::mem::replace(&mut is_known[next.index()], true)).then_some(next))
+            };
+            successors(state, &mut visit).then_some(())?;
         }
         None
     }

@@ -1,0 +1,90 @@
+//! Unions and conditions on objects, as clauses instead of alternatives.
+//!
+//! Each independent `if` or `anyOf` doubles an object's shapes. Most only require keys or narrow
+//! their values, and those can be said with clauses, which add up instead.
+
+use std::rc::Rc;
+
+use super::normalizer::{Normalizer, Result};
+use super::object::{Claim, Clause, ObjectShape};
+use crate::json::schema::rules::{Rule, Schema};
+use crate::util::counts::Counts;
+
+const MAX_CLAUSES_PER_RULE: usize = 64;
+const MAX_DEPTH: usize = 8;
+
+/// An object satisfies these if each has a true claim.
+type Clauses<'a> = Vec<Vec<Claim<'a>>>;
+
+impl<'a> Normalizer<'a> {
+    /// The objects that satisfy the schema, unless it cannot be said in a few clauses.
+    pub(super) fn narrow_by_clauses(
+        &mut self,
+        objects: &[Rc<ObjectShape<'a>>],
+        schema: Schema,
+    ) -> Result<Option<Vec<Rc<ObjectShape<'a>>>>> {
+        let mut visits = MAX_CLAUSES_PER_RULE * MAX_DEPTH;
+        let Some(clauses) = self.clauses(schema, MAX_DEPTH, &mut visits) else { return Ok(None) };
+        let clauses: Vec<_> = clauses
+            .into_iter()
+            .map(|claims| Clause { claims: claims.into(), origin: schema.rule })
+            .collect();
+        let mut narrowed = Vec::new();
+        for shape in objects {
+            narrowed.extend(self.with_clauses(ObjectShape::clone(shape), &clauses)?.map(Rc::new));
+        }
+        Ok(Some(narrowed))
+    }
+
+    fn clauses(&mut self, schema: Schema, depth: usize, visits: &mut usize) -> Option<Clauses<'a>> {
+        let (Schema { rule: id, negated }, depth) = (self.dealias(schema), depth.checked_sub(1)?);
+        *visits = visits.checked_sub(1)?;
+        let constant = |holds: bool| if holds != negated { Vec::new() } else { vec![Vec::new()] };
+        let rule = self.rules.get(id);
+        let mut part = |schema: Schema| self.clauses(schema, depth, visits);
+        let clauses = match *rule {
+            Rule::All(ref members) if negated => members
+                .iter()
+                .try_fold(vec![Vec::new()], |any, &member| either(&any, &part(!member)?))?,
+            Rule::All(ref members) => {
+                members.iter().map(|&member| part(member)).collect::<Option<Vec<_>>>()?.concat()
+            }
+            Rule::If { condition, then, otherwise } => [
+                either(&part(!condition)?, &part(then.negated_if(negated))?)?,
+                either(&part(condition)?, &part(otherwise.negated_if(negated))?)?,
+            ]
+            .concat(),
+            Rule::Object(ref rule) if rule.size != Counts::ANY || !rule.dependencies.is_empty() => {
+                return None;
+            }
+            Rule::Object(ref rule) if negated => vec![Claim::breaking(id, rule).collect()],
+            Rule::Object(ref rule)
+                if rule.patterns.is_empty()
+                    && [rule.additional, rule.names] == [Schema::ANYTHING; 2] =>
+            {
+                let values = rule
+                    .properties
+                    .iter()
+                    .map(|&(name, value)| vec![Claim::Absent(name), Claim::Present(name, value)]);
+                values
+                    .chain(
+                        rule.required
+                            .iter()
+                            .map(|name| vec![Claim::Present(name, Schema::ANYTHING)]),
+                    )
+                    .collect()
+            }
+            Rule::Object(_) | Rule::One(_) => return None,
+            Rule::Types(types) => constant(types.object),
+            Rule::Scalars(_) => constant(false),
+            _ => constant(true),
+        };
+        (clauses.len() <= MAX_CLAUSES_PER_RULE).then_some(clauses)
+    }
+}
+
+fn either<'a>(left: &Clauses<'a>, right: &Clauses<'a>) -> Option<Clauses<'a>> {
+    let pairs =
+        left.iter().flat_map(|left| right.iter().map(move |right| [&left[..], right].concat()));
+    (left.len() * right.len() <= MAX_CLAUSES_PER_RULE).then(|| pairs.collect())
+}
