@@ -85,8 +85,8 @@ impl Lexicon {
                 Ok((encoding == Encoding::Utf8 || self.alphabet.has(b"\"")).then_some(string))
             }
             Bounded::Empty => Ok(None),
-            Bounded::NeedsMinimumBuiltIn => {
-                let dfa = self.with_length(dfa, Counts::at_least(length.min))?;
+            Bounded::Needs(built_in) => {
+                let dfa = self.with_length(dfa, built_in)?;
                 self.string(&Language { dfa, length: *length }, encoding)
             }
         }

@@ -12,6 +12,9 @@ use crate::util::byte_set::ByteSet;
 use crate::util::counts::Counts;
 
 const UNREACHABLE: u32 = u32::MAX;
+/// Under a maximum this low, whether most tokens fit depends on the state that they lead to, and
+/// masks are quicker with the count built in.
+const MAX_TIGHT_LENGTH: u32 = 12;
 /// In the tables by state, those of endings included.
 const BYTES_PER_STATE: usize = 28;
 
@@ -227,8 +230,8 @@ pub(crate) struct BoundedString {
 pub(super) enum Bounded {
     Counted(BoundedString),
     Empty,
-    /// The lexeme skips some lengths, so a counter cannot tell whether the minimum is in reach.
-    NeedsMinimumBuiltIn,
+    /// These bounds have to be built into the automaton first.
+    Needs(Counts),
 }
 
 impl BoundedString {
@@ -245,10 +248,13 @@ impl BoundedString {
         if length.min <= shortest {
             length.min = 0;
         } else if !lexeme.stretches {
-            return Bounded::NeedsMinimumBuiltIn;
+            // The lexeme skips some lengths, so a counter cannot tell whether the minimum is in reach.
+            return Bounded::Needs(Counts::at_least(length.min));
         }
         if longest.is_some_and(|longest| longest <= length.max) {
             length.max = u32::MAX;
+        } else if length.max <= MAX_TIGHT_LENGTH && lexeme.farthest > 1 {
+            return Bounded::Needs(length);
         }
         Bounded::Counted(Self { lexeme, start, length })
     }

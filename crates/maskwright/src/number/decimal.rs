@@ -186,7 +186,10 @@ impl PartialOrd for Decimal {
 }
 
 pub(crate) fn digit_count(digits: u128) -> u32 {
-    digits.checked_ilog10().map_or(0, |log| log + 1)
+    // The 64-bit logarithm needs no 128-bit division.
+    u64::try_from(digits)
+        .map_or_else(|_| digits.checked_ilog10(), u64::checked_ilog10)
+        .map_or(0, |log| log + 1)
 }
 
 /// `10^exponent`, for an exponent of at most 38.

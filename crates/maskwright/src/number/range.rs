@@ -94,8 +94,36 @@ impl NumberRange {
 
     pub(super) fn is_live(&self, prefix: NumberPrefix) -> bool {
         let completes = |prefix| self.least_completion(prefix, Decimal::ZERO).is_some();
-        completes(prefix)
+        self.has_room_to_spare(prefix)
+            || completes(prefix)
             || prefix.layout.part == Part::Nothing && prefix.push(b'-').is_some_and(completes)
+    }
+
+    /// Whether the digits so far can be given a magnitude strictly between the bounds'. That
+    /// settles most prefixes without any arithmetic on the digits themselves.
+    #[inline]
+    fn has_room_to_spare(&self, prefix: NumberPrefix) -> bool {
+        let negative = prefix.layout.negative;
+        let (near, far) = if negative { (self.max, self.min) } else { (self.min, self.max) };
+        let is_on_this_side =
+            |bound: Decimal| bound.digits() != 0 && bound.is_negative() == negative;
+        let is_plain = self.multiple_of.is_none() && self.not_multiple_of.is_empty();
+        if !is_plain
+            || prefix.digits == 0
+            || prefix.layout.part >= Part::ExponentMark
+            || !is_on_this_side(far)
+            || !self.offers_spelling(prefix)
+        {
+            return false;
+        }
+        let mut least = if is_on_this_side(near) { near.magnitude() + 1 } else { i32::MIN }
+            .max(LEAST_REACHABLE.exponent() + 1);
+        let mut most = far.magnitude() - 1;
+        if self.integer {
+            let width = digit_count(prefix.digits) as i32;
+            (least, most) = (least.max(width), most.min(width + prefix.digits_left() as i32));
+        }
+        least <= most
     }
 
     /// A minus sign is offered only where it can mean something.

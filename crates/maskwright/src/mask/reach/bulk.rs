@@ -52,8 +52,8 @@ struct Classes<'c> {
     reaches: &'c Reaches,
     lexeme: &'c StringLexeme,
     plain: Vec<(ClassId, ByteSet)>,
-    /// The classes that hold any character beyond ASCII.
-    wide: Vec<ClassId>,
+    /// The classes that hold characters beyond ASCII, with the letters that those may be read as.
+    wide: Vec<(ClassId, ByteSet)>,
 }
 
 impl Reaches {
@@ -86,7 +86,8 @@ impl Reaches {
         let mut bulk = None;
         for (next, first) in groups {
             let Some(next) = next.filter(|_| is_common(index.first_count(first))) else { continue };
-            let Some(stretches) = classes.stretches(next) else { continue };
+            let usable = classes.usable(next);
+            let Some(stretches) = classes.stretches(next, usable) else { continue };
             let Bulk { next_bytes, inside, distances, undecided } =
                 bulk.get_or_insert_with(|| Bulk {
                     next_bytes: ByteSet::EMPTY,
@@ -95,10 +96,8 @@ impl Reaches {
                     undecided: TokenBits::new(vocabulary.mask_words()),
                 });
             let later = |letters| self.class(Place::Later, letters);
-            let (mut held, mut doubtful) = (
-                TokenBits::new(vocabulary.mask_words()),
-                TokenBits::clone(&later(classes.usable(next))),
-            );
+            let (mut held, mut doubtful) =
+                (TokenBits::new(vocabulary.mask_words()), TokenBits::clone(&later(usable)));
             for stretch in stretches {
                 let (known, short) =
                     (later(stretch.letters), index.up_to_length(stretch.depth.saturating_add(1)));
@@ -160,7 +159,11 @@ impl<'c> Classes<'c> {
         // A token may end inside a wide character, which then has to be finished.
         let as_one = (ordinary.len() == 1 && lexeme.alphabet().finishes_chars())
             .then(|| (ordinary[0], WIDE));
-        let wide = distinct(&mut dfa.runs(0x80..=char::MAX.into()).map(|(_, class)| class));
+        let any_wide = distinct(&mut dfa.runs(0x80..=char::MAX.into()).map(|(_, class)| class));
+        let letters = |class| {
+            ByteSet::of(if ordinary.contains(&class) { &[WIDE, WIDE_SPACE] } else { &[WIDE_SPACE] })
+        };
+        let wide = any_wide.into_iter().map(|class| (class, letters(class))).collect();
         Self {
             reaches,
             lexeme,
@@ -182,7 +185,7 @@ impl<'c> Classes<'c> {
     }
 
     /// `None` if the trie is quicker to walk.
-    fn stretches(&self, state: StateId) -> Option<Vec<Stretch>> {
+    fn stretches(&self, state: StateId, usable: ByteSet) -> Option<Vec<Stretch>> {
         let mut stretches = vec![self.main_path(state)?];
         let alive =
             self.by_target(state, ByteSet::ALL).into_iter().filter(|(next, _)| next.is_some());
@@ -194,7 +197,9 @@ impl<'c> Classes<'c> {
             );
         }
         let is_wide = |stretch: &Stretch| {
-            3 * self.weight(stretch.letters) > self.weight(ByteSet::ALL)
+            let weight = self.weight(stretch.letters);
+            3 * weight > self.weight(usable)
+                && 20 * weight > self.weight(ByteSet::ALL)
                 && stretch.depth > MAX_DEPTH_TO_WALK
         };
         stretches.retain(is_wide);
@@ -271,12 +276,12 @@ impl<'c> Classes<'c> {
             }
             true
         });
-        let wide = self.wide.iter().map(|&class| (class, ByteSet::of(&[WIDE, WIDE_SPACE])));
+
         let classes = self
             .plain
             .iter()
+            .chain(&self.wide)
             .copied()
-            .chain(wide)
             .filter(|(class, _)| surveyed.is_none() || is_usable[class.index()]);
         classes.fold(ByteSet::EMPTY, |all, (_, letters)| all | letters)
     }
