@@ -9,16 +9,18 @@ use std::sync::{Arc, OnceLock};
 use dashmap::DashMap;
 
 use crate::cfg::network::Network;
-use crate::cfg::notation;
 use crate::cfg::syntax::{Expr, Syntax};
+use crate::cfg::{notation, tags};
 use crate::error::CompileError;
 use crate::grammar::Grammar;
+use crate::json::automaton::Automaton;
 use crate::json::lower::lower;
 use crate::json::options::SchemaOptions;
 use crate::json::schema::Source;
 use crate::lexeme::{Alphabet, Lexicon};
 use crate::mask::Masker;
 use crate::runner::Program;
+use crate::tools::{self, ReplyParser, ToolRequest};
 use crate::util::cache::Cache;
 use crate::util::digest::Digester;
 use crate::vocabulary::Vocabulary;
@@ -134,6 +136,51 @@ impl Compiler {
         self.syntax(("lark", grammar, options), |syntax| notation::lark(syntax, grammar, options))
     }
 
+    /// Compiles a structural tag in XGrammar's JSON format. `options` apply to its schemas.
+    pub fn structural_tag(
+        &self,
+        tag: &str,
+        options: &SchemaOptions,
+    ) -> Result<Grammar, CompileError> {
+        self.syntax(("tag", tag, options), |syntax| tags::structural_tag(syntax, tag, options))
+    }
+
+    /// Compiles the replies that a request allows: reasoning, an answer and tool calls.
+    pub fn tools(
+        &self,
+        request: &ToolRequest,
+        options: &SchemaOptions,
+    ) -> Result<Grammar, CompileError> {
+        self.syntax(("tools", request, options), |syntax| {
+            tools::constraint(syntax, request, options)
+        })
+    }
+
+    /// A parser for what [`Self::tools`] allows with the same arguments.
+    pub fn reply_parser(
+        &self,
+        request: &ToolRequest,
+        options: &SchemaOptions,
+    ) -> Result<ReplyParser, CompileError> {
+        let compile_json = |schema: &str, options: &SchemaOptions| self.automaton(schema, options);
+        ReplyParser::new(
+            &Syntax::new(self.vocabulary(), &self.lexicon, &compile_json),
+            request,
+            options,
+        )
+    }
+
+    fn automaton(
+        &self,
+        schema: &str,
+        options: &SchemaOptions,
+    ) -> Result<Arc<Automaton>, CompileError> {
+        match &self.json_schema(schema, options)?.0.program {
+            Program::Json(automaton) => Ok(automaton.clone()),
+            Program::Network(_) => unreachable!("a schema compiles to an automaton"),
+        }
+    }
+
     /// Compiles the grammar that `write` gives the start of. The cache knows it by `source`,
     /// which must hold all that `write` reads, and tell one kind of constraint from another.
     fn syntax(
@@ -142,14 +189,8 @@ impl Compiler {
         write: impl FnOnce(&mut Syntax<'_>) -> Result<Expr, CompileError>,
     ) -> Result<Grammar, CompileError> {
         self.once(Digester::default().add(source).finish_blake3(), || {
-            let compile_json = |schema: &str, options: &SchemaOptions| match &self
-                .json_schema(schema, options)?
-                .0
-                .program
-            {
-                Program::Json(automaton) => Ok(automaton.clone()),
-                Program::Network(_) => unreachable!("a schema compiles to an automaton"),
-            };
+            let compile_json =
+                |schema: &str, options: &SchemaOptions| self.automaton(schema, options);
             let mut syntax = Syntax::new(self.vocabulary(), &self.lexicon, &compile_json);
             let start = write(&mut syntax)?;
             Ok(Program::Network(Box::new(Network::new(&syntax, &start)?)))

@@ -12,6 +12,7 @@ mod matcher;
 mod number;
 mod regular;
 mod runner;
+mod tools;
 mod util;
 mod vocabulary;
 
@@ -21,4 +22,8 @@ pub use error::{CompileError, CompileErrorKind, Location, MatchError};
 pub use grammar::Grammar;
 pub use json::options::{KeyOrder, SchemaOptions, Whitespace};
 pub use matcher::{DraftNode, Matcher, MatcherOptions, fill_masks};
+pub use tools::{
+    CustomInput, Reasoning, Reply, ReplyEnd, ReplyEvent, ReplyParser, Tool, ToolCall, ToolChoice,
+    ToolFamily, ToolRequest,
+};
 pub use vocabulary::{TokenId, Vocabulary, VocabularyBuilder, VocabularyError};

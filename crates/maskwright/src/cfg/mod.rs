@@ -6,3 +6,4 @@ pub(crate) mod chart;
 pub(crate) mod network;
 pub(crate) mod notation;
 pub(crate) mod syntax;
+pub(crate) mod tags;

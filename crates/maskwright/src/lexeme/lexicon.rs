@@ -25,6 +25,9 @@ pub(crate) struct Lexicon {
 enum Derivation {
     Intersection(u128, u128),
     Length(u128, Counts),
+    Complement(u128),
+    /// By a hash of the strings.
+    Avoiding([u8; 32]),
 }
 
 impl Lexicon {
@@ -50,6 +53,25 @@ impl Lexicon {
         self.patterns.get_or_try_insert(blake3::hash(source.as_bytes()).into(), || {
             Language::from_pattern(source)
         })
+    }
+
+    /// The texts that hold none of `infixes` and end in none of `suffixes`.
+    pub(crate) fn avoiding(
+        &self,
+        infixes: &[&str],
+        suffixes: &[&str],
+    ) -> Result<Language, TooLarge> {
+        let key =
+            Derivation::Avoiding(Digester::default().add((infixes, suffixes)).finish_blake3());
+        let make = || Dfa::avoiding(infixes, suffixes).map(Arc::new);
+        Ok(Language { dfa: self.automata.get_or_try_insert(key, make)?, length: Counts::ANY })
+    }
+
+    /// The texts outside an automaton.
+    pub(crate) fn complement(&self, dfa: &Dfa) -> Language {
+        let key = Derivation::Complement(dfa.fingerprint());
+        let dfa = self.automata.get_or_insert(key, || Arc::new(dfa.complement()));
+        Language { dfa, length: Counts::ANY }
     }
 
     pub(crate) fn intersect(

@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use super::alphabet::Alphabet;
 use super::decoder::{Decoded, Decoder, Encoding};
 use super::string_cost::Endings;
-use crate::regular::{ClassId, Dfa, StateId};
+use crate::regular::{ClassId, Dfa, Language, StateId};
 use crate::util::byte_set::ByteSet;
 use crate::util::counts::Counts;
 
@@ -257,6 +257,10 @@ impl BoundedString {
             return Bounded::Needs(length);
         }
         Bounded::Counted(Self { lexeme, start, length })
+    }
+
+    pub(crate) fn language(&self) -> Language {
+        Language { dfa: self.lexeme.dfa.clone(), length: self.length }
     }
 
     /// The state after a byte that does not close the string. It now has `chars` whole characters.

@@ -63,6 +63,17 @@ impl Alphabet {
         Ok(Self::from_labels(starts.into_iter().zip(labels), successors.len()))
     }
 
+    /// Gives each character of `texts` a class of its own.
+    pub(super) fn of_chars<'a>(
+        texts: impl Iterator<Item = &'a str>,
+        budget: &Budget,
+    ) -> Result<Self, TooLarge> {
+        let mut codes: Vec<u32> = texts.flat_map(str::chars).map(u32::from).collect();
+        codes.sort_unstable();
+        codes.dedup();
+        Self::splitting(&codes.into_iter().map(|code| [(code, code)]).collect::<Vec<_>>(), budget)
+    }
+
     /// The coarsest alphabet that refines both, and for each of its classes the two it lies in.
     pub(super) fn product(&self, other: &Self) -> (Self, Vec<(ClassId, ClassId)>) {
         let mut starts: Vec<u32> = self.runs.iter().chain(&other.runs).map(|run| run.0).collect();

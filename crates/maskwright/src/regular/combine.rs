@@ -15,12 +15,7 @@ impl Dfa {
         let mut texts: Vec<&str> = texts.into_iter().collect();
         texts.sort_unstable();
         texts.dedup();
-        let mut codes: Vec<u32> =
-            texts.iter().flat_map(|text| text.chars()).map(u32::from).collect();
-        codes.sort_unstable();
-        codes.dedup();
-        let sets: Vec<_> = codes.into_iter().map(|code| [(code, code)]).collect();
-        let alphabet = Alphabet::splitting(&sets, &budget)?;
+        let alphabet = Alphabet::of_chars(texts.iter().copied(), &budget)?;
 
         // A state is a range of texts and the length in bytes of the prefix they share.
         let root = (0, texts.len(), 0);

@@ -5,12 +5,14 @@
 //! made deterministic (`subsets`) and minimized (`minimize`).
 
 mod alphabet;
+mod avoiding;
 mod boundaries;
 mod budget;
 pub(crate) mod char_set;
 mod combine;
 mod dfa;
 mod ecma;
+mod escaped;
 mod formats;
 mod interner;
 mod language;

@@ -160,6 +160,13 @@ impl Vocabulary {
         self.0.encoder.as_ref()
     }
 
+    /// A token with just these bytes.
+    pub(crate) fn token_with_text(&self, text: &[u8]) -> Option<TokenId> {
+        let child = |node, &byte| Some(self.trie().children(node, ByteSet::of(&[byte])).next()?.1);
+        let node = text.iter().try_fold(TrieNode::ROOT, child)?;
+        Some(self.trie().at(node).first()?.token)
+    }
+
     /// The length in bytes of the longest token.
     #[inline]
     pub(crate) fn longest(&self) -> u32 {

@@ -65,7 +65,7 @@ pub(crate) struct Keys {
     pub(super) listed: usize,
     /// The usable slots, in the order in which they become available.
     pub(crate) order: Vec<SlotId>,
-    pub(super) size: Counts,
+    pub(crate) size: Counts,
     slack: u32,
     pub(super) clauses: Option<Box<Clauses>>,
     start: Vec<u64>,
@@ -219,6 +219,11 @@ impl Keys {
 
     pub(crate) fn is_required(&self, slot: SlotId) -> bool {
         self.slots[slot.index()].required
+    }
+
+    /// The clauses that leaving the slot out meets.
+    pub(crate) fn met_by_absence(&self, slot: SlotId) -> ClauseSet {
+        self.clauses.as_ref().map_or(ClauseSet::EMPTY, |clauses| clauses.met_by_absence(slot))
     }
 
     /// The values that the slot can have, by the clauses that they meet.

@@ -1,0 +1,133 @@
+//! Text that runs until the first trigger or terminator.
+//!
+//! Leaving those strings out of the text is not enough: `a]` followed by `]]` holds a `]]` that
+//! begins too early. So the text also may not end in a way that its follower would complete.
+
+use foldhash::HashMap;
+
+use super::compose::{choice, group, optional, repeat, sequence};
+use super::fields::Place;
+use super::writer::Writer;
+use crate::cfg::syntax::Expr;
+use crate::error::CompileError;
+use crate::lexeme::Lexicon;
+use crate::regular::Language;
+use crate::util::counts::Counts;
+
+/// Real triggers and terminators are a few dozen bytes long.
+const MAX_STRING_BYTES: usize = 1024;
+/// Each way needs an automaton of its own. Real formats have one.
+const MAX_OVERLAPS: usize = 64;
+
+/// A way out of free text.
+pub(crate) struct Exit<'a> {
+    /// The strings that `then` may begin with.
+    pub(crate) openers: Vec<&'a str>,
+    pub(crate) then: Expr,
+}
+
+/// The texts that hold none of some strings.
+pub(crate) struct FreeText<'a> {
+    lexicon: &'a Lexicon,
+    place: &'a Place,
+    excluded: Vec<&'a str>,
+    /// For each way to cut one of those in two: the first halves, by the second.
+    heads: HashMap<&'a str, Vec<&'a str>>,
+}
+
+impl<'c> Writer<'_, 'c> {
+    /// Empty strings exclude nothing.
+    pub(crate) fn free_text<'a>(
+        &self,
+        excluded: impl IntoIterator<Item = &'a str>,
+        place: &'a Place,
+    ) -> Result<FreeText<'a>, CompileError>
+    where
+        'c: 'a,
+    {
+        let mut excluded: Vec<_> = excluded.into_iter().filter(|text| !text.is_empty()).collect();
+        excluded.sort_unstable();
+        excluded.dedup();
+        if excluded.iter().any(|text| text.len() > MAX_STRING_BYTES) {
+            return Err(place.over_limit("bytes in a trigger or terminator", MAX_STRING_BYTES));
+        }
+        let mut heads: HashMap<_, Vec<_>> = HashMap::default();
+        for text in &excluded {
+            for (head, tail) in text.char_indices().skip(1).map(|(at, _)| text.split_at(at)) {
+                heads.entry(tail).or_default().push(head);
+            }
+        }
+        Ok(FreeText { lexicon: self.syntax.lexicon, place, excluded, heads })
+    }
+}
+
+impl<'a> FreeText<'a> {
+    /// The texts after which any of `followers` may stand.
+    pub(crate) fn before(&self, followers: &[&str]) -> Result<Language, CompileError> {
+        let tails = self.overlaps(followers);
+        let suffixes: Vec<_> = tails.iter().flat_map(|tail| &self.heads[tail]).copied().collect();
+        self.lexicon.avoiding(&self.excluded, &suffixes).map_err(|error| self.place.error(error))
+    }
+
+    /// Text of a given length, and then one of the exits.
+    pub(crate) fn until(&self, exits: Vec<Exit<'_>>, length: Counts) -> Result<Expr, CompileError> {
+        let ways = self.ways(exits)?.into_iter();
+        Ok(choice(
+            ways.map(|(text, exits)| {
+                sequence([Expr::Language(Language { length, ..text }), exits])
+            }),
+        ))
+    }
+
+    /// Text that may take an exit, and if it `resumes` go on after it. `followers` come last.
+    pub(crate) fn around(
+        &self,
+        exits: Vec<Exit<'_>>,
+        resumes: bool,
+        followers: &[&str],
+    ) -> Result<Expr, CompileError> {
+        let (last, mut ways) = (self.before(followers)?, self.ways(exits)?);
+        let is_uniform = matches!(&ways[..], [(only, _)] if *only == last);
+        let last = Expr::Language(last);
+        // Where one language serves throughout, the parser runs one lexeme at a time.
+        if is_uniform {
+            let (_, exits) = ways.remove(0);
+            let rest = match resumes {
+                true => repeat(sequence([exits, last.clone()]), Counts::ANY),
+                false => optional(exits),
+            };
+            return Ok(sequence([last, rest]));
+        }
+        let taken = ways.into_iter().map(|(text, exits)| sequence([Expr::Language(text), exits]));
+        Ok(match resumes {
+            true => sequence([repeat(choice(taken), Counts::ANY), last]),
+            false => choice(taken.chain([last])),
+        })
+    }
+
+    /// The exits, gathered by the text that may precede them.
+    fn ways(&self, exits: Vec<Exit<'_>>) -> Result<Vec<(Language, Expr)>, CompileError> {
+        let groups = group(exits.into_iter().map(|exit| (self.overlaps(&exit.openers), exit)));
+        if groups.len() > MAX_OVERLAPS {
+            return Err(self.place.over_limit("ways in which triggers overlap", MAX_OVERLAPS));
+        }
+        let way = |exits: Vec<Exit<'_>>| {
+            let text = self.before(&exits[0].openers)?;
+            Ok((text, choice(exits.into_iter().map(|exit| exit.then))))
+        };
+        groups.into_iter().map(way).collect()
+    }
+
+    /// The ends of excluded strings that some follower begins with.
+    fn overlaps(&self, followers: &[&str]) -> Vec<&'a str> {
+        let mut tails = Vec::new();
+        for follower in followers {
+            let prefixes = (1..MAX_STRING_BYTES.min(follower.len() + 1))
+                .filter_map(|length| follower.get(..length));
+            tails.extend(prefixes.filter_map(|prefix| Some(*self.heads.get_key_value(prefix)?.0)));
+        }
+        tails.sort_unstable();
+        tails.dedup();
+        tails
+    }
+}

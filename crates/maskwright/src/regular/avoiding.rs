@@ -1,0 +1,63 @@
+//! The texts that stay clear of some strings.
+
+use std::collections::VecDeque;
+
+use super::alphabet::Alphabet;
+use super::budget::{Budget, TooLarge};
+use super::dfa::Dfa;
+use super::table::{StateId, Table};
+
+/// A prefix of the strings to avoid, as in Aho and Corasick's automaton.
+#[derive(Clone)]
+struct Prefix {
+    /// By class. 0 is the empty prefix, which is no other's child.
+    next: Vec<usize>,
+    ends_infix: bool,
+    ends_suffix: bool,
+}
+
+impl Dfa {
+    /// The texts that hold none of `infixes` and end in none of `suffixes`. None may be empty.
+    pub(crate) fn avoiding(infixes: &[&str], suffixes: &[&str]) -> Result<Self, TooLarge> {
+        let budget = Budget::default();
+        let alphabet = Alphabet::of_chars(infixes.iter().chain(suffixes).copied(), &budget)?;
+        let width = alphabet.class_count();
+        let blank = Prefix { next: vec![0; width], ends_infix: false, ends_suffix: false };
+        let mut prefixes = vec![blank.clone()];
+        for (index, text) in infixes.iter().chain(suffixes).enumerate() {
+            let mut at = 0;
+            for class in text.chars().map(|c| alphabet.class_of_code(c.into()).index()) {
+                if prefixes[at].next[class] == 0 {
+                    budget.spend(width)?;
+                    prefixes[at].next[class] = prefixes.len();
+                    prefixes.push(blank.clone());
+                }
+                at = prefixes[at].next[class];
+            }
+            prefixes[at].ends_infix |= index < infixes.len();
+            prefixes[at].ends_suffix |= index >= infixes.len();
+        }
+
+        // Each prefix inherits from the longest other prefix that it ends in.
+        let children = prefixes[0].next.iter().filter(|&&child| child != 0);
+        let mut queue: VecDeque<_> = children.map(|&child| (child, 0)).collect();
+        while let Some((at, shorter)) = queue.pop_front() {
+            prefixes[at].ends_infix |= prefixes[shorter].ends_infix;
+            prefixes[at].ends_suffix |= prefixes[shorter].ends_suffix;
+            for class in 0..width {
+                let inherited = prefixes[shorter].next[class];
+                match prefixes[at].next[class] {
+                    0 => prefixes[at].next[class] = inherited,
+                    child => queue.push_back((child, inherited)),
+                }
+            }
+        }
+
+        let mut table = Table::with_capacity(alphabet, prefixes.len());
+        for prefix in &prefixes {
+            let step = |&next: &usize| (!prefixes[next].ends_infix).then(|| StateId::new(next));
+            table.push_state(!prefix.ends_suffix, prefix.next.iter().map(step));
+        }
+        Ok(Self::new(&table))
+    }
+}

@@ -1,0 +1,165 @@
+//! The grammar of the replies that a request allows.
+
+use super::family::{CallForm, Wrapper};
+use super::plan::{Callable, Plan};
+use super::request::{Reasoning, ToolRequest};
+use super::template::Template;
+use super::tool::{CustomInput, INPUT_KEY};
+use crate::cfg::notation;
+use crate::cfg::syntax::{Expr, Syntax};
+use crate::cfg::tags::{Exit, Place, Spelling, Writer, choice, optional, repeat, sequence};
+use crate::error::CompileError;
+use crate::json::options::SchemaOptions;
+use crate::util::counts::Counts;
+
+type Result<T> = std::result::Result<T, CompileError>;
+
+pub(crate) fn constraint(
+    syntax: &mut Syntax<'_>,
+    request: &ToolRequest,
+    options: &SchemaOptions,
+) -> Result<Expr> {
+    let writer = Writer::new(syntax, options);
+    let plan = Plan::new(request, &writer.markers)?;
+    Replies { writer, plan: &plan, root: Place::default() }.reply()
+}
+
+struct Replies<'a, 'c> {
+    writer: Writer<'a, 'c>,
+    plan: &'a Plan<'a>,
+    root: Place,
+}
+
+impl Replies<'_, '_> {
+    fn reply(&mut self) -> Result<Expr> {
+        let reasoning = match (self.plan.reasoning, &self.plan.family.reasoning) {
+            (Reasoning::Off, _) | (_, None) => sequence([]),
+            (Reasoning::MayOpen, Some(wrapper)) => {
+                optional(sequence([self.gap(), self.wrapped(wrapper)?]))
+            }
+            (Reasoning::AlreadyOpen, Some(wrapper)) => self.text_until(&wrapper.end)?,
+        };
+        Ok(sequence([reasoning, self.body()?]))
+    }
+
+    fn body(&mut self) -> Result<Expr> {
+        let (plan, family) = (self.plan, self.plan.family);
+        let calls = if plan.tools.is_empty() { None } else { Some(self.calls()?) };
+        let answer = match (plan.response_schema, &family.answer) {
+            _ if !plan.may_answer => None,
+            (None, None) => return self.text_then(calls),
+            (None, Some(wrapper)) => Some(self.wrapped(wrapper)?),
+            (Some(schema), wrapper) => {
+                let value = (self.writer.syntax.json(schema, self.writer.options))
+                    .map_err(|error| self.root.child("response_schema").enclose(error))?;
+                let (begin, end) = wrapper.as_ref().map_or(("", ""), |it| (&it.begin, &it.end));
+                Some(sequence([
+                    self.writer.fixed(begin),
+                    Expr::Json(value),
+                    self.writer.fixed(end),
+                ]))
+            }
+        };
+        let preamble = plan.preamble().map(|wrapper| self.wrapped(wrapper)).transpose()?;
+        let calls = calls.map(|calls| sequence(preamble.map(optional).into_iter().chain([calls])));
+        Ok(sequence([self.gap(), choice(answer.into_iter().chain(calls))]))
+    }
+
+    /// Free text, in which a trigger starts the calls.
+    fn text_then(&self, calls: Option<Expr>) -> Result<Expr> {
+        let family = self.plan.family;
+        let excluded = family.triggers.iter().chain(family.reasoning.iter().map(|it| &it.begin));
+        let text = self.writer.free_text(excluded.map(String::as_str), &self.root)?;
+        let opener = |(section, form): (&str, usize)| [section, &family.calls[form].begin].concat();
+        let openers: Vec<_> = self.plan.openers().map(opener).collect();
+        let openers = openers.iter().map(String::as_str).collect();
+        text.around(Vec::from_iter(calls.map(|then| Exit { openers, then })), false, &[])
+    }
+
+    fn wrapped(&self, wrapper: &Wrapper) -> Result<Expr> {
+        Ok(sequence([self.writer.fixed(&wrapper.begin), self.text_until(&wrapper.end)?]))
+    }
+
+    fn text_until(&self, end: &str) -> Result<Expr> {
+        let text = self.writer.free_text([end], &self.root)?.before(&[end])?;
+        Ok(sequence([Expr::Language(text), self.writer.fixed(end)]))
+    }
+
+    fn gap(&self) -> Expr {
+        match self.plan.family.line_feeds {
+            0 => sequence([]),
+            most => repeat(Expr::Text("\n".into()), Counts::at_most(most.into())),
+        }
+    }
+
+    fn calls(&mut self) -> Result<Expr> {
+        let (plan, family) = (self.plan, self.plan.family);
+        let spelling = (family.parameters.as_ref())
+            .map(|style| self.writer.spelling(style, sequence([]), &self.root))
+            .transpose()?;
+        let mut arguments = Vec::with_capacity(plan.tools.len());
+        for tool in &plan.tools {
+            arguments.push(self.arguments(tool, spelling.as_ref())?);
+        }
+        let forms = std::iter::repeat_n(arguments, family.calls.len()).zip(&family.calls);
+        let call = choice(forms.map(|(arguments, form)| self.call(form, arguments)));
+        let call = self.writer.shared(call, &self.root);
+        let others = (plan.separator)
+            .map(|separator| sequence([self.writer.fixed(separator), call.clone()]))
+            .map(|other| repeat(other, Counts::ANY));
+        let begin = choice(plan.section_begins.iter().map(|begin| self.writer.fixed(begin)));
+        let end = self.writer.fixed(&family.section.end);
+        Ok(sequence([begin, call].into_iter().chain(others).chain([end])))
+    }
+
+    fn call(&mut self, form: &CallForm, arguments: Vec<Expr>) -> Expr {
+        let mut after_name = self.one_of(&form.after_name);
+        if form.after_name.len() > 1 {
+            after_name = self.writer.shared(after_name, &self.root);
+        }
+        let tools = self.plan.tools.iter().zip(arguments).map(|(tool, arguments)| {
+            sequence([Expr::Text(tool.spelling.to_string()), after_name.clone(), arguments])
+        });
+        sequence([self.writer.fixed(&form.begin), choice(tools), self.one_of(&form.end)])
+    }
+
+    fn one_of(&self, texts: &[String]) -> Expr {
+        let Writer { markers, syntax, .. } = &self.writer;
+        choice(texts.iter().map(|text| Template::with_blanks(text, markers).expr(syntax.lexicon)))
+    }
+
+    fn arguments(&mut self, tool: &Callable<'_>, spelling: Option<&Spelling<'_>>) -> Result<Expr> {
+        let options = self.writer.options;
+        match tool.tool.custom_input() {
+            Some(CustomInput::Regex(regex)) => {
+                return self.input(tool, spelling, |syntax| notation::regex(syntax, regex));
+            }
+            Some(CustomInput::Lark(lark)) => {
+                return self.input(tool, spelling, |syntax| notation::lark(syntax, lark, options));
+            }
+            Some(CustomInput::Text) | None => {}
+        }
+        let objects = tool.arguments(self.writer.syntax, options)?;
+        let Some(spelling) = spelling else { return Ok(Expr::Json(objects)) };
+        let spellings = std::slice::from_ref(spelling);
+        self.writer.parameters(&objects.automaton, spellings, &tool.place("parameters"))
+    }
+
+    /// The one parameter of a custom tool, whose grammar `write` gives.
+    fn input(
+        &mut self,
+        tool: &Callable<'_>,
+        spelling: Option<&Spelling<'_>>,
+        write: impl FnOnce(&mut Syntax<'_>) -> Result<Expr>,
+    ) -> Result<Expr> {
+        let place = &tool.place("format");
+        let Some(spelling) = spelling else {
+            let open = Expr::Text(format!("{{\"{INPUT_KEY}\":"));
+            let space = optional(Expr::Text(" ".into()));
+            let text = self.writer.quoted(place, write)?;
+            return Ok(sequence([open, space, text, Expr::Text("}".into())]));
+        };
+        let text = self.writer.unquoted(spelling, place, write)?;
+        Ok(spelling.string(Expr::Text(INPUT_KEY.into()), text))
+    }
+}

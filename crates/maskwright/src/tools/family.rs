@@ -1,0 +1,189 @@
+//! How a family of models writes its replies, as data.
+
+use std::sync::{Arc, OnceLock};
+
+use serde::Deserialize;
+
+use super::template::is_delimited;
+use crate::cfg::tags::{Place, Style, Value};
+use crate::error::{CompileError, CompileErrorKind, Location};
+
+/// Real descriptions are under a kilobyte.
+const MAX_DESCRIPTION_BYTES: usize = 8192;
+/// The most alternatives in one list. Lists multiply each other, and the tools.
+const MAX_ALTERNATIVES: usize = 16;
+
+macro_rules! families {
+    ($($name:literal)*) => { [$(($name, include_str!(concat!("families/", $name, ".json")))),*] };
+}
+
+const BUILT_IN: [(&str, &str); 14] = families! {
+    "deepseek-v3" "deepseek-v3.1" "deepseek-v3.2" "deepseek-v4" "glm-4.5" "glm-4.7" "harmony"
+    "hermes" "kimi-k2" "llama-3" "mistral-v3" "mistral-v11" "mistral-v13" "qwen3-coder"
+};
+
+/// The format in which a family of models writes reasoning, answers and tool calls.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct ToolFamily(pub(super) Arc<Description>);
+
+/// `docs/tools.md` explains the fields to users.
+#[derive(Debug, PartialEq, Eq, Hash, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Description {
+    pub(super) reasoning: Option<Wrapper>,
+    /// Around an answer. Without one, text runs until a trigger.
+    pub(super) answer: Option<Wrapper>,
+    /// Around text before calls, in a family that wraps its answers.
+    pub(super) preamble: Option<Wrapper>,
+    #[serde(default)]
+    pub(super) triggers: Vec<String>,
+    /// How many line feeds may come before reasoning, calls or a JSON answer.
+    #[serde(default)]
+    pub(super) line_feeds: u8,
+    #[serde(default)]
+    pub(super) section: Section,
+    pub(super) calls: Vec<CallForm>,
+    /// Without one, a reply holds a single call.
+    pub(super) separator: Option<String>,
+    /// Whether a tool's name stands inside a JSON string.
+    #[serde(default)]
+    pub(super) quoted_names: bool,
+    /// Without a style, the arguments are a JSON object.
+    pub(super) parameters: Option<Style>,
+}
+
+#[derive(Debug, PartialEq, Eq, Hash, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Wrapper {
+    pub(super) begin: String,
+    pub(super) end: String,
+}
+
+/// Around all the calls of a reply.
+#[derive(Debug, PartialEq, Eq, Hash, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Section {
+    pub(super) begin: Vec<String>,
+    pub(super) end: String,
+}
+
+impl Default for Section {
+    fn default() -> Self {
+        Self { begin: vec![String::new()], end: String::new() }
+    }
+}
+
+/// `begin`, the tool's name, one of `after_name`, the arguments, and one of `end`.
+#[derive(Debug, PartialEq, Eq, Hash, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct CallForm {
+    pub(super) begin: String,
+    pub(super) after_name: Vec<String>,
+    pub(super) end: Vec<String>,
+}
+
+impl ToolFamily {
+    /// One of the built-in families.
+    pub fn named(name: &str) -> Result<Self, CompileError> {
+        static PARSED: [OnceLock<ToolFamily>; BUILT_IN.len()] = [const { OnceLock::new() }; _];
+        let index = Self::names().position(|known| known == name).ok_or_else(|| {
+            let known = Vec::from_iter(Self::names()).join(", ");
+            Place::default().invalid(format!("unknown tool family {name:?}; choose from {known}"))
+        })?;
+        let parse = || Self::from_json(BUILT_IN[index].1).expect("built-in families are valid");
+        Ok(PARSED[index].get_or_init(parse).clone())
+    }
+
+    /// The names of the built-in families.
+    pub fn names() -> impl Iterator<Item = &'static str> {
+        BUILT_IN.into_iter().map(|(name, _)| name)
+    }
+
+    /// Reads the description of a family, in the format that `docs/tools.md` gives.
+    pub fn from_json(json: &str) -> Result<Self, CompileError> {
+        if json.len() > MAX_DESCRIPTION_BYTES {
+            return Err(Place::default().over_limit("bytes in a family", MAX_DESCRIPTION_BYTES));
+        }
+        let description: Description =
+            serde_json::from_str(Value::parse(json)?.text).map_err(|error| {
+                let at =
+                    Location::Text { resource: None, line: error.line(), column: error.column() };
+                let reason = error.to_string().escape_debug().to_string();
+                CompileError::new(at, CompileErrorKind::InvalidGrammar { reason })
+            })?;
+        description.check()?;
+        Ok(Self(Arc::new(description)))
+    }
+}
+
+impl Description {
+    /// Makes sure that each part of a reply can be told from what else might stand there.
+    fn check(&self) -> Result<(), CompileError> {
+        let require = |holds: bool, field: &str, reason: &str| match holds {
+            true => Ok(()),
+            false => Err(Place::default().child(field).invalid(reason)),
+        };
+        let wrappers = [
+            ("reasoning", &self.reasoning),
+            ("answer", &self.answer),
+            ("preamble", &self.preamble),
+        ];
+        let mut starts = Vec::new();
+        for (field, wrapper) in wrappers {
+            let Some(Wrapper { begin, end }) = wrapper else { continue };
+            require(!begin.is_empty() && !end.is_empty(), field, "needs a begin and an end")?;
+            starts.push(begin.clone());
+        }
+        require(self.preamble.is_none() || self.answer.is_some(), "preamble", "needs `answer`")?;
+
+        let is_list = |length| (1..=MAX_ALTERNATIVES).contains(&length);
+        let list = &format!("each list needs 1 to {MAX_ALTERNATIVES} alternatives");
+        require(is_list(self.section.begin.len()), "section", list)?;
+        require(is_list(self.calls.len()), "calls", list)?;
+        for call in &self.calls {
+            for texts in [&call.after_name, &call.end] {
+                require(is_list(texts.len()), "calls", list)?;
+                let reason = "`{index}` must be followed by text that is not a digit";
+                require(texts.iter().all(|text| is_delimited(text)), "calls", reason)?;
+                require(are_distinct(texts), "calls", "one alternative begins with another")?;
+            }
+            for section in &self.section.begin {
+                let opener = [section.as_str(), &call.begin].concat();
+                let is_trigger =
+                    |trigger: &String| !trigger.is_empty() && opener.starts_with(trigger);
+                let is_found = self.answer.is_some() || self.triggers.iter().any(is_trigger);
+                require(is_found, "triggers", "each way to begin the calls must start with one")?;
+                starts.push(opener);
+            }
+        }
+        let reason = "what begins reasoning, answers and calls must differ, and not be a line feed";
+        let is_visible = |start: &String| !start.is_empty() && !start.starts_with('\n');
+        require(are_distinct(&starts) && starts.iter().all(is_visible), "calls", reason)?;
+        if let Some(separator) = &self.separator {
+            let nexts = self.calls.iter().map(|call| [separator.as_str(), &call.begin].concat());
+            let end = Some(self.section.end.clone()).filter(|end| !end.is_empty());
+            let nexts: Vec<_> = nexts.chain(end).collect();
+            let is_clear = are_distinct(&nexts) && nexts.iter().all(|next| !next.is_empty());
+            require(is_clear, "separator", "another call must differ from the section's end")?;
+        }
+        let Some(style) = &self.parameters else { return Ok(()) };
+        let is_whole =
+            [&style.begin, &style.after_key, &style.end].iter().all(|text| !text.is_empty());
+        require(is_whole, "parameters", "`begin`, `after_key` and `end` may not be empty")?;
+        let key_ends = Vec::from_iter(style.after_json_key.iter().chain([&style.after_key]));
+        let is_clear = are_distinct(&key_ends)
+            && (self.calls.iter().flat_map(|call| &call.end))
+                .all(|end| are_distinct(&[end, &style.begin]));
+        require(is_clear, "parameters", "one alternative begins with another")?;
+        let ends_values =
+            !style.end.starts_with(|c: char| c.is_alphanumeric() || "+-.".contains(c));
+        require(ends_values, "parameters", "`end` may not begin as if it continued a number")
+    }
+}
+
+/// Whether none begins with another.
+fn are_distinct(texts: &[impl AsRef<str>]) -> bool {
+    let mut texts: Vec<_> = texts.iter().map(AsRef::as_ref).collect();
+    texts.sort_unstable();
+    texts.windows(2).all(|pair| !pair[1].starts_with(pair[0]))
+}

@@ -1,0 +1,202 @@
+//! A request, checked and reduced to what a reply may hold.
+
+use std::borrow::Cow;
+
+use foldhash::HashSet;
+use serde::de::IgnoredAny;
+
+use super::family::{CallForm, Description, Wrapper};
+use super::request::{Reasoning, ToolChoice, ToolRequest};
+use super::template::{Fit, Template};
+use super::tool::Tool;
+use crate::cfg::syntax::{JsonValue, Syntax};
+use crate::cfg::tags::{Markers, Place, escape};
+use crate::error::CompileError;
+use crate::json::options::SchemaOptions;
+use crate::util::byte_set::ByteSet;
+
+/// Real requests have up to a few hundred.
+const MAX_TOOLS: usize = 20_000;
+/// The APIs allow 64 or 128.
+const MAX_NAME_BYTES: usize = 1024;
+/// Where a tool's schema is kept while another refers to it.
+const ARGUMENTS_URI: &str = "maskwright-tool-arguments";
+
+pub(super) struct Plan<'r> {
+    pub(super) family: &'r Description,
+    /// The tools that may be called.
+    pub(super) tools: Vec<Callable<'r>>,
+    pub(super) may_answer: bool,
+    pub(super) response_schema: Option<&'r str>,
+    /// `None` if there is no second call.
+    pub(super) separator: Option<&'r str>,
+    pub(super) reasoning: Reasoning,
+    /// The ways in which the section of calls may begin.
+    pub(super) section_begins: Vec<&'r str>,
+}
+
+pub(super) struct Callable<'r> {
+    pub(super) tool: &'r Tool,
+    /// The name as the model writes it.
+    pub(super) spelling: Cow<'r, str>,
+    index: usize,
+}
+
+impl Callable<'_> {
+    pub(super) fn place(&self, field: &str) -> Place {
+        Place::default().child("tools").item(self.index).child(field)
+    }
+
+    /// The values of the tool's schema that are objects, as arguments always are.
+    pub(super) fn arguments(
+        &self,
+        syntax: &Syntax<'_>,
+        options: &SchemaOptions,
+    ) -> Result<JsonValue, CompileError> {
+        let schema = self.tool.parameters();
+        let values = syntax
+            .json(schema, options)
+            .map_err(|error| self.place("parameters").enclose(error))?;
+        if values.automaton.node(values.node).first == ByteSet::of(b"{") {
+            return Ok(values);
+        }
+        // As a resource, the schema stays its own `$ref` root.
+        let narrowed = format!(r#"{{"type": "object", "$ref": "{ARGUMENTS_URI}"}}"#);
+        (syntax.json(&narrowed, &options.clone().resource(ARGUMENTS_URI, schema)))
+            .map_err(|error| self.place("parameters").error(error.kind().clone()))
+    }
+}
+
+impl<'r> Plan<'r> {
+    pub(super) fn new(
+        request: &'r ToolRequest,
+        markers: &Markers<'_>,
+    ) -> Result<Self, CompileError> {
+        let (family, root) = (&*request.family.0, Place::default());
+        let may_answer = matches!(
+            request.choice,
+            ToolChoice::Auto | ToolChoice::None | ToolChoice::Allowed { required: false, .. }
+        );
+        let tools = chosen(request)?;
+        if tools.is_empty() && !may_answer {
+            return Err(root.child("tool_choice").invalid("a call is required, but of no tool"));
+        }
+        let reasoning = match (request.reasoning, &family.reasoning) {
+            (Reasoning::AlreadyOpen, None) => {
+                return Err(root
+                    .child("reasoning")
+                    .invalid("this family has no reasoning section"));
+            }
+            (_, None) => Reasoning::Off,
+            (reasoning, Some(_)) => reasoning,
+        };
+        let response_schema = request.response_schema.as_deref().filter(|_| may_answer);
+        let is_single = !request.parallel_calls || matches!(request.choice, ToolChoice::Named(_));
+
+        // A call that begins as JSON does could not be told from an answer in JSON.
+        let mut section_begins: Vec<_> = family.section.begin.iter().map(String::as_str).collect();
+        if response_schema.is_some() && family.answer.is_none() {
+            section_begins.retain(|section| {
+                !family.calls.iter().any(|call| may_begin_json(&[section, &*call.begin].concat()))
+            });
+            if section_begins.is_empty() && !tools.is_empty() {
+                let reason = "this family's calls cannot be told from an answer in JSON";
+                return Err(root.child("response_schema").unsupported("response_schema", reason));
+            }
+        }
+        let separator = family.separator.as_deref().filter(|_| !is_single);
+        let plan = Self {
+            family,
+            tools,
+            may_answer,
+            response_schema,
+            separator,
+            reasoning,
+            section_begins,
+        };
+        plan.check_names(markers).map(|()| plan)
+    }
+
+    /// Each way to open the first call: how the section begins, and the index of the call's form.
+    pub(super) fn openers(&self) -> impl Iterator<Item = (&'r str, usize)> {
+        let sections = self.section_begins.iter().filter(|_| !self.tools.is_empty());
+        sections.flat_map(|&section| (0..self.family.calls.len()).map(move |form| (section, form)))
+    }
+
+    /// The wrapper of text before calls, if there may be any.
+    pub(super) fn preamble(&self) -> Option<&'r Wrapper> {
+        let is_allowed =
+            self.may_answer && self.response_schema.is_none() && !self.tools.is_empty();
+        self.family.preamble.as_ref().filter(|_| is_allowed)
+    }
+
+    /// What may come right after a tool's name.
+    pub(super) fn name_ends(&self, call: &CallForm, markers: &Markers<'_>) -> Vec<Template> {
+        let texts: Vec<&str> = match (&call.after_name[..], &self.family.parameters) {
+            ([only], None) if only.is_empty() => vec!["{"],
+            ([only], Some(style)) if only.is_empty() => {
+                call.end.iter().chain([&style.begin]).map(String::as_str).collect()
+            }
+            (texts, _) => texts.iter().map(String::as_str).collect(),
+        };
+        texts.into_iter().map(|text| Template::with_blanks(text, markers)).collect()
+    }
+
+    /// One name may begin with another, unless it goes on just as a call to that other would.
+    fn check_names(&self, markers: &Markers<'_>) -> Result<(), CompileError> {
+        let ends: Vec<_> =
+            self.family.calls.iter().flat_map(|call| self.name_ends(call, markers)).collect();
+        let mut sorted: Vec<_> = self.tools.iter().collect();
+        sorted.sort_unstable_by_key(|tool| &tool.spelling);
+        for (index, shorter) in sorted.iter().enumerate() {
+            for longer in &sorted[index + 1..] {
+                let Some(rest) = longer.spelling.strip_prefix(&*shorter.spelling) else { break };
+                if ends.iter().any(|end| end.fit(rest.as_bytes(), |_| true) != Fit::No) {
+                    let other = shorter.tool.name();
+                    let reason = format!("in this family, the name reads as a call to {other:?}");
+                    return Err(longer.place("name").invalid(reason));
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn chosen(request: &ToolRequest) -> Result<Vec<Callable<'_>>, CompileError> {
+    if request.tools.len() > MAX_TOOLS {
+        return Err(Place::default().child("tools").over_limit("tools", MAX_TOOLS));
+    }
+    let (mut tools, mut known) = (Vec::new(), HashSet::default());
+    for (index, tool) in request.tools.iter().enumerate() {
+        let name = tool.name();
+        let spelling =
+            if request.family.0.quoted_names { escape(name).into() } else { name.into() };
+        let tool = Callable { tool, spelling, index };
+        if name.is_empty() {
+            return Err(tool.place("name").invalid("a tool needs a name"));
+        } else if name.len() > MAX_NAME_BYTES {
+            return Err(tool.place("name").over_limit("bytes in a tool's name", MAX_NAME_BYTES));
+        } else if !known.insert(name) {
+            return Err(tool.place("name").invalid(format!("two tools are named {name:?}")));
+        }
+        tools.push(tool);
+    }
+    let names = match &request.choice {
+        ToolChoice::Auto | ToolChoice::Required => return Ok(tools),
+        ToolChoice::None => &[][..],
+        ToolChoice::Named(name) => std::slice::from_ref(name),
+        ToolChoice::Allowed { names, .. } => names,
+    };
+    if let Some(unknown) = names.iter().find(|name| !known.contains(name.as_str())) {
+        let reason = format!("no tool is named {unknown:?}");
+        return Err(Place::default().child("tool_choice").invalid(reason));
+    }
+    let names: HashSet<_> = names.iter().map(String::as_str).collect();
+    tools.retain(|callable| names.contains(callable.tool.name()));
+    Ok(tools)
+}
+
+fn may_begin_json(text: &str) -> bool {
+    let first = serde_json::Deserializer::from_str(text).into_iter::<IgnoredAny>().next();
+    first.is_none_or(|value| value.err().is_none_or(|error| error.is_eof()))
+}
