@@ -14,6 +14,8 @@ mod regex;
 mod scanner;
 mod source;
 mod survey;
+#[cfg(test)]
+mod tests;
 mod tokens;
 mod tree;
 
