@@ -165,34 +165,34 @@ impl<'s> Reader<'s, '_> {
             return self.source.unsupported(at, "%import", "only `common` can be imported from");
         }
         if self.scanner.eat_symbol(".") {
-            return self.import_one();
+            let (at, name) = (self.scanner.at(), self.name()?);
+            let alias = if self.scanner.eat_symbol("->") { self.name()? } else { name };
+            return self.define_common(name, alias, at);
         }
         let opened_at = self.scanner.at();
         if self.scanner.peek() != Some('(') {
             return self.scanner.expected("`.` or `(`");
         }
         self.scanner.open()?;
-        self.import_one()?;
-        while self.scanner.eat_symbol(",") {
-            self.import_one()?;
+        self.scanner.skip_blanks();
+        loop {
+            let (at, name) = (self.scanner.at(), self.name()?);
+            self.define_common(name, name, at)?;
+            if !self.scanner.eat_symbol(",") {
+                return self.scanner.close(")", opened_at);
+            }
         }
-        self.scanner.close(")", opened_at)
     }
 
-    fn import_one(&mut self) -> Parsed<()> {
-        self.scanner.skip_blanks();
-        let at = self.scanner.at();
-        let name = self.name()?;
+    fn define_common(&mut self, name: &str, alias: &'s str, at: usize) -> Parsed<()> {
         let Some(pattern) = common::regex(name) else {
             return self.source.invalid(at, format!("`common` has no terminal `{name}`"));
         };
-        let alias = if self.scanner.eat_symbol("->") { self.name()? } else { name };
-        let body = regex::add_builtin(&mut self.tree, pattern);
-        if names_terminal(alias) {
-            return self.tree.define(alias, at, body, true);
+        if !names_terminal(alias) {
+            return self.source.invalid(at, "a terminal's name is in capitals");
         }
-        let body = self.tree.add(Node::Terminal(body));
-        self.tree.define(alias, at, body, false)
+        let body = regex::add_builtin(&mut self.tree, pattern);
+        self.tree.define(alias, at, body, true)
     }
 
     fn alternatives(&mut self, within: Within) -> Parsed<NodeId> {

@@ -12,6 +12,7 @@ use super::source::Parsed;
 use super::survey::{MAX_DEPTH, Survey};
 use super::tree::{NameId, Node, NodeId, Tree};
 use crate::cfg::syntax::{Expr, RuleId, Syntax};
+use crate::error::CompileErrorKind;
 use crate::regular::Language;
 use crate::util::counts::Counts;
 
@@ -37,6 +38,10 @@ pub(super) fn lower(syntax: &mut Syntax<'_>, mut tree: Tree<'_>, start: NodeId) 
         lowering.ignored = Some(lowering.share(body));
     }
     let start = lowering.lower(&start, Effort::Modest)?;
+    // Where no rule is left to blame, the parser could not say where.
+    if matches!(&start, Expr::Language(language) if language.dfa.is_empty()) {
+        return tree.source.fail(0, CompileErrorKind::Unsatisfiable);
+    }
     while let Some((name, rule)) = lowering.pending.pop() {
         let body = lowering.lower_body(name)?;
         lowering.syntax.define(rule, body);

@@ -2,16 +2,26 @@
 
 use std::ops::Range;
 
-use regex_syntax::ast::{self, Ast};
+use regex_syntax::ast::{self, Ast, ClassSetItem};
 use regex_syntax::hir::{self, Class, ClassUnicode, ClassUnicodeRange, Hir, HirKind, Look};
 
-use super::source::{MAX_NESTING, Parsed};
+use super::source::Parsed;
 use super::tree::{Boundary, Node, NodeId, Tree};
+use crate::error::CompileError;
 use crate::regular::char_set;
 use crate::util::counts::Counts;
 
+const MAX_REGEX_BYTES: usize = 1 << 20;
+
+/// Repeats, sequences and choices count as levels too.
+const MAX_REGEX_NESTING: u32 = 128;
+
 /// Two bytes such as `\w` stand for some 800 ranges, all of which the parser writes out.
 const MAX_UNICODE_CLASSES: usize = 4096;
+
+/// To ignore case in a class, the parser visits each of its characters.
+const FOLDED_CLASS_WEIGHT: usize = 16;
+const WIDE_RANGE: u32 = 256;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Flags<'s> {
@@ -25,10 +35,12 @@ pub(super) struct Flags<'s> {
 pub(super) fn read(tree: &mut Tree<'_>, span: Range<usize>, flags: Flags<'_>) -> Parsed<NodeId> {
     let (source, at) = (tree.source, span.start);
     let pattern = &source.text()[span];
+    if pattern.len() > MAX_REGEX_BYTES {
+        return source.over_limit(at, "bytes in a regex", MAX_REGEX_BYTES);
+    }
     let has = |letter| flags.letters.contains(letter);
     let parsed = ast::parse::ParserBuilder::new()
-        // A group that is repeated, and holds a choice of sequences, counts as four levels.
-        .nest_limit(2 * MAX_NESTING as u32)
+        .nest_limit(MAX_REGEX_NESTING)
         .ignore_whitespace(has('x'))
         .build()
         .parse(pattern);
@@ -47,7 +59,7 @@ pub(super) fn read(tree: &mut Tree<'_>, span: Range<usize>, flags: Flags<'_>) ->
             kind => source.invalid(at, format!("invalid regex: {kind}")),
         }
     })?;
-    ast::visit(&ast, Check { tree, at, flags })?;
+    ast::visit(&ast, Check { tree, at, refuse_lazy: flags.refuse_lazy, is_caseless: has('i') })?;
     let translated = hir::translate::TranslatorBuilder::new()
         .case_insensitive(has('i'))
         .multi_line(has('m'))
@@ -86,23 +98,30 @@ pub(super) fn add_caseless(tree: &mut Tree<'_>, text: &str) -> NodeId {
 struct Check<'a, 's> {
     tree: &'a mut Tree<'s>,
     at: usize,
-    flags: Flags<'a>,
+    refuse_lazy: bool,
+    /// Whether the `i` flag has been mentioned.
+    is_caseless: bool,
 }
 
 impl Check<'_, '_> {
-    fn count_class(&mut self, span: &ast::Span) -> Parsed<()> {
-        self.tree.unicode_classes += 1;
+    fn count_class(&mut self, span: &ast::Span, is_folded: bool) -> Parsed<()> {
+        self.tree.unicode_classes += if is_folded { FOLDED_CLASS_WEIGHT } else { 1 };
         if self.tree.unicode_classes <= MAX_UNICODE_CLASSES {
             return Ok(());
         }
         let what = r"Unicode classes such as `\w` and `\p{L}`";
         self.tree.source.over_limit(self.at + span.start.offset, what, MAX_UNICODE_CLASSES)
     }
+
+    fn note_flags(&mut self, flags: Option<&ast::Flags>) {
+        let state = flags.and_then(|flags| flags.flag_state(ast::Flag::CaseInsensitive));
+        self.is_caseless |= state.is_some();
+    }
 }
 
 impl ast::Visitor for Check<'_, '_> {
     type Output = ();
-    type Err = crate::CompileError;
+    type Err = CompileError;
 
     fn finish(self) -> Parsed<()> {
         Ok(())
@@ -110,23 +129,31 @@ impl ast::Visitor for Check<'_, '_> {
 
     fn visit_pre(&mut self, ast: &Ast) -> Parsed<()> {
         match ast {
-            Ast::ClassPerl(_) | Ast::ClassUnicode(_) => self.count_class(ast.span()),
-            Ast::Repetition(repeat) if self.flags.refuse_lazy && !repeat.greedy => {
-                let reason = "a terminal matches all it can; exclude the closing text instead";
+            Ast::Flags(set) => self.note_flags(Some(&set.flags)),
+            Ast::Group(group) => self.note_flags(group.flags()),
+            Ast::ClassPerl(_) => self.count_class(ast.span(), false)?,
+            Ast::ClassUnicode(_) => self.count_class(ast.span(), self.is_caseless)?,
+            Ast::Repetition(repeat) if self.refuse_lazy && !repeat.greedy => {
+                let reason = "it depends on a lexer; exclude the closing text instead";
                 let at = self.at + repeat.op.span.start.offset;
-                self.tree.source.unsupported(at, "lazy quantifier", reason)
+                return self.tree.source.unsupported(at, "lazy quantifier", reason);
             }
-            _ => Ok(()),
+            _ => {}
         }
+        Ok(())
     }
 
-    fn visit_class_set_item_pre(&mut self, item: &ast::ClassSetItem) -> Parsed<()> {
-        match item {
-            ast::ClassSetItem::Perl(_) | ast::ClassSetItem::Unicode(_) => {
-                self.count_class(item.span())
+    fn visit_class_set_item_pre(&mut self, item: &ClassSetItem) -> Parsed<()> {
+        let is_costly = match item {
+            ClassSetItem::Perl(_) | ClassSetItem::Unicode(_) => true,
+            ClassSetItem::Range(range) => {
+                self.is_caseless && u32::from(range.end.c) - u32::from(range.start.c) > WIDE_RANGE
             }
-            _ => Ok(()),
-        }
+            ClassSetItem::Bracketed(inner) => self.is_caseless && inner.negated,
+            ClassSetItem::Ascii(inner) => self.is_caseless && inner.negated,
+            _ => false,
+        };
+        if is_costly { self.count_class(item.span(), self.is_caseless) } else { Ok(()) }
     }
 }
 

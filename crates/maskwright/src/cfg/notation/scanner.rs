@@ -1,7 +1,10 @@
 //! The pieces that GBNF and Lark spell alike: blanks, literals, counts and brackets.
 
-use super::source::{MAX_NESTING, Parsed, Source};
+use super::source::{Parsed, Source};
 use crate::util::counts::Counts;
+
+/// Every pass recurses as deep as brackets nest.
+const MAX_NESTING: usize = 64;
 
 /// Where the two differ.
 pub(super) struct Dialect {
@@ -127,7 +130,7 @@ impl<'s> Scanner<'s> {
     /// Takes an opening bracket.
     pub(super) fn open(&mut self) -> Parsed<()> {
         if self.depth == MAX_NESTING {
-            return self.source.too_deep(self.at());
+            return self.source.over_limit(self.at(), "levels of brackets", MAX_NESTING);
         }
         self.depth += 1;
         self.next();

@@ -6,9 +6,6 @@ use crate::error::{CompileError, CompileErrorKind, Location};
 
 const MAX_SOURCE_BYTES: usize = 8 << 20;
 
-/// How deep groups may nest. Every pass recurses that deep.
-pub(super) const MAX_NESTING: usize = 64;
-
 pub(super) type Parsed<T> = Result<T, CompileError>;
 
 /// Places in it are byte offsets, until an error needs a line and column.
@@ -66,9 +63,5 @@ impl<'t> Source<'t> {
 
     pub(super) fn over_limit<T>(&self, at: usize, what: &'static str, limit: usize) -> Parsed<T> {
         self.fail(at, CompileErrorKind::LimitExceeded { what, limit })
-    }
-
-    pub(super) fn too_deep<T>(&self, at: usize) -> Parsed<T> {
-        self.over_limit(at, "levels of nesting", MAX_NESTING)
     }
 }

@@ -51,6 +51,6 @@ fn language() {
             let all: [int] = [12, 18];
             for i in 0..all.len() { if !done && i > 0 { all[i] += 1; } else { print(\"\\n\"); } }
         }"];
-    let refused = ["", "fn f() { let = 1; }", "fn f() { 1 }", "fn f(a) {}"];
+    let refused = ["", "fn f() { let 1 = 1; }", "fn f() { 1 }", "fn f(a) {}"];
     check(gbnf, &[(example!("language.gbnf"), &allowed, &refused)]);
 }
