@@ -19,7 +19,7 @@ const STEPS_PER_NODE: usize = 8;
 /// How much one automaton is worth, when the parser could also take its text in smaller pieces.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Effort {
-    /// For part of a rule: enough for a number or a string, with the whitespace around it.
+    /// For part of a rule: enough for a number or a string.
     Modest,
     /// For a terminal or a regex, which its author meant as one piece.
     Generous,
@@ -69,7 +69,7 @@ impl<'a> Automata<'a> {
     /// One automaton for `items` in turn, if they can be one, gain by it and are not too large.
     pub(super) fn attempt(&mut self, items: &'a [NodeId], effort: Effort) -> Option<Language> {
         let traits = self.survey.of_sequence(items);
-        if !traits.is_regular || traits.is_literal || traits.size > effort.max_size() {
+        if !traits.is_regular || traits.is_literal() || traits.size > effort.max_size() {
             return None;
         }
         if let Some(known) = self.attempts.get(&(items, effort)) {

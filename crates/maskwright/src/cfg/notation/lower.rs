@@ -3,13 +3,16 @@
 //! Masks are cached for each state of an automaton, so they are fast when a word, a number or a
 //! string is one automaton, and slow when the parser sees it a character at a time. Each largest
 //! regular part therefore becomes an automaton, and one that costs too much is tried in pieces.
+//!
+//! In a rule, named words are left apart. One `ws` and one `name` whose masks every place shares
+//! are quicker, cold and warm, than an automaton for each of `"," ws`, `name ws "="` and so on.
 
 use std::slice;
 
 use super::automata::{Automata, Effort};
 use super::loops;
 use super::source::Parsed;
-use super::survey::{MAX_DEPTH, Survey};
+use super::survey::{MAX_DEPTH, Survey, Traits};
 use super::tree::{NameId, Node, NodeId, Tree};
 use crate::cfg::syntax::{Expr, RuleId, Syntax};
 use crate::error::CompileErrorKind;
@@ -67,6 +70,7 @@ impl<'a> Lowering<'a, '_> {
     fn lower(&mut self, id: &'a NodeId, effort: Effort) -> Parsed<Expr> {
         let node = &self.tree[*id];
         if matches!(node, Node::Choice(_) | Node::Repeat(..))
+            && (effort == Effort::Generous || !self.survey[*id].has_word)
             && let Some(language) = self.automata.attempt(slice::from_ref(id), effort)
         {
             return Ok(Expr::Language(language));
@@ -107,11 +111,11 @@ impl<'a> Lowering<'a, '_> {
         self.automata.require(id).or_else(|error| source.fail(self.at, error.into()))
     }
 
-    /// Folds each run of regular neighbours.
+    /// Folds each run of neighbours that belong together.
     fn sequence(&mut self, items: &'a [NodeId], effort: Effort) -> Parsed<Expr> {
         let survey = self.survey;
         let mut parts = Vec::with_capacity(items.len());
-        for run in items.chunk_by(|&a, &b| survey[a].is_regular && survey[b].is_regular) {
+        for run in items.chunk_by(|&a, &b| belong_together(survey[a], survey[b], effort)) {
             match (run.len() > 1).then(|| self.automata.attempt(run, effort)).flatten() {
                 Some(language) => parts.push(Expr::Language(language)),
                 None => self.lower_into(&mut parts, run, effort)?,
@@ -143,7 +147,7 @@ impl<'a> Lowering<'a, '_> {
             let rule = self.declare(self.tree.definitions[name.index()].at);
             self.pending.push((name, rule));
             Expr::Rule(rule)
-        } else if traits.is_literal && is_small {
+        } else if traits.is_literal() && is_small {
             self.lower_body(name)?
         } else {
             let body = self.lower_body(name)?;
@@ -175,4 +179,11 @@ impl<'a> Lowering<'a, '_> {
     fn declare(&mut self, at: usize) -> RuleId {
         self.syntax.declare(self.tree.source.locate(at))
     }
+}
+
+fn belong_together(left: Traits, right: Traits, effort: Effort) -> bool {
+    // As in `[a-z] rest`, where `left` is how the word begins.
+    let begins_word = left.has_class && !left.has_loop;
+    let spans_words = left.has_word || (right.has_word && !begins_word);
+    left.is_regular && right.is_regular && (effort == Effort::Generous || !spans_words)
 }

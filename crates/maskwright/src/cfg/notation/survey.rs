@@ -15,8 +15,12 @@ pub(super) const MAX_DEPTH: u32 = 320;
 pub(super) struct Traits {
     /// Whether it can be made into one automaton.
     pub(super) is_regular: bool,
-    /// Whether it holds no class and no loop, so that tries serve it as well as an automaton.
-    pub(super) is_literal: bool,
+    pub(super) has_class: bool,
+    /// Whether it holds a repeat that may match more than once.
+    pub(super) has_loop: bool,
+    /// Whether it holds, outside any loop, a rule or terminal that has one: typically a word,
+    /// a number, a string or whitespace. Other places are likely to use that too.
+    pub(super) has_word: bool,
     /// Whether it matches the empty text. Known only for regular nodes and terminals.
     pub(super) is_nullable: bool,
     /// Its nodes and literal bytes. A repeat counts its body once.
@@ -25,10 +29,26 @@ pub(super) struct Traits {
 }
 
 impl Traits {
-    const LITERAL: Self =
-        Self { is_regular: true, is_literal: true, is_nullable: true, size: 1, depth: 1 };
-    const CLASS: Self = Self { is_literal: false, is_nullable: false, ..Self::LITERAL };
+    const EMPTY: Self = Self {
+        is_regular: true,
+        has_class: false,
+        has_loop: false,
+        has_word: false,
+        is_nullable: true,
+        size: 1,
+        depth: 1,
+    };
+    const CLASS: Self = Self { has_class: true, is_nullable: false, ..Self::EMPTY };
     const IRREGULAR: Self = Self { is_regular: false, ..Self::CLASS };
+
+    /// Tries serve such a node as well as an automaton would.
+    pub(super) fn is_literal(self) -> bool {
+        !self.has_class && !self.has_loop
+    }
+
+    fn as_word(self) -> Self {
+        Self { has_word: self.has_loop, ..self }
+    }
 }
 
 pub(super) struct Survey(Vec<Option<Traits>>);
@@ -105,29 +125,32 @@ impl Survey {
                 Traits { is_nullable: options.iter().any(|&id| self[id].is_nullable), ..all }
             }
             Node::Repeat(_, counts) => Traits {
-                is_literal: all.is_literal && counts.max <= 1,
+                has_loop: all.has_loop || counts.max > 1,
+                has_word: all.has_word && counts.max <= 1,
                 is_nullable: all.is_nullable || counts.min == 0,
                 ..all
             },
-            Node::Name(name) => self.of_sequence(&[tree.body(name)]),
+            Node::Name(name) => self.of_sequence(&[tree.body(name)]).as_word(),
             Node::Terminal(_) => {
-                Traits { is_regular: all.is_regular && tree.ignored.is_none(), ..all }
+                Traits { is_regular: all.is_regular && tree.ignored.is_none(), ..all.as_word() }
             }
             Node::Boundary(Boundary(look)) => {
                 Traits { is_nullable: holds_when_empty(look), ..Traits::CLASS }
             }
             Node::Whole { negated, .. } => {
-                Traits { is_literal: false, is_nullable: all.is_nullable != negated, ..all }
+                Traits { has_class: true, is_nullable: all.is_nullable != negated, ..all }
             }
         };
         self.0[id.index()] = Some(traits);
     }
 
     pub(super) fn of_sequence(&self, items: &[NodeId]) -> Traits {
-        let mut all = Traits::LITERAL;
+        let mut all = Traits::EMPTY;
         for item in items.iter().map(|&item| self[item]) {
             all.is_regular &= item.is_regular && item.depth < MAX_DEPTH;
-            all.is_literal &= item.is_literal;
+            all.has_class |= item.has_class;
+            all.has_loop |= item.has_loop;
+            all.has_word |= item.has_word;
             all.is_nullable &= item.is_nullable;
             all.size = all.size.saturating_add(item.size);
             all.depth = all.depth.max(item.depth + 1);

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use super::scanner::Scanner;
 use super::source::Parsed;
 use crate::cfg::syntax::TokenClass;
-use crate::vocabulary::{TokenId, Vocabulary};
+use crate::vocabulary::{TokenId, TrieNode, Vocabulary};
 
 pub(super) fn read(scanner: &mut Scanner<'_>, vocabulary: &Vocabulary) -> Parsed<TokenClass> {
     if scanner.eat("<[*]>") {
@@ -32,13 +32,16 @@ fn named(scanner: &mut Scanner<'_>, vocabulary: &Vocabulary) -> Parsed<TokenId> 
         return scanner.source.invalid(at, "expected a token, such as `<think>` or `<[7]>`");
     }
     let name = &rest[..=inside.len()];
-    vocabulary.special_token(name).map_or_else(
-        || {
-            let reason = format!("the vocabulary has no token named {name:?}; text goes in quotes");
-            scanner.source.invalid(at, reason)
-        },
-        Ok,
-    )
+    let ordinary = || {
+        let trie = vocabulary.trie();
+        let node = name.bytes().try_fold(TrieNode::ROOT, |node, byte| trie.child(node, byte))?;
+        Some(trie.at(node).first()?.token)
+    };
+    let Some(token) = vocabulary.special_token(name).or_else(ordinary) else {
+        let reason = format!("the vocabulary has no token named {name:?}; text goes in quotes");
+        return scanner.source.invalid(at, reason);
+    };
+    Ok(token)
 }
 
 fn range(scanner: &mut Scanner<'_>, vocabulary: &Vocabulary) -> Parsed<RangeInclusive<TokenId>> {

@@ -45,6 +45,8 @@ fn regular_parts_become_automata_and_literals_stay_text() {
         ("root ::= op | \"c\"\nop ::= \"a\" | \"b\"", "(('a'|'b')|'c')"),
         ("root ::= [a-z]+ [ ]* root? \")\"", "(L R* ')')"),
         ("root ::= [a-z]{1,5000} \"@\" [0-9]{1,4000}", "(L{1,5000} '@' L{1,4000})"),
+        ("root ::= \"(\" ws ws? \")\"\nws ::= \" \"+", "('(' L L* ')')"),
+        ("root ::= [a-z] rest\nrest ::= [a-z0-9]*", "L"),
         ("start: A (\"b\" | \"c\")\nA: \"a\"+ \"!\"\n%ignore \" \"", "((L L) (('b'|'c') L))"),
     ] {
         assert_eq!(outline(grammar), expected, "{grammar}");

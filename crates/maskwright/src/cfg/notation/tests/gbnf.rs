@@ -71,6 +71,13 @@ fn tokens_are_named_or_numbered() {
 }
 
 #[test]
+fn a_name_may_be_an_ordinary_tokens_text() {
+    let vocabulary = crate::Vocabulary::new(["<", "b>", "<b>"].map(Some), [TokenId(3)]).unwrap();
+    let mut matcher = Compiler::new(vocabulary).gbnf("root ::= <b>").unwrap().matcher();
+    assert_eq!(matcher.mask().unwrap().iter().collect::<Vec<_>>(), [TokenId(2)]);
+}
+
+#[test]
 fn faults_are_located() {
     check_faults(
         gbnf,
