@@ -41,10 +41,11 @@ pub(super) fn lower(syntax: &mut Syntax<'_>, mut tree: Tree<'_>, start: NodeId) 
         lowering.ignored = Some(lowering.share(body));
     }
     let start = lowering.lower(&start, Effort::Modest)?;
-    // Where no rule is left to blame, the parser could not say where.
+    // Later errors are located by rule, and a lone automaton is left without one.
     if matches!(&start, Expr::Language(language) if language.dfa.is_empty()) {
         return tree.source.fail(0, CompileErrorKind::Unsatisfiable);
     }
+    let start = lowering.share(start);
     while let Some((name, rule)) = lowering.pending.pop() {
         let body = lowering.lower_body(name)?;
         lowering.syntax.define(rule, body);

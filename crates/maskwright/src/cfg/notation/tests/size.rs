@@ -19,6 +19,14 @@ fn long_chains_of_rules_compile() {
 }
 
 #[test]
+fn the_deepest_automata_allowed_compile() {
+    let negations = chain(158, |this, next| format!("T{this}: ~T{next}"));
+    check(lark, &[(&format!("start: T0\n{negations}T158: /a/"), &["a"], &["b"])]);
+    let aliases = chain(315, |this, next| format!("T{this}: T{next}"));
+    check(lark, &[(&format!("start: ~T0\n{aliases}T315: /a/"), &["b"], &["a"])]);
+}
+
+#[test]
 fn rules_that_double_are_not_written_out() {
     for leaf in ["\"a\"?", "[ab]?"] {
         let rules = chain(60, |this, next| format!("r{this} ::= r{next} | \"-\" r{next}"));
