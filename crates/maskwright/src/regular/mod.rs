@@ -1,8 +1,8 @@
 //! Regular languages over Unicode scalar values. Knows nothing of JSON's escapes or of tokens.
 //!
-//! A `pattern` is written by `ecma` or by a grammar, relieved of counted repeats that only bound its length
-//! (`lengths`), compiled over the few classes of characters it tells apart (`alphabet`, `nfa`),
-//! made deterministic (`subsets`) and minimized (`minimize`).
+//! A `pattern` is written by `ecma` or by a grammar's front end, relieved of counted repeats that
+//! only bound its length (`lengths`), compiled over the few classes of characters it tells apart
+//! (`alphabet`, `nfa`), made deterministic (`subsets`) and minimized (`minimize`).
 
 mod alphabet;
 mod avoiding;
