@@ -12,6 +12,7 @@ pub(crate) mod char_set;
 mod combine;
 mod dfa;
 mod ecma;
+mod embedded;
 mod escaped;
 mod formats;
 mod interner;

@@ -1,35 +1,44 @@
 //! Compiles a pattern to a Thompson NFA over its classes of characters.
 //!
-//! `regex-automata`'s compiler knows neither such classes, nor look-around, nor finished automata
-//! as parts of a pattern.
+//! `regex-automata` knows neither classes nor look-around, so class `n` is given to it as the
+//! character `n`, each look-around's body as a pattern of its own, and each assertion or finished
+//! automaton as an empty capture group whose number says which. This file keeps that encoding to
+//! itself.
+
+use regex_automata::PatternID;
+use regex_automata::nfa::thompson::{self, State, Transition};
+use regex_automata::util::look;
+use regex_automata::util::primitives::StateID;
+use regex_syntax::hir::{self, ClassUnicode, ClassUnicodeRange, Hir};
 
 use super::alphabet::{Alphabet, ClassId};
 use super::budget::{Budget, TooLarge};
-use super::char_set::{CodeRange, LAST_CODE};
-use super::dfa::Dfa;
-use super::pattern::{Assertion, CharSetId, Direction, LookId, Node, Pattern};
-use crate::util::counts::Counts;
-use crate::util::id::id;
+use super::char_set::CodeRange;
+use super::embedded::{Embedded, classes_in};
+use super::pattern::{Assertion, AutomatonId, Direction, LookId, Node, Pattern};
 
-/// Counted repeats are unrolled, and it is this cost that stops them.
+/// Counted repeats are unrolled, and stop here.
+const MAX_NFA_BYTES: usize = 8 << 20;
 const STEPS_PER_STATE: usize = 16;
 
-id! {
-    /// A state of the NFA.
-    NfaState
+pub(super) type NfaState = StateID;
+
+pub(super) struct Nfa {
+    inner: thompson::NFA,
+    directions: Vec<Direction>,
+    /// Their states are numbered after those of `inner`.
+    embedded: Vec<Embedded>,
+    /// By state: see [`Self::last_copy`].
+    last_copies: Vec<NfaState>,
 }
 
 /// What a state does.
-#[derive(Clone, Copy)]
-pub(super) enum Action {
+pub(super) enum Action<'a> {
     /// Waits for a character.
-    Read {
-        set: CharSetId,
-        next: NfaState,
-        last_copy: NfaState,
-    },
-    Fork([NfaState; 2]),
-    Fail,
+    Read,
+    Skip(NfaState),
+    Fork(&'a [NfaState]),
+    ForkInTwo([NfaState; 2]),
     AtStart(NfaState),
     AtEnd(NfaState),
     Assert(Assertion, NfaState),
@@ -39,61 +48,112 @@ pub(super) enum Action {
     MatchBehind,
 }
 
-pub(super) struct Nfa {
-    actions: Vec<Action>,
-    start: NfaState,
-    looks: Vec<(Direction, NfaState)>,
-    /// By set of characters: its classes, in order.
-    classes: Vec<Vec<ClassId>>,
+/// What an empty capture group stands for.
+enum Marker {
+    Assertion(Assertion),
+    Automaton(AutomatonId),
+}
+
+impl Marker {
+    fn to_hir(&self) -> Hir {
+        let number = match *self {
+            Self::Assertion(Assertion { look, negated }) => 3 * look.index() + usize::from(negated),
+            Self::Automaton(id) => 3 * id.index() + 2,
+        };
+        // Group 0 is the whole pattern.
+        Hir::capture(hir::Capture {
+            index: 1 + number as u32,
+            name: None,
+            sub: Box::new(Hir::empty()),
+        })
+    }
+
+    /// The marker that a state opens, which it does with an even slot, and the state after it.
+    fn of(state: &State) -> Option<(Self, NfaState)> {
+        let State::Capture { next, group_index, slot, .. } = *state else { return None };
+        let number =
+            group_index.as_usize().checked_sub(1).filter(|_| slot.as_usize().is_multiple_of(2))?;
+        let marker = match number % 3 {
+            2 => Self::Automaton(AutomatonId::new(number / 3)),
+            kind => {
+                Self::Assertion(Assertion { look: LookId::new(number / 3), negated: kind == 1 })
+            }
+        };
+        Some((marker, next))
+    }
 }
 
 /// The NFA finds a match of `root` anywhere in the text.
 pub(super) fn compile(
-    mut pattern: Pattern,
+    pattern: Pattern,
     root: &Node,
     budget: &Budget,
 ) -> Result<(Alphabet, Nfa), TooLarge> {
-    let any = pattern.char_set(&[(0, LAST_CODE)]);
+    // Every body has a table of capture groups, as long as the last assertion's number.
+    budget.spend(
+        (pattern.looks.len() + 1).saturating_mul(pattern.looks.len() + pattern.automata.len()),
+    )?;
     let alphabet = Alphabet::splitting(pattern.char_sets.slices(), budget)?;
-    let classes = pattern.char_sets.slices().iter().map(|set| classes_of(set, &alphabet)).collect();
+    let last_class = symbol(ClassId::new(alphabet.class_count() - 1)).ok_or(TooLarge)?;
+    let sets = pattern.char_sets.slices().iter().map(|set| symbols(set, &alphabet)).collect();
+    let lowering = Lowering { sets, last_class, budget };
 
-    let mut builder = Builder { actions: Vec::new(), any, budget };
-    let mut looks = Vec::with_capacity(pattern.looks.len());
-    for look in &pattern.looks {
-        let start = match look.direction {
-            Direction::Ahead => {
-                let end = builder.push(Action::Match)?;
-                builder.node(&look.body, end)?
-            }
-            Direction::Behind => builder.search(&look.body, Action::MatchBehind)?,
-        };
-        looks.push((look.direction, start));
+    let bodies = pattern.looks.iter().map(|look| match look.direction {
+        Direction::Ahead => lowering.lower(&look.body),
+        Direction::Behind => lowering.search(&look.body),
+    });
+    let hirs: Vec<Hir> = bodies.chain([lowering.search(root)]).collect::<Result<_, _>>()?;
+    let inner = thompson::Compiler::new()
+        .configure(thompson::Config::new().nfa_size_limit(Some(MAX_NFA_BYTES)))
+        .build_many_from_hir(&hirs)
+        .map_err(|_| TooLarge)?;
+    let directions = pattern.looks.iter().map(|look| look.direction).collect();
+    let last_copies = last_copies(inner.states());
+    budget.spend(
+        STEPS_PER_STATE * inner.states().len() + pattern.automata.len() * alphabet.class_count(),
+    )?;
+    let classes: Vec<_> = pattern.automata.iter().map(|dfa| classes_in(dfa, &alphabet)).collect();
+    let mut nfa = Nfa { inner, directions, embedded: Vec::new(), last_copies };
+    for marker in (0..nfa.inner.states().len()).map(NfaState::must) {
+        if let Some((Marker::Automaton(id), exit)) = Marker::of(nfa.inner.state(marker)) {
+            let (dfa, classes) =
+                (pattern.automata[id.index()].clone(), classes[id.index()].clone());
+            budget.spend(STEPS_PER_STATE * dfa.state_count())?;
+            nfa.embedded.push(Embedded { marker, first: nfa.state_count(), dfa, classes, exit });
+        }
     }
-    let start = builder.search(root, Action::Match)?;
-    Ok((alphabet, Nfa { actions: builder.actions, start, looks, classes }))
+    Ok((alphabet, nfa))
 }
 
 impl Nfa {
     pub(super) fn state_count(&self) -> usize {
-        self.actions.len()
+        self.embedded.last().map_or(self.inner.states().len(), Embedded::end)
+    }
+
+    /// The automaton that a state belongs to, unless it is one of `inner`'s.
+    #[inline]
+    fn owner(&self, state: NfaState) -> Option<&Embedded> {
+        let earlier = self.embedded.partition_point(|embedded| embedded.first <= state.as_usize());
+        self.embedded[..earlier].last()
     }
 
     pub(super) fn start(&self) -> NfaState {
-        self.start
+        self.start_of(LookId::new(self.directions.len()))
     }
 
     /// A look-behind's start first skips any text, so it is entered once, before the text.
     pub(super) fn start_of(&self, look: LookId) -> NfaState {
-        self.looks[look.index()].1
+        let start = self.inner.start_pattern(PatternID::must(look.index()));
+        start.expect("each look-around was compiled as a pattern")
     }
 
     pub(super) fn direction(&self, look: LookId) -> Direction {
-        self.looks[look.index()].0
+        self.directions[look.index()]
     }
 
     /// Inner ones first.
     pub(super) fn look_behinds(&self) -> impl Iterator<Item = LookId> {
-        let looks = (0..self.looks.len()).map(LookId::new);
+        let looks = (0..self.directions.len()).map(LookId::new);
         looks.filter(|&look| self.direction(look) == Direction::Behind)
     }
 
@@ -101,140 +161,136 @@ impl Nfa {
     /// all that a later one does, so a set needs only its earliest; were all kept,
     /// `^.{1,40}@.{1,40}$` would remember where each `@` was. Any other state is its own last copy.
     pub(super) fn last_copy(&self, state: NfaState) -> NfaState {
-        match self.actions.get(state.index()) {
-            Some(&Action::Read { last_copy, .. }) => last_copy,
-            _ => state,
-        }
+        self.last_copies.get(state.as_usize()).copied().unwrap_or(state)
     }
 
     #[inline]
-    pub(super) fn action(&self, state: NfaState) -> Action {
-        self.actions[state.index()]
+    pub(super) fn action(&self, state: NfaState) -> Action<'_> {
+        if let Some(embedded) = self.owner(state) {
+            return embedded.action(state);
+        }
+        match *self.inner.state(state) {
+            State::ByteRange { .. } | State::Sparse(_) | State::Dense(_) => Action::Read,
+            State::Fail => Action::Fork(&[]),
+            State::Union { ref alternates } => Action::Fork(alternates),
+            State::BinaryUnion { alt1, alt2 } => Action::ForkInTwo([alt1, alt2]),
+            State::Look { look: look::Look::Start, next } => Action::AtStart(next),
+            State::Look { next, .. } => Action::AtEnd(next),
+            State::Capture { next, .. } => match Marker::of(self.inner.state(state)) {
+                Some((Marker::Assertion(assertion), _)) => Action::Assert(assertion, next),
+                Some((Marker::Automaton(_), _)) => self.embedded
+                    [self.embedded.partition_point(|embedded| embedded.marker < state)]
+                .enter(),
+                None => Action::Skip(next),
+            },
+            State::Match { pattern_id } => match self.directions.get(pattern_id.as_usize()) {
+                Some(Direction::Behind) => Action::MatchBehind,
+                _ => Action::Match,
+            },
+        }
     }
 
     /// Where `state` goes on a character of `class`.
     #[inline]
     pub(super) fn read(&self, state: NfaState, class: ClassId) -> Option<NfaState> {
-        let Action::Read { set, next, .. } = self.action(state) else { return None };
-        self.classes[set.index()].binary_search(&class).is_ok().then_some(next)
+        if let Some(embedded) = self.owner(state) {
+            return embedded.read(state, class);
+        }
+        let read_byte = |state, byte| match self.inner.state(state) {
+            State::ByteRange { trans } => trans.matches_byte(byte).then_some(trans.next),
+            State::Sparse(transitions) => transitions.matches_byte(byte),
+            State::Dense(transitions) => transitions.matches_byte(byte),
+            _ => None,
+        };
+        match symbol(class)? {
+            symbol if symbol.is_ascii() => read_byte(state, symbol as u8),
+            symbol => symbol.encode_utf8(&mut [0; 4]).bytes().try_fold(state, read_byte),
+        }
     }
 }
 
-fn classes_of(set: &[CodeRange], alphabet: &Alphabet) -> Vec<ClassId> {
+/// Copies lie in a row: a state that reads, a fork to the next copy or the common exit, and so on.
+fn last_copies(states: &[State]) -> Vec<NfaState> {
+    let ranges = |transition: &Transition| (transition.start, transition.end);
+    let mut last_copies: Vec<_> = (0..states.len()).map(NfaState::must).collect();
+    for (index, row) in states.windows(3).enumerate().rev() {
+        if let State::BinaryUnion { alt1: next_copy, alt2: exit } = row[1]
+            && next_copy.as_usize() == index + 2
+            && let Some((ours, fork)) = as_class(&row[0])
+            && let Some((theirs, _)) = as_class(&row[2])
+            && fork.as_usize() == index + 1
+            && ours.iter().map(ranges).eq(theirs.iter().map(ranges))
+            && let last = last_copies[index + 2]
+            && as_class(&states[last.as_usize()]).is_some_and(|(_, after)| after == exit)
+        {
+            last_copies[index] = last;
+        }
+    }
+    last_copies
+}
+
+/// A state's transitions and their target, if they have only one.
+fn as_class(state: &State) -> Option<(&[Transition], NfaState)> {
+    let transitions = match state {
+        State::ByteRange { trans } => std::slice::from_ref(trans),
+        State::Sparse(sparse) => &sparse.transitions,
+        _ => return None,
+    };
+    let next = transitions.first()?.next;
+    transitions.iter().all(|transition| transition.next == next).then_some((transitions, next))
+}
+
+/// The character that stands for `class`. They run out at the surrogates.
+fn symbol(class: ClassId) -> Option<char> {
+    char::from_u32(class.index().min(0xD800) as u32)
+}
+
+fn symbols(set: &[CodeRange], alphabet: &Alphabet) -> ClassUnicode {
     let runs = set.iter().flat_map(|&(first, last)| alphabet.runs(first..=last));
-    let mut classes: Vec<_> = runs.map(|(_, class)| class).collect();
-    classes.sort_unstable();
-    classes.dedup();
-    classes
+    let symbols = runs.filter_map(|(_, class)| symbol(class));
+    ClassUnicode::new(symbols.map(|symbol| ClassUnicodeRange::new(symbol, symbol)))
 }
 
-/// Whether every match begins where the text does.
-fn is_anchored(node: &Node) -> bool {
-    match node {
-        Node::Start => true,
-        Node::Sequence(items) => items.iter().any(is_anchored),
-        Node::Choice(options) => options.iter().all(is_anchored),
-        _ => false,
-    }
-}
-
-/// Works backwards: each method is given the state that follows, and returns where to begin.
-struct Builder<'a> {
-    actions: Vec<Action>,
-    any: CharSetId,
+struct Lowering<'a> {
+    sets: Vec<ClassUnicode>,
+    last_class: char,
     budget: &'a Budget,
 }
 
-type Built = Result<NfaState, TooLarge>;
-
-impl Builder<'_> {
+impl Lowering<'_> {
     /// Any text, then `node`.
-    fn search(&mut self, node: &Node, end: Action) -> Built {
-        let end = self.push(end)?;
-        let start = self.node(node, end)?;
-        if is_anchored(node) {
-            return Ok(start);
+    fn search(&self, node: &Node) -> Result<Hir, TooLarge> {
+        let body = self.lower(node)?;
+        if body.properties().look_set_prefix().contains(hir::Look::Start) {
+            return Ok(body);
         }
-        self.repeat(&Node::Char(self.any), Counts::ANY, start)
+        let any = ClassUnicode::new([ClassUnicodeRange::new('\0', self.last_class)]);
+        Ok(Hir::concat(vec![repetition(Hir::class(hir::Class::Unicode(any)), 0, None), body]))
     }
 
-    fn node(&mut self, node: &Node, next: NfaState) -> Built {
-        self.budget.spend(1)?;
-        match node {
-            Node::Char(set) => self.read(*set, next),
-            Node::Sequence(items) => {
-                items.iter().rev().try_fold(next, |next, item| self.node(item, next))
+    fn lower(&self, node: &Node) -> Result<Hir, TooLarge> {
+        let lower_all = |nodes: &[Node]| -> Result<Vec<Hir>, TooLarge> {
+            nodes.iter().map(|node| self.lower(node)).collect()
+        };
+        Ok(match node {
+            Node::Char(set) => {
+                let symbols = &self.sets[set.index()];
+                self.budget.spend(symbols.ranges().len())?;
+                Hir::class(hir::Class::Unicode(symbols.clone()))
             }
-            Node::Choice(options) => {
-                let starts: Result<_, _> = options.iter().map(|one| self.node(one, next)).collect();
-                self.fork(starts?)
+            Node::Sequence(items) => Hir::concat(lower_all(items)?),
+            Node::Choice(options) => Hir::alternation(lower_all(options)?),
+            Node::Repeat(body, count) => {
+                repetition(self.lower(body)?, count.min, count.is_bounded().then_some(count.max))
             }
-            Node::Repeat(body, count) => self.repeat(body, *count, next),
-            Node::Automaton(dfa, sets) => self.automaton(dfa, sets, next),
-            Node::Start => self.push(Action::AtStart(next)),
-            Node::End => self.push(Action::AtEnd(next)),
-            Node::Assert(assertion) => self.push(Action::Assert(*assertion, next)),
-        }
+            Node::Start => Hir::look(hir::Look::Start),
+            Node::End => Hir::look(hir::Look::End),
+            Node::Assert(assertion) => Marker::Assertion(*assertion).to_hir(),
+            Node::Automaton(id) => Marker::Automaton(*id).to_hir(),
+        })
     }
+}
 
-    fn repeat(&mut self, body: &Node, count: Counts, exit: NfaState) -> Built {
-        let mut required = count.min;
-        let mut start = exit;
-        if !count.is_bounded() {
-            let again = self.push(Action::Fail)?;
-            let turn = self.node(body, again)?;
-            self.actions[again.index()] = Action::Fork([turn, exit]);
-            start = if required == 0 { again } else { turn };
-            required = required.saturating_sub(1);
-        } else if let Node::Char(set) = body {
-            start = self.optional_chars(*set, count.max - count.min, exit)?;
-        } else {
-            for _ in count.min..count.max {
-                let turn = self.node(body, start)?;
-                start = self.push(Action::Fork([turn, exit]))?;
-            }
-        }
-        (0..required).try_fold(start, |next, _| self.node(body, next))
-    }
-
-    /// The copies lie in a row, earliest first, which is how sets of states find redundant ones.
-    fn optional_chars(&mut self, set: CharSetId, copies: u32, exit: NfaState) -> Built {
-        self.budget.spend((copies as usize).saturating_mul(2 * STEPS_PER_STATE))?;
-        let (first, end) = (self.actions.len(), self.actions.len() + 2 * copies as usize);
-        let state = |index| if index < end { NfaState::new(index) } else { exit };
-        for fork in (first..end).step_by(2) {
-            let read = Action::Read { set, next: state(fork + 2), last_copy: state(end - 1) };
-            self.actions.extend([Action::Fork([state(fork + 1), exit]), read]);
-        }
-        Ok(state(first))
-    }
-
-    fn automaton(&mut self, dfa: &Dfa, sets: &[CharSetId], exit: NfaState) -> Built {
-        let entries: Vec<_> =
-            dfa.table.states().map(|_| self.push(Action::Fail)).collect::<Result<_, _>>()?;
-        for (state, entry) in dfa.table.states().zip(&entries) {
-            self.budget.spend(sets.len())?;
-            let mut ways = Vec::from_iter(dfa.is_accepting(state).then_some(exit));
-            for (class, target) in dfa.table.edges(state) {
-                ways.push(self.read(sets[class.index()], entries[target.index()])?);
-            }
-            self.actions[entry.index()] = Action::Fork([self.fork(ways)?; 2]);
-        }
-        self.fork(Vec::from_iter(dfa.start().map(|start| entries[start.index()])))
-    }
-
-    fn fork(&mut self, mut ways: Vec<NfaState>) -> Built {
-        let Some(last) = ways.pop() else { return self.push(Action::Fail) };
-        ways.into_iter().try_fold(last, |others, way| self.push(Action::Fork([way, others])))
-    }
-
-    fn read(&mut self, set: CharSetId, next: NfaState) -> Built {
-        self.push(Action::Read { set, next, last_copy: NfaState::new(self.actions.len()) })
-    }
-
-    fn push(&mut self, action: Action) -> Built {
-        self.budget.spend(STEPS_PER_STATE)?;
-        self.actions.push(action);
-        Ok(NfaState::new(self.actions.len() - 1))
-    }
+fn repetition(body: Hir, min: u32, max: Option<u32>) -> Hir {
+    Hir::repetition(hir::Repetition { min, max, greedy: true, sub: Box::new(body) })
 }

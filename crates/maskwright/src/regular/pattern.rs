@@ -19,10 +19,16 @@ id! {
     LookId
 }
 
+id! {
+    /// One of the finished automata that stand in a pattern.
+    AutomatonId
+}
+
 /// Makes the nodes of one regular expression, and holds what they refer to.
 pub(crate) struct Pattern {
     /// A look-around comes after those nested in it.
     pub(super) looks: Vec<Look>,
+    pub(super) automata: Vec<Arc<Dfa>>,
     /// Each is normalized.
     pub(super) char_sets: Interner<CodeRange>,
     /// The look-arounds that ask about one character, which all boundaries share.
@@ -34,8 +40,7 @@ pub(crate) enum Node {
     Sequence(Vec<Node>),
     Choice(Vec<Node>),
     Repeat(Box<Node>, Counts),
-    /// A finished automaton, and the characters of each of its classes.
-    Automaton(Arc<Dfa>, Box<[CharSetId]>),
+    Automaton(AutomatonId),
     /// The start of the text.
     Start,
     /// The end of the text.
@@ -77,7 +82,12 @@ impl Node {
 
 impl Pattern {
     pub(crate) fn new() -> Self {
-        Self { looks: Vec::new(), char_sets: Interner::new(), neighbours: Vec::new() }
+        Self {
+            looks: Vec::new(),
+            automata: Vec::new(),
+            char_sets: Interner::new(),
+            neighbours: Vec::new(),
+        }
     }
 
     /// The ranges must be normalized.
@@ -116,8 +126,11 @@ impl Pattern {
             budget.spend(1)?;
             classes[class.index()].push(codes.into_inner());
         }
-        let sets = classes.iter().map(|ranges| self.char_set(ranges)).collect();
-        Ok(Node::Automaton(Arc::clone(dfa), sets))
+        for ranges in classes {
+            self.char_set(&ranges);
+        }
+        self.automata.push(Arc::clone(dfa));
+        Ok(Node::Automaton(AutomatonId::new(self.automata.len() - 1)))
     }
 
     /// Asserts that `body` matches all the rest of the text or, if `negated`, that it does not.

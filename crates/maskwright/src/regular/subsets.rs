@@ -37,7 +37,7 @@ const EVERYTHING: SetId = SetId::new(1);
 const NO_DUTIES: DutiesId = DutiesId::new(0);
 
 /// Where a thread rests once it has matched: it reads any text, and only its duties still count.
-const MATCHED: NfaState = NfaState::new(u32::MAX as usize);
+const MATCHED: NfaState = NfaState::MAX;
 
 /// What hashing and perhaps storing a set costs, besides its threads.
 const STEPS_PER_SET: usize = 4;
@@ -216,7 +216,7 @@ impl<'a> Sets<'a> {
         {
             self.budget.spend(1)?;
             let is_new = if thread.duties == NO_DUTIES && thread.state != MATCHED {
-                let index = 2 * thread.state.index() + usize::from(thread.at_end);
+                let index = 2 * thread.state.as_usize() + usize::from(thread.at_end);
                 std::mem::replace(&mut self.visits[index], mark) != mark
             } else {
                 thread.state == MATCHED || visited_with_duties.insert(thread)
@@ -235,11 +235,12 @@ impl<'a> Sets<'a> {
         let action =
             if thread.state == MATCHED { Action::Match } else { self.nfa.action(thread.state) };
         match action {
-            Action::Read { .. } if thread.at_end => {}
-            Action::Read { .. } | Action::MatchBehind => self.settled.push(thread),
+            Action::Read if thread.at_end => {}
+            Action::Read | Action::MatchBehind => self.settled.push(thread),
             Action::Match => self.settled.push(to(MATCHED)),
-            Action::Fail => {}
-            Action::Fork(nexts) => self.pending.extend(nexts.map(to)),
+            Action::Skip(next) => self.pending.push(to(next)),
+            Action::Fork(nexts) => self.pending.extend(nexts.iter().copied().map(to)),
+            Action::ForkInTwo(nexts) => self.pending.extend(nexts.map(to)),
             Action::AtStart(next) => self.pending.extend(self.at_start.then(|| to(next))),
             Action::AtEnd(next) => self.pending.push(Thread { at_end: true, ..to(next) }),
             Action::Assert(Assertion { look, negated }, next) => {

@@ -1,0 +1,62 @@
+//! Finished automata that stand in a pattern, as further states of its NFA.
+
+use std::sync::Arc;
+
+use super::alphabet::{Alphabet, ClassId};
+use super::char_set::LAST_CODE;
+use super::dfa::Dfa;
+use super::nfa::{Action, NfaState};
+use super::table::StateId;
+
+/// One copy of an automaton. Each of its states becomes two: a way in, and then one that reads.
+pub(super) struct Embedded {
+    /// The state of the NFA that stands for it.
+    pub(super) marker: NfaState,
+    pub(super) first: usize,
+    pub(super) dfa: Arc<Dfa>,
+    /// The automaton's class for each of the pattern's.
+    pub(super) classes: Arc<[ClassId]>,
+    pub(super) exit: NfaState,
+}
+
+/// The pattern's alphabet tells apart all that the automaton's does.
+pub(super) fn classes_in(dfa: &Dfa, alphabet: &Alphabet) -> Arc<[ClassId]> {
+    let mut classes = vec![ClassId::new(0); alphabet.class_count()];
+    for (codes, class) in alphabet.runs(0..=LAST_CODE) {
+        classes[class.index()] = dfa.table.alphabet.class_of_code(*codes.start());
+    }
+    classes.into()
+}
+
+impl Embedded {
+    pub(super) fn end(&self) -> usize {
+        self.first + 2 * self.dfa.state_count()
+    }
+
+    pub(super) fn enter(&self) -> Action<'_> {
+        self.dfa.start().map_or(Action::Fork(&[]), |start| Action::Skip(self.way_into(start)))
+    }
+
+    pub(super) fn action(&self, state: NfaState) -> Action<'_> {
+        let reading = NfaState::must(state.as_usize() + 1);
+        match self.own_state(state) {
+            own if state != self.way_into(own) => Action::Read,
+            own if self.dfa.is_accepting(own) => Action::ForkInTwo([reading, self.exit]),
+            _ => Action::Skip(reading),
+        }
+    }
+
+    pub(super) fn read(&self, state: NfaState, class: ClassId) -> Option<NfaState> {
+        self.dfa
+            .next(self.own_state(state), self.classes[class.index()])
+            .map(|next| self.way_into(next))
+    }
+
+    fn own_state(&self, state: NfaState) -> StateId {
+        StateId::new((state.as_usize() - self.first) / 2)
+    }
+
+    fn way_into(&self, state: StateId) -> NfaState {
+        NfaState::must(self.first + 2 * state.index())
+    }
+}
