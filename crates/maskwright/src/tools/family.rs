@@ -4,8 +4,8 @@ use std::sync::{Arc, OnceLock};
 
 use serde::Deserialize;
 
-use super::template::is_delimited;
-use crate::cfg::tags::{Place, Style, Value};
+use super::template::{is_bare, is_delimited};
+use crate::cfg::tags::{Place, Style};
 use crate::error::{CompileError, CompileErrorKind, Location};
 
 /// Real descriptions are under a kilobyte.
@@ -104,8 +104,8 @@ impl ToolFamily {
         if json.len() > MAX_DESCRIPTION_BYTES {
             return Err(Place::default().over_limit("bytes in a family", MAX_DESCRIPTION_BYTES));
         }
-        let description: Description =
-            serde_json::from_str(Value::parse(json)?.text).map_err(|error| {
+        let description: Description = serde_json::from_str(json.trim_start_matches('\u{feff}'))
+            .map_err(|error| {
                 let at =
                     Location::Text { resource: None, line: error.line(), column: error.column() };
                 let reason = error.to_string().escape_debug().to_string();
@@ -135,6 +135,10 @@ impl Description {
             starts.push(begin.clone());
         }
         require(self.preamble.is_none() || self.answer.is_some(), "preamble", "needs `answer`")?;
+
+        let ends_value = |end: &str| !end.bytes().next().is_some_and(is_bare);
+        let continues_value = "`end` may not begin as if it continued a number";
+        require(self.answer.iter().all(|it| ends_value(&it.end)), "answer", continues_value)?;
 
         let is_list = |length| (1..=MAX_ALTERNATIVES).contains(&length);
         let list = &format!("each list needs 1 to {MAX_ALTERNATIVES} alternatives");
@@ -175,9 +179,7 @@ impl Description {
             && (self.calls.iter().flat_map(|call| &call.end))
                 .all(|end| are_distinct(&[end, &style.begin]));
         require(is_clear, "parameters", "one alternative begins with another")?;
-        let ends_values =
-            !style.end.starts_with(|c: char| c.is_alphanumeric() || "+-.".contains(c));
-        require(ends_values, "parameters", "`end` may not begin as if it continued a number")
+        require(ends_value(&style.end), "parameters", continues_value)
     }
 }
 

@@ -99,8 +99,11 @@ impl<'r> Plan<'r> {
             section_begins.retain(|section| {
                 !family.calls.iter().any(|call| may_begin_json(&[section, &*call.begin].concat()))
             });
-            if section_begins.is_empty() && !tools.is_empty() {
-                let reason = "this family's calls cannot be told from an answer in JSON";
+            let thought = family.reasoning.as_ref().filter(|_| reasoning == Reasoning::MayOpen);
+            if section_begins.is_empty() && !tools.is_empty()
+                || thought.is_some_and(|wrapper| may_begin_json(&wrapper.begin))
+            {
+                let reason = "this family's calls or reasoning begin as an answer in JSON could";
                 return Err(root.child("response_schema").unsupported("response_schema", reason));
             }
         }

@@ -148,3 +148,8 @@ pub(super) fn is_delimited(mut text: &str) -> bool {
     }
     true
 }
+
+/// Whether a byte may be part of a JSON number or word, and so cannot be what ends one.
+pub(super) fn is_bare(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || b"+-.".contains(&byte)
+}

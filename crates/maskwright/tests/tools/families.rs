@@ -3,34 +3,34 @@
 use maskwright::{Reasoning, ToolFamily, ToolRequest};
 use serde_json::json;
 
-use crate::kit::{ALL_MARKERS, Markers, Model, assert_error, calls, f_and_g, request};
+use crate::kit::{ALL_MARKERS, Markers, Model, assert_error, calls, f_and_g, request, streamed};
 
-/// `ARGS` stands for the arguments of `f` as JSON.
+/// `$` stands for the arguments of `f` as JSON.
 const REPLIES: [(&str, &str); 18] = [
     (
         "hermes",
-        "<think>\nhm\n</think>\n\nok\n<tool_call>\n{\"name\": \"f\", \"arguments\": ARGS}\n</tool_call>\n<tool_call>\n{\"name\": \"g\", \"arguments\": {}}\n</tool_call>",
+        "<think>\nhm\n</think>\n\nok\n<tool_call>\n{\"name\": \"f\", \"arguments\": $}\n</tool_call>\n<tool_call>\n{\"name\": \"g\", \"arguments\": {}}\n</tool_call>",
     ),
     (
         "qwen3-coder",
         "ok\n\n<tool_call>\n<function=f>\n<parameter=s>\nx\n</parameter>\n<parameter=n>\n1\n</parameter>\n</function>\n</tool_call>\n<tool_call>\n<function=g>\n</function>\n</tool_call>",
     ),
-    ("llama-3", r#"{"name": "f", "parameters": ARGS}"#),
-    ("llama-3", r#"ok<|python_tag|>{"name": "f", "parameters": ARGS}"#),
+    ("llama-3", r#"{"name": "f", "parameters": $}"#),
+    ("llama-3", r#"ok<|python_tag|>{"name": "f", "parameters": $}"#),
     (
         "mistral-v3",
-        r#"[TOOL_CALLS][{"name": "f", "arguments": ARGS, "id": "a1B2c3D4e"}, {"name": "g", "arguments": {}}]"#,
+        r#"[TOOL_CALLS][{"name": "f", "arguments": $, "id": "a1B2c3D4e"}, {"name": "g", "arguments": {}}]"#,
     ),
-    ("mistral-v3", r#"[TOOL_CALLS] [{"name": "f", "arguments": ARGS}]"#),
-    ("mistral-v11", "[TOOL_CALLS]f[CALL_ID]a1B2c3D4e[ARGS]ARGS[TOOL_CALLS]g[ARGS]{}"),
-    ("mistral-v13", "[THINK]hm[/THINK]ok[TOOL_CALLS]f[ARGS]ARGS[TOOL_CALLS]g[ARGS]{}"),
+    ("mistral-v3", r#"[TOOL_CALLS] [{"name": "f", "arguments": $}]"#),
+    ("mistral-v11", "[TOOL_CALLS]f[CALL_ID]a1B2c3D4e[ARGS]$[TOOL_CALLS]g[ARGS]{}"),
+    ("mistral-v13", "[THINK]hm[/THINK]ok[TOOL_CALLS]f[ARGS]$[TOOL_CALLS]g[ARGS]{}"),
     (
         "deepseek-v3",
-        "<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>function<｜tool▁sep｜>f\n```json\nARGS\n```<｜tool▁call▁end｜>\n<｜tool▁call▁begin｜>function<｜tool▁sep｜>g\n```json\n{}\n```<｜tool▁call▁end｜><｜tool▁calls▁end｜>",
+        "<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>function<｜tool▁sep｜>f\n```json\n$\n```<｜tool▁call▁end｜>\n<｜tool▁call▁begin｜>function<｜tool▁sep｜>g\n```json\n{}\n```<｜tool▁call▁end｜><｜tool▁calls▁end｜>",
     ),
     (
         "deepseek-v3.1",
-        "ok<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>f<｜tool▁sep｜>ARGS<｜tool▁call▁end｜><｜tool▁call▁begin｜>g<｜tool▁sep｜>{}<｜tool▁call▁end｜><｜tool▁calls▁end｜>",
+        "ok<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>f<｜tool▁sep｜>$<｜tool▁call▁end｜><｜tool▁call▁begin｜>g<｜tool▁sep｜>{}<｜tool▁call▁end｜><｜tool▁calls▁end｜>",
     ),
     (
         "deepseek-v3.2",
@@ -42,11 +42,11 @@ const REPLIES: [(&str, &str); 18] = [
     ),
     (
         "harmony",
-        "<|channel|>analysis<|message|>hm<|end|><|start|>assistant<|channel|>commentary to=functions.f <|constrain|>json<|message|>ARGS<|call|>",
+        "<|channel|>analysis<|message|>hm<|end|><|start|>assistant<|channel|>commentary to=functions.f <|constrain|>json<|message|>$<|call|>",
     ),
     (
         "harmony",
-        "<|channel|>commentary<|message|>ok<|end|><|start|>assistant to=functions.f<|channel|>commentary json<|message|>ARGS<|call|>",
+        "<|channel|>commentary<|message|>ok<|end|><|start|>assistant to=functions.f<|channel|>commentary json<|message|>$<|call|>",
     ),
     (
         "harmony",
@@ -54,7 +54,7 @@ const REPLIES: [(&str, &str); 18] = [
     ),
     (
         "kimi-k2",
-        "ok<|tool_calls_section_begin|><|tool_call_begin|>functions.f:9<|tool_call_argument_begin|>ARGS<|tool_call_end|><|tool_call_begin|>functions.g:10<|tool_call_argument_begin|>{}<|tool_call_end|><|tool_calls_section_end|>",
+        "ok<|tool_calls_section_begin|><|tool_call_begin|>functions.f:9<|tool_call_argument_begin|>$<|tool_call_end|><|tool_call_begin|>functions.g:10<|tool_call_argument_begin|>{}<|tool_call_end|><|tool_calls_section_end|>",
     ),
     (
         "glm-4.5",
@@ -66,14 +66,16 @@ const REPLIES: [(&str, &str); 18] = [
     ),
 ];
 
+fn replies() -> [(&'static str, String); REPLIES.len()] {
+    REPLIES.map(|(family, text)| (family, text.replace('$', r#"{"s": "x", "n": 1}"#)))
+}
+
 #[test]
 fn each_family_accepts_its_replies_and_reads_them_back() {
     assert!(ToolFamily::names().all(|name| REPLIES.iter().any(|reply| reply.0 == name)));
     for model in ALL_MARKERS.map(Model::new) {
-        for (family, text) in REPLIES {
+        for (family, text) in replies() {
             let request = request(family, f_and_g()).reasoning(Reasoning::MayOpen);
-            let text = text.replace("[ARGS]", "[¦]").replace("ARGS", r#"{"s": "x", "n": 1}"#);
-            let text = text.replace("[¦]", "[ARGS]");
             let reply = model.read(&request, &text);
             let has_word = |word| text.split(|c: char| !c.is_alphabetic()).any(|it| it == word);
             let word = |word| if has_word(word) { word } else { "" };
@@ -81,6 +83,21 @@ fn each_family_accepts_its_replies_and_reads_them_back() {
             let expected = [("f", json!({"s": "x", "n": 1})), ("g", json!({}))];
             let expected = Vec::from_iter(expected.into_iter().filter(|call| has_word(call.0)));
             assert_eq!(calls(&reply), json!(expected), "{text}");
+        }
+    }
+}
+
+#[test]
+fn a_damaged_reply_reads_the_same_whole_and_streamed() {
+    let model = Model::new(Markers::Missing);
+    for (family, text) in replies() {
+        let parser = model.parser(&request(family, f_and_g()).reasoning(Reasoning::MayOpen));
+        for (at, removed) in text.char_indices() {
+            for inserted in ["", "é", "\"", "\n"] {
+                let text = [&text[..at], inserted, &text[at + removed.len_utf8()..]].concat();
+                let whole = parser.clone().parse_text(&text);
+                assert_eq!(streamed(parser.clone(), &model.encode(&text)), whole, "{text:?}");
+            }
         }
     }
 }

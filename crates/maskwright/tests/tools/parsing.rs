@@ -41,6 +41,15 @@ fn a_cut_off_reply_has_no_call_to_act_on() {
 }
 
 #[test]
+fn a_json_answer_is_complete_only_once_it_is_json() {
+    let parser = Model::new(Markers::Special).parser(&request("hermes", []).response_schema("{}"));
+    let ends = ["", "tru", "[true", "true", "[true]", "[tru]"]
+        .map(|text| parser.clone().parse_text(text).end);
+    use ReplyEnd::{Complete, CutOff, Malformed};
+    assert_eq!(ends, [CutOff, CutOff, CutOff, Complete, Complete, Malformed]);
+}
+
+#[test]
 fn a_marker_is_known_by_its_token() {
     let model = Model::new(Markers::Special);
     let parser = model.parser(&request("glm-4.7", f_and_g()));

@@ -122,6 +122,11 @@ fn an_answer_that_looks_like_a_call_is_an_answer() {
     assert_eq!(model.read(&request, text).content, text);
     let call = model.read(&request, r#"<|python_tag|>{"name": "g", "parameters": {}}"#);
     assert_eq!(calls(&call), json!([["g", {}]]));
+
+    let bare =
+        r#"{"triggers": ["["], "calls": [{"begin": "[", "after_name": [","], "end": ["]"]}]}"#;
+    let request = ToolRequest::new(ToolFamily::from_json(bare).unwrap(), f_and_g());
+    assert_error(model.tools(&request.response_schema("{}")), "/response_schema", "begin as");
 }
 
 #[test]

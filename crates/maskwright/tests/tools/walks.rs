@@ -40,6 +40,11 @@ fn walk(grammar: &Grammar, random: &mut TestRng) -> Vec<TokenId> {
     let (mut matcher, mut tokens) = (grammar.matcher(), Vec::new());
     for _ in 0..below(random, 200) {
         let mut allowed: Vec<_> = matcher.mask().unwrap().iter().collect();
+        if below(random, 40) == 0 {
+            let every_token = (0..grammar.vocabulary().width() as u32).map(TokenId);
+            let tried = Vec::from_iter(every_token.filter(|&token| matcher.allows(token).unwrap()));
+            assert_eq!(allowed, tried, "after {tokens:?}");
+        }
         assert!(!allowed.is_empty(), "a dead end after {tokens:?}");
         if matcher.can_stop() {
             allowed.retain(|token| !grammar.vocabulary().stop_tokens().contains(token));

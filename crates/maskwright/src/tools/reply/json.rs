@@ -1,6 +1,7 @@
 //! Finds where a JSON value ends. The constraint has seen to the rest.
 
 use super::input::Input;
+use crate::tools::template::is_bare;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct JsonScanner {
@@ -33,7 +34,7 @@ impl JsonScanner {
             b'[' | b'{' if !self.is_bare => self.depth += 1,
             b']' | b'}' if self.depth > 0 => self.depth -= 1,
             _ if self.depth > 0 => {}
-            _ if byte.is_ascii_alphanumeric() || b"+-.".contains(&byte) => self.is_bare = true,
+            _ if is_bare(byte) => self.is_bare = true,
             _ => return Some(0),
         }
         (self.depth == 0 && !self.is_in_string && !self.is_bare).then_some(1)

@@ -166,7 +166,15 @@ impl Reader {
             State::JsonAnswer(ref mut scanner) => {
                 let (text, is_whole) = scanner.take(input);
                 self.output.write(Channel::Content, &text);
-                is_whole.then_some(State::AnswerEnd).ok_or(Halt::NeedsMore)
+                if is_whole && Value::parse(&self.output.reply.content).is_ok() {
+                    Ok(State::AnswerEnd)
+                } else {
+                    Err(if is_whole && !input.has_ended {
+                        Halt::Malformed
+                    } else {
+                        Halt::NeedsMore
+                    })
+                }
             }
             State::AnswerEnd => input.expect([(&layout.answer_end, State::Done)]),
             State::FirstCall => input.expect(openers(&layout.first_openers)),
