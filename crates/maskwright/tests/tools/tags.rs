@@ -250,6 +250,14 @@ fn errors_point_into_the_tag() {
 }
 
 #[test]
+fn the_automata_of_free_text_are_limited() {
+    let end: String = ('一'..).take(300).collect();
+    let texts = json!({"type": "or", "elements": vec![json!({"type": "any_text"}); 1000]});
+    let error = Model::new(Markers::Missing).tag(&tag("", texts, end).to_string()).unwrap_err();
+    assert!(matches!(error.kind(), CompileErrorKind::LimitExceeded { .. }), "{error}");
+}
+
+#[test]
 fn nesting_is_limited() {
     let model = Model::new(Markers::Missing);
     let nested = |depth| {

@@ -87,8 +87,6 @@ impl Writer<'_, '_> {
         let triggers = fields.require("triggers")?.items()?;
         let triggers = triggers.iter().map(trigger).collect::<Result<Vec<_>>>()?;
         let (excludes, flags) = (strings(fields.items("excludes")?)?, Flags::read(fields)?);
-        let excluded = triggers.iter().chain(&excludes).map(String::as_str);
-        let text = self.free_text(excluded.chain(within.end_strings.to_vec()), &fields.place)?;
 
         let known: HashSet<_> = triggers.iter().map(String::as_str).collect();
         let mut lengths: Vec<_> = triggers.iter().map(String::len).collect();
@@ -110,6 +108,8 @@ impl Writer<'_, '_> {
             let tags = choice(tags.into_iter().map(|tag| tag.1));
             exits.push(Exit { openers, then: self.shared(tags, &fields.place) });
         }
+        let excluded = triggers.iter().chain(&excludes).map(String::as_str);
+        let text = self.free_text(excluded.chain(within.end_strings.to_vec()), &fields.place)?;
         let first = choice(exits.iter().map(|exit| exit.then.clone()));
         Ok(flags.apply(first, text.around(exits, !flags.stop_after_first, within.followers)?))
     }

@@ -3,6 +3,8 @@
 //! Leaving those strings out of the text is not enough: `a]` followed by `]]` holds a `]]` that
 //! begins too early. So the text also may not end in a way that its follower would complete.
 
+use std::cell::Cell;
+
 use foldhash::HashMap;
 
 use super::compose::{choice, group, optional, repeat, sequence};
@@ -18,6 +20,8 @@ use crate::util::counts::Counts;
 const MAX_STRING_BYTES: usize = 1024;
 /// Each way needs an automaton of its own. Real formats have one.
 const MAX_OVERLAPS: usize = 64;
+/// Over a whole grammar, since every node may inherit a tag's ends. One use takes a few hundred.
+const MAX_CELLS: usize = 1 << 24;
 
 /// A way out of free text.
 pub(crate) struct Exit<'a> {
@@ -29,22 +33,20 @@ pub(crate) struct Exit<'a> {
 /// The texts that hold none of some strings.
 pub(crate) struct FreeText<'a> {
     lexicon: &'a Lexicon,
+    cells: &'a Cell<usize>,
     place: &'a Place,
     excluded: Vec<&'a str>,
     /// For each way to cut one of those in two: the first halves, by the second.
     heads: HashMap<&'a str, Vec<&'a str>>,
 }
 
-impl<'c> Writer<'_, 'c> {
+impl Writer<'_, '_> {
     /// Empty strings exclude nothing.
     pub(crate) fn free_text<'a>(
-        &self,
+        &'a self,
         excluded: impl IntoIterator<Item = &'a str>,
         place: &'a Place,
-    ) -> Result<FreeText<'a>, CompileError>
-    where
-        'c: 'a,
-    {
+    ) -> Result<FreeText<'a>, CompileError> {
         let mut excluded: Vec<_> = excluded.into_iter().filter(|text| !text.is_empty()).collect();
         excluded.sort_unstable();
         excluded.dedup();
@@ -57,7 +59,13 @@ impl<'c> Writer<'_, 'c> {
                 heads.entry(tail).or_default().push(head);
             }
         }
-        Ok(FreeText { lexicon: self.syntax.lexicon, place, excluded, heads })
+        Ok(FreeText {
+            lexicon: self.syntax.lexicon,
+            cells: &self.free_text_cells,
+            place,
+            excluded,
+            heads,
+        })
     }
 }
 
@@ -66,7 +74,14 @@ impl<'a> FreeText<'a> {
     pub(crate) fn before(&self, followers: &[&str]) -> Result<Language, CompileError> {
         let tails = self.overlaps(followers);
         let suffixes: Vec<_> = tails.iter().flat_map(|tail| &self.heads[tail]).copied().collect();
-        self.lexicon.avoiding(&self.excluded, &suffixes).map_err(|error| self.place.error(error))
+        let text = self.lexicon.avoiding(&self.excluded, &suffixes);
+        let text = text.map_err(|error| self.place.error(error))?;
+        let bytes: usize = self.excluded.iter().map(|excluded| excluded.len()).sum();
+        self.cells.update(|cells| cells + bytes + text.dfa.state_count() * text.dfa.class_count());
+        if self.cells.get() > MAX_CELLS {
+            return Err(self.place.over_limit("cells in the automata of free text", MAX_CELLS));
+        }
+        Ok(text)
     }
 
     /// Text of a given length, and then one of the exits.

@@ -1,5 +1,7 @@
 //! What tags and tool families write their grammars with.
 
+use std::cell::Cell;
+
 use super::compose::{one_token, sequence};
 use super::fields::Place;
 use super::markers::{Markers, Piece};
@@ -10,11 +12,18 @@ pub(crate) struct Writer<'w, 'c> {
     pub(crate) syntax: &'w mut Syntax<'c>,
     pub(crate) options: &'w SchemaOptions,
     pub(crate) markers: Markers<'c>,
+    /// The size of all the free text's automata so far.
+    pub(super) free_text_cells: Cell<usize>,
 }
 
 impl<'w, 'c> Writer<'w, 'c> {
     pub(crate) fn new(syntax: &'w mut Syntax<'c>, options: &'w SchemaOptions) -> Self {
-        Self { markers: Markers::new(syntax.vocabulary), syntax, options }
+        Self {
+            markers: Markers::new(syntax.vocabulary),
+            syntax,
+            options,
+            free_text_cells: Cell::new(0),
+        }
     }
 
     /// Text in which each marker must be the model's own token.
