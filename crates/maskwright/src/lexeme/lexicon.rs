@@ -13,6 +13,9 @@ use crate::util::cache::{Cache, Weigh};
 use crate::util::counts::Counts;
 use crate::util::digest::Digester;
 
+/// Of two automata multiplied together.
+const MAX_STATES_TO_UNITE: usize = 20_000;
+
 pub(crate) struct Lexicon {
     alphabet: Alphabet,
     patterns: Cache<[u8; 32], Language>,
@@ -24,6 +27,7 @@ pub(crate) struct Lexicon {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Derivation {
     Intersection(u128, u128),
+    Union(u128, u128),
     Length(u128, Counts),
     Complement(u128),
     /// By a hash of the strings.
@@ -89,6 +93,34 @@ impl Lexicon {
             self.automata.get_or_try_insert(key, || left.intersect(right).map(Arc::new))?
         };
         Ok(Language { dfa, length })
+    }
+
+    /// The same strings in fewer languages, where that is cheap. Each language of a value has
+    /// masks of its own to find.
+    pub(crate) fn unite(&self, languages: Vec<Language>) -> Result<Vec<Language>, TooLarge> {
+        // A format or two are better left as they are, with masks that other schemas share.
+        if languages.len() <= 2 {
+            return Ok(languages);
+        }
+        let mut united: Vec<Language> = Vec::new();
+        for Language { dfa, length } in languages {
+            let is_small =
+                |known: &Dfa| known.state_count() * dfa.state_count() <= MAX_STATES_TO_UNITE;
+            match united
+                .iter_mut()
+                .rev()
+                .take(8)
+                .find(|known| known.length == length && is_small(&known.dfa))
+            {
+                Some(Language { dfa: known, .. }) => {
+                    let key = Derivation::Union(known.fingerprint(), dfa.fingerprint());
+                    *known =
+                        self.automata.get_or_try_insert(key, || known.union(&dfa).map(Arc::new))?;
+                }
+                None => united.push(Language { dfa, length }),
+            }
+        }
+        Ok(united)
     }
 
     /// `None` if no member of the language can be written.

@@ -96,12 +96,16 @@ impl StringLexeme {
         self.endings.get_or_init(|| Endings::new(self))
     }
 
+    /// Whether any state takes the class.
+    pub(crate) fn takes(&self, class: ClassId) -> bool {
+        (0..self.dfa.state_count()).any(|state| self.next(StateId::new(state), class).is_some())
+    }
+
     /// At least the bytes that can come first in a character that `state` takes, or that any does.
     pub(crate) fn first_bytes(&self, state: Option<StateId>) -> ByteSet {
-        let states =
-            state.map_or(0..self.dfa.state_count(), |state| state.index()..state.index() + 1);
-        let is_taken =
-            |class| states.clone().any(|state| self.next(StateId::new(state), class).is_some());
+        let is_taken = |class| {
+            state.map_or_else(|| self.takes(class), |state| self.next(state, class).is_some())
+        };
         let taken: Vec<_> = (0..self.dfa.class_count()).map(ClassId::new).map(is_taken).collect();
         let is_wide = self.dfa.runs(0x80..=char::MAX.into()).any(|(_, class)| taken[class.index()]);
         let ascii = (0..0x80).filter(|&byte| taken[self.dfa.class_of(byte.into()).index()]);

@@ -50,6 +50,11 @@ impl Dfa {
         Ok(Self::new(&table))
     }
 
+    /// The strings in either.
+    pub(crate) fn union(&self, other: &Self) -> Result<Self, TooLarge> {
+        Ok(self.complement().intersect(&other.complement())?.complement())
+    }
+
     /// All other strings.
     pub(crate) fn complement(&self) -> Self {
         let alphabet = &self.table.alphabet;

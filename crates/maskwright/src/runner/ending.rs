@@ -157,7 +157,11 @@ impl Runner<'_> {
             });
         }
         let mut bytes = self.next_bytes(state);
-        for group in PREFERRED.into_iter().chain([(b'!'..=b'~').collect(), ByteSet::ALL]) {
+        for group in PREFERRED.into_iter().chain([
+            (b' '..=b'~').filter(|&byte| byte != b'\\' && byte != b' ').collect(),
+            ByteSet::of(b" "),
+            ByteSet::ALL,
+        ]) {
             self.try_children(state, TrieNode::ROOT, bytes & group, &mut choice);
             bytes = bytes - group;
         }

@@ -14,6 +14,7 @@ use crate::util::cache::Weigh;
 pub(crate) const WIDE: u8 = 0x80;
 /// The characters that `.` and `\s` single out, and any cut-off one that could be among them.
 pub(crate) const WIDE_SPACE: u8 = 0x81;
+const SAMPLE_STRIDE: usize = 512;
 const LETTER_COUNT: usize = WIDE_SPACE as usize + 1;
 
 const WIDE_SPACES: [RangeInclusive<u32>; 8] = [
@@ -44,6 +45,8 @@ pub(crate) struct Letters {
     well_formed: TokenBits,
     first_counts: [usize; LETTER_COUNT],
     later_counts: [usize; LETTER_COUNT],
+    /// Some of the [`WIDE`] characters in the tokens, each as often as it is common.
+    wide_sample: Vec<char>,
     /// By token, how many characters begin in it.
     lengths: Vec<u16>,
     /// For each length that occurs, and zero, the tokens that are no longer.
@@ -57,7 +60,15 @@ impl Letters {
             (vec![empty.clone(); LETTER_COUNT], vec![empty.clone(); LETTER_COUNT]);
         let (mut well_formed, mut lengths) = (empty.clone(), vec![0; width]);
         let mut of_length = std::collections::BTreeMap::from([(0, empty.clone())]);
+        let mut wide_sample = Vec::new();
         for (token, bytes) in tokens {
+            if token.index() % SAMPLE_STRIDE == 0 {
+                wide_sample.extend(
+                    str::from_utf8(bytes)
+                        .ok()
+                        .and_then(|text| text.chars().find(|&c| letter_of(c) == WIDE)),
+                );
+            }
             lengths[token.index()] =
                 bytes.iter().filter(|&&byte| byte & 0xC0 != 0x80).count() as u16;
             of_length.entry(lengths[token.index()]).or_insert_with(|| empty.clone()).insert(token);
@@ -81,6 +92,7 @@ impl Letters {
             first,
             later,
             well_formed,
+            wide_sample,
             lengths,
         }
     }
@@ -113,6 +125,10 @@ impl Letters {
         tokens
     }
 
+    pub(crate) fn wide_sample(&self) -> &[char] {
+        &self.wide_sample
+    }
+
     /// How many characters begin in the token.
     #[inline]
     pub(crate) fn length(&self, token: TokenId) -> u32 {
@@ -131,17 +147,20 @@ impl Letters {
     }
 }
 
+pub(crate) fn letter_of(c: char) -> u8 {
+    match u8::try_from(c) {
+        Ok(byte @ ..0x80) => byte,
+        _ if WIDE_SPACES.iter().any(|spaces| spaces.contains(&c.into())) => WIDE_SPACE,
+        _ => WIDE,
+    }
+}
+
 /// `None` unless the bytes are well-formed UTF-8, perhaps cut off at the end.
 fn letters_of(bytes: &[u8]) -> Option<impl Iterator<Item = u8>> {
     let text = match str::from_utf8(bytes) {
         Ok(text) => text,
         Err(error) if error.error_len().is_none() => bytes.utf8_chunks().next()?.valid(),
         Err(_) => return None,
-    };
-    let letter = |c: char| match u8::try_from(c) {
-        Ok(byte @ ..0x80) => byte,
-        _ if WIDE_SPACES.iter().any(|spaces| spaces.contains(&c.into())) => WIDE_SPACE,
-        _ => WIDE,
     };
     let cut_off = Some(&bytes[text.len()..]).filter(|rest| !rest.is_empty()).map(|rest| {
         let mut spaces = WIDE_SPACES.into_iter().flatten().filter_map(char::from_u32);
@@ -151,5 +170,5 @@ fn letters_of(bytes: &[u8]) -> Option<impl Iterator<Item = u8>> {
             WIDE
         }
     });
-    Some(text.chars().map(letter).chain(cut_off))
+    Some(text.chars().map(letter_of).chain(cut_off))
 }

@@ -115,8 +115,9 @@ impl<'a> Lowering<'a> {
                 alphabet.spell(text, into)
             })
             .0;
-            for language in strings.languages(self.lexicon) {
-                let language = language.map_err(|error| self.shapes.error(origin, error))?;
+            for language in
+                strings.languages(self.lexicon).map_err(|error| self.shapes.error(origin, error))?
+            {
                 node.strings.extend(self.string(language, origin)?);
             }
         }

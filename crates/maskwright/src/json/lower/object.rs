@@ -186,8 +186,9 @@ impl<'a> Lowering<'a> {
             }
             enumerated.extend(set.literals.iter().map(|&name| name.to_owned()));
             let mut strings = Vec::new();
-            for language in set.languages(self.lexicon) {
-                let language = language.map_err(|error| self.shapes.error(origin, error))?;
+            for language in
+                set.languages(self.lexicon).map_err(|error| self.shapes.error(origin, error))?
+            {
                 match language.dfa.members(language.length, MAX_KEYS_TO_LIST) {
                     Some(members) => enumerated.extend(members),
                     None => strings.extend(self.string(language, origin)?),

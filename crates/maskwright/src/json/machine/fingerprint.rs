@@ -1,5 +1,7 @@
 //! Names a state by all that decides what may follow it, so that masks can be remembered.
 
+use std::hash::Hash;
+
 use super::Machine;
 use super::state::{Frame, Phase, Position, Shape, State};
 
@@ -25,9 +27,7 @@ impl Machine<'_> {
         into.add(std::mem::discriminant(&state.phase));
         match state.phase {
             Phase::String => self.describe_string(state),
-            Phase::Number(id) if state.frame.items.is_on() => {
-                drop(into.add(arena.numbers[id.index()]))
-            }
+            Phase::Number(id) if state.frame.items.is_on() => arena.numbers[id.index()].hash(into),
             Phase::Number(id) => {
                 let awaited = arena
                     .alts
@@ -38,7 +38,7 @@ impl Machine<'_> {
                     .filter_map(|node| node.numbers.as_ref())
                     .for_each(|numbers| numbers.describe(arena.numbers[id.index()], into));
             }
-            phase => drop(into.add((phase, state.blanks))),
+            phase => (phase, state.blanks).hash(into),
         }
         self.scratch.digester.finish()
     }
@@ -68,11 +68,10 @@ impl Machine<'_> {
             into.add((alt.serves, if awaits_value { alt.awaits } else { alt.serves }));
             match alt.shape {
                 Shape::Root => {}
-                Shape::Array(id, tallies) => drop(into.add((
-                    id,
-                    tallies,
-                    self.automaton.array(id).length_class(count, self.reach),
-                ))),
+                Shape::Array(id, tallies) => {
+                    (id, tallies, self.automaton.array(id).length_class(count, self.reach))
+                        .hash(into)
+                }
                 Shape::Object(id, progress) => {
                     into.add((
                         id,

@@ -97,17 +97,15 @@ impl<'a> StringSet<'a> {
     }
 
     /// All but the literals, with the exceptions taken out.
-    pub(crate) fn languages(
-        &self,
-        lexicon: &Lexicon,
-    ) -> impl Iterator<Item = Result<Language, TooLarge>> {
-        self.pieces.iter().map(|Piece { language, except }| {
+    pub(crate) fn languages(&self, lexicon: &Lexicon) -> Result<Vec<Language>, TooLarge> {
+        let language = |Piece { language, except }: &Piece<'_>| {
             if except.is_empty() {
                 return Ok(language.clone());
             }
             let others = Dfa::from_literals(except.iter().copied())?.complement();
             lexicon.intersect(language, &Language { dfa: others.into(), length: Counts::ANY })
-        })
+        };
+        lexicon.unite(self.pieces.iter().map(language).collect::<Result<_, _>>()?)
     }
 
     /// How many automaton states [`Self::within`] may have to visit for each of another's.

@@ -9,10 +9,11 @@ use std::sync::Arc;
 
 use super::{Exit, Reaches, Spot};
 use crate::lexeme::StringLexeme;
-use crate::regular::{ClassId, StateId};
+use crate::regular::{ClassId, Dfa, StateId};
 use crate::util::byte_set::ByteSet;
+use crate::util::digest::Digester;
 use crate::vocabulary::TokenBits;
-use crate::vocabulary::letters::{WIDE, WIDE_SPACE, wide_codes};
+use crate::vocabulary::letters::{WIDE, WIDE_SPACE, letter_of, wide_codes};
 
 /// Walking the trie is quicker for first letters that begin under this share of the tokens,
 const MIN_SHARE_OF_TOKENS: usize = 400;
@@ -26,6 +27,13 @@ const MAX_STATES_TO_SURVEY: usize = 512;
 pub(super) enum Place {
     First,
     Later,
+}
+
+/// Names a set of tokens that many lexemes have use for.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Key {
+    Letters(Place, ByteSet),
+    Misfits(u128),
 }
 
 /// What is known of the tokens that go on with one of `next_bytes`.
@@ -54,6 +62,11 @@ struct Classes<'c> {
     plain: Vec<(ClassId, ByteSet)>,
     /// The classes that hold characters beyond ASCII, with the letters that those may be read as.
     wide: Vec<(ClassId, ByteSet)>,
+    /// If the lexeme tells wide characters apart, [`WIDE`] stands for its commonest class of them,
+    /// and these tokens hold a whole one of another.
+    misfits: Option<Arc<TokenBits>>,
+    /// Whether it ever takes such another.
+    takes_other_wide: bool,
 }
 
 impl Reaches {
@@ -109,6 +122,17 @@ impl Reaches {
                     *distances = (distances.0.min(distance), distances.1.max(distance));
                 }
             }
+            if let Some(misfits) = &classes.misfits {
+                let are_possible = if classes.takes_other_wide { u32::MAX } else { 0 };
+                held.combine(misfits, |held, misfits| held & !misfits);
+                doubtful.combine(misfits, |doubtful, misfits| {
+                    doubtful & !misfits | misfits & are_possible
+                });
+                for &token in vocabulary.ragged() {
+                    token.set_in(&mut held.0, false);
+                    doubtful.insert(token);
+                }
+            }
             let starting = self.class(Place::First, first);
             doubtful.combine_two(
                 &later(ByteSet::ALL - exit_letters),
@@ -131,9 +155,39 @@ impl Reaches {
         bulk
     }
 
+    /// The tokens that hold a whole [`WIDE`] character that is not of the class.
+    fn misfits(&self, dfa: &Dfa, class: ClassId) -> Arc<TokenBits> {
+        let mut members = Digester::default();
+        for (codes, _) in
+            wide_codes().flat_map(|codes| dfa.runs(codes)).filter(|&(_, own)| own == class)
+        {
+            members.add(codes.into_inner());
+        }
+        self.classes.get_or_insert(Key::Misfits(members.finish()), || {
+            let narrow = ByteSet::ALL - ByteSet::of(&[WIDE]);
+            let mut misfits = TokenBits::clone(&self.class(Place::First, ByteSet::ALL));
+            misfits.combine_two(
+                &self.class(Place::First, narrow),
+                &self.class(Place::Later, narrow),
+                |all, first, later| all & !(first & later),
+            );
+            let fits = |c: char| letter_of(c) != WIDE || dfa.class_of(c) == class;
+            for token in misfits.clone().as_mask().iter() {
+                let text = self
+                    .vocabulary
+                    .text(token)
+                    .utf8_chunks()
+                    .next()
+                    .map_or("", |chunk| chunk.valid());
+                token.set_in(&mut misfits.0, !text.chars().all(fits));
+            }
+            Arc::new(misfits)
+        })
+    }
+
     fn class(&self, place: Place, letters: ByteSet) -> Arc<TokenBits> {
         let index = self.vocabulary.letters();
-        self.classes.get_or_insert((place, letters), || {
+        self.classes.get_or_insert(Key::Letters(place, letters), || {
             Arc::new(if place == Place::First {
                 index.starting_with(letters)
             } else {
@@ -156,9 +210,21 @@ impl<'c> Classes<'c> {
             lexeme.encoding().plain_ascii().map(|letter| (dfa.class_of(letter.into()), letter));
         let ordinary =
             distinct(&mut wide_codes().flat_map(|codes| dfa.runs(codes)).map(|(_, class)| class));
+        let taken: Vec<_> = ordinary.iter().copied().filter(|&class| lexeme.takes(class)).collect();
+        let letters = reaches.vocabulary.letters();
+        let share = |class: &&ClassId| {
+            letters.wide_sample().iter().filter(|&&c| dfa.class_of(c) == **class).count()
+        };
+        let commonest = if let [only] = taken[..] {
+            Some(only)
+        } else {
+            taken.iter().max_by_key(share).copied()
+        };
         // A token may end inside a wide character, which then has to be finished.
-        let as_one = (ordinary.len() == 1 && lexeme.alphabet().finishes_chars())
-            .then(|| (ordinary[0], WIDE));
+        let commonest = commonest.filter(|_| lexeme.alphabet().finishes_chars());
+        let misfits =
+            commonest.filter(|_| ordinary.len() > 1).map(|class| reaches.misfits(dfa, class));
+        let as_one = commonest.map(|class| (class, WIDE));
         let any_wide = distinct(&mut dfa.runs(0x80..=char::MAX.into()).map(|(_, class)| class));
         let letters = |class| {
             ByteSet::of(if ordinary.contains(&class) { &[WIDE, WIDE_SPACE] } else { &[WIDE_SPACE] })
@@ -171,6 +237,8 @@ impl<'c> Classes<'c> {
                 ascii.chain(as_one).map(|(class, letter)| (class, ByteSet::of(&[letter]))),
             ),
             wide,
+            misfits,
+            takes_other_wide: taken.len() > 1,
         }
     }
 

@@ -9,7 +9,6 @@ use std::sync::Arc;
 
 pub(super) use self::run::RunReach;
 pub(super) use self::string::{Exit, StringReach};
-use crate::util::byte_set::ByteSet;
 use crate::util::cache::Cache;
 use crate::vocabulary::{TokenBits, TrieNode, Vocabulary};
 
@@ -32,7 +31,7 @@ pub(super) struct Reaches {
     pub(super) vocabulary: Vocabulary,
     strings: Cache<string::Key, Arc<StringReach>>,
     runs: Cache<run::Key, Arc<RunReach>>,
-    classes: Cache<(bulk::Place, ByteSet), Arc<TokenBits>>,
+    classes: Cache<bulk::Key, Arc<TokenBits>>,
 }
 
 impl Reaches {

@@ -85,7 +85,7 @@ pub(super) fn idn_email() -> Definition {
 
 /// Some validators take a display name too, as in `Name <local@domain>`.
 fn possible_mailbox() -> String {
-    let local = format!(r#"[{ATOM}{NOT_ASCII}.]+|"[^]*""#);
+    let local = format!(r#"{}|"[^]*""#, dotted(&format!("[{ATOM}{NOT_ASCII}]+")));
     let domain = format!(r"[\w{NOT_ASCII}.-]+|\[[^]*\]");
     format!(r"(?:{local})@(?:{domain})|[^]* <[^]*@[^]*>[\s\x85]*")
 }
