@@ -45,7 +45,7 @@ impl Alphabet {
             )
         };
         let (mut best, least) = (Cost::NEVER, floor(decoder));
-        for byte in self.bytes.iter() {
+        for byte in (self.bytes & decoder.next_bytes()).iter() {
             let rest = match decoder.step(encoding, byte) {
                 _ if best == least => break,
                 Some(Decoded::Char(c)) => Cost::least(after(c.into()..=c.into())),

@@ -2,6 +2,8 @@
 
 use std::ops::RangeInclusive;
 
+use crate::util::byte_set::ByteSet;
+
 const HIGH_SURROGATES: RangeInclusive<u32> = 0xD800..=0xDBFF;
 const LOW_SURROGATES: RangeInclusive<u32> = 0xDC00..=0xDFFF;
 #[allow(clippy::reversed_empty_ranges)]
@@ -118,6 +120,16 @@ impl Decoder {
             },
         };
         Some(Decoded::Partial(partial))
+    }
+
+    /// At least the bytes that may come next.
+    pub(crate) fn next_bytes(self) -> ByteSet {
+        match self {
+            Self::Ready => ByteSet::ALL,
+            Self::Utf8 { .. } => ByteSet([0, 0, u64::MAX, 0]),
+            Self::Escape | Self::BetweenSurrogates { .. } => const { ByteSet::of(br#""\/bfnrtu"#) },
+            Self::Hex { .. } => const { ByteSet::of(b"0123456789abcdefABCDEF") },
+        }
     }
 
     /// The code points that the character can still turn out to be. Surrogates may be among them.

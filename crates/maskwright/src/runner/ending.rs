@@ -18,19 +18,22 @@ const PREFERRED: [ByteSet; 3] =
 /// What a step of a play-out is charged, in moves.
 const MOVES_PER_STEP: usize = 16;
 
+/// The cost after a move, and whether no move after that lowers it, as hoped.
+type Rank = (Cost, bool);
+
 /// The best of the moves tried so far.
 struct Choice {
     outlook: Outlook,
     /// No move needs to do better than this.
     goal: Cost,
-    best: Option<(Cost, TokenId)>,
-    /// Whether to pass over a move whose hope the very next one disappoints.
+    best: Option<(Rank, TokenId)>,
+    /// Whether to break ties by the move after.
     looks_ahead: bool,
 }
 
 impl Choice {
     fn is_made(&self) -> bool {
-        self.best.is_some_and(|(cost, _)| cost <= self.goal)
+        self.best.is_some_and(|(rank, _)| rank <= (self.goal, false))
     }
 }
 
@@ -146,7 +149,7 @@ impl Runner<'_> {
         state: &State,
         outlook: Outlook,
         looks_ahead: bool,
-    ) -> Option<(Cost, TokenId)> {
+    ) -> Option<(Rank, TokenId)> {
         let cost = Some(self.cost(state, outlook)).filter(|&cost| cost != Cost::NEVER)?;
         let mut choice =
             Choice { outlook, goal: Cost(cost.0.checked_sub(1)?), best: None, looks_ahead };
@@ -190,16 +193,17 @@ impl Runner<'_> {
     }
 
     fn consider(&mut self, next: &State, token: TokenId, choice: &mut Choice) {
-        let mut cost = self.cost(next, choice.outlook);
-        let is_better = |cost| choice.best.map_or(cost != Cost::NEVER, |(best, _)| cost < best);
-        if is_better(cost) && choice.looks_ahead && cost < self.cost(next, Outlook::Sure) {
-            cost = cost.max(
-                self.choose(next, choice.outlook, false)
-                    .map_or(Cost::NEVER, |(after, _)| after + Cost::ONE),
-            );
-        }
-        if is_better(cost) {
-            choice.best = Some((cost, token));
+        let cost = self.cost(next, choice.outlook);
+        let is_better = |rank| choice.best.map_or(cost != Cost::NEVER, |(best, _)| rank < best);
+        if is_better((cost, false)) {
+            let is_doubtful = choice.looks_ahead && cost < self.cost(next, Outlook::Sure);
+            let is_blocked = is_doubtful
+                && self
+                    .choose(next, choice.outlook, false)
+                    .is_none_or(|((after, _), _)| after >= cost);
+            if is_better((cost, is_blocked)) {
+                choice.best = Some(((cost, is_blocked), token));
+            }
         }
     }
 }

@@ -251,7 +251,7 @@ impl<'c> Chart<'c> {
         let mut bytes = self.fixed_bytes(state);
         for index in state.threads.range() {
             match self.store.threads[index].at {
-                Place::Text(..) => return ByteSet::ALL,
+                Place::Text(text, _) => bytes |= text.decoder.next_bytes(),
                 Place::Json { id, state, .. } => {
                     let (machine, state) = self.json(id, state);
                     bytes |= machine.next_bytes(&state) | BLANKS;

@@ -209,7 +209,9 @@ impl<'m> Machine<'m> {
     #[inline]
     pub(crate) fn next_bytes(&self, state: &State) -> ByteSet {
         let mut bytes = match state.phase {
-            Phase::String if self.open_strings(state).next().is_some() => return ByteSet::ALL,
+            Phase::String if self.open_strings(state).next().is_some() => {
+                return state.string.decoder.next_bytes();
+            }
             Phase::String => return self.literal_bytes(state),
             Phase::Word { first, read } => return ByteSet::of(&[word(first)[usize::from(read)]]),
             Phase::Colon => return const { ByteSet::of(b":") },
