@@ -19,3 +19,10 @@ pub fn feed_bytes(matcher: &mut Matcher, text: impl AsRef<[u8]>) -> bool {
     let accept = |&byte: &u8| matcher.accept(TokenId(byte.into())).expect("a step succeeds");
     text.as_ref().iter().all(accept)
 }
+
+/// The examples in the manual.
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+#[doc = include_str!("../../docs/embedding.md")]
+#[doc = include_str!("../../docs/architecture.md")]
+struct Manual;

@@ -1,4 +1,33 @@
 //! Exact, fast constrained decoding.
+//!
+//! Maskwright compiles a JSON Schema, a regex, a grammar or a set of tools, and at each step gives
+//! the set of tokens that keep a language model's output valid. Whatever is picked from the masks,
+//! the text can be finished, and is valid once it is.
+//!
+//! Make one [`Vocabulary`] and one [`Compiler`] for a model, a [`Grammar`] for each constraint, and
+//! a [`Matcher`] for each sequence.
+//!
+//! ```
+//! use maskwright::{Compiler, SchemaOptions, TokenId, Vocabulary};
+//!
+//! // A real one comes from the model's tokenizer: see `VocabularyBuilder`.
+//! let vocabulary = Vocabulary::bytes();
+//! let compiler = Compiler::new(vocabulary.clone());
+//! let grammar = compiler.json_schema(r#"{"enum": ["yes", "no"]}"#, &SchemaOptions::default())?;
+//!
+//! let (mut matcher, mut text) = (grammar.matcher(), Vec::new());
+//! while !matcher.is_stopped() {
+//!     // This model always prefers higher ids.
+//!     let mut logits: Vec<f32> = (0..vocabulary.width()).map(|id| id as f32).collect();
+//!     matcher.mask()?.apply(&mut logits);
+//!     let best = logits.iter().rposition(|logit| logit.is_finite()).expect("no mask is empty");
+//!     let token = TokenId(best as u32);
+//!     matcher.accept(token)?;
+//!     text.extend(vocabulary.token_bytes(token).unwrap_or_default());
+//! }
+//! assert_eq!(text, br#""yes""#);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod bitmask;
 mod cfg;
