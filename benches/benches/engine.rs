@@ -5,7 +5,9 @@ use std::hint::black_box;
 
 use criterion::{BatchSize, BenchmarkId, Criterion, Throughput};
 use half::{bf16, f16};
-use maskwright::{Compiler, Grammar, Logit, Matcher, SchemaOptions, fill_masks};
+use maskwright::{
+    Compiler, DraftNode, Grammar, Logit, Matcher, MatcherOptions, SchemaOptions, fill_masks,
+};
 use maskwright_tests::vocabularies::{o200k, o200k_encode};
 
 const CONTACT: &str = r#"{
@@ -56,11 +58,12 @@ fn compile(compiler: &Compiler, schema: &str) -> Grammar {
 
 fn matchers_by_state() -> [(&'static str, Matcher); STATES.len()] {
     let grammar = compile(&Compiler::new(o200k()), TICKET);
-    STATES.map(|(state, text)| {
-        let mut matcher = grammar.matcher();
-        assert!(o200k_encode(text).into_iter().all(|token| matcher.accept(token).unwrap()));
-        (state, matcher)
-    })
+    STATES.map(|(state, text)| (state, after(grammar.matcher(), text)))
+}
+
+fn after(mut matcher: Matcher, text: &str) -> Matcher {
+    assert!(matcher.accept_all(&o200k_encode(text)).unwrap());
+    matcher
 }
 
 fn compiles(criterion: &mut Criterion) {
@@ -140,6 +143,73 @@ fn batches(criterion: &mut Criterion) {
     }
 }
 
+fn speculation(criterion: &mut Criterion) {
+    let grammar = compile(&Compiler::new(o200k()), TICKET);
+    let draft = o200k_encode(r#"{"status": "open", "hours": 2},"#);
+    for tickets in [10, 10_000] {
+        let text = r#"{"linked": ["#.to_owned() + &r#"{"status": "open"},"#.repeat(tickets);
+        let mut matcher = after(grammar.matcher(), &text);
+        let tokens = matcher.token_count();
+        criterion.bench_function(&format!("clone/after {tokens} tokens"), |bencher| {
+            bencher.iter(|| matcher.clone());
+        });
+        let name = format!("accept and roll back {} tokens/after {tokens}", draft.len());
+        criterion.bench_function(&name, |bencher| {
+            bencher.iter(|| {
+                assert!(matcher.accept_all(&draft).unwrap());
+                matcher.rollback(draft.len()).unwrap();
+            });
+        });
+    }
+
+    let mut tree = Vec::new();
+    for branch in [r#""status": "open","#, r#""body": "The printer"#, r#""hours": "many""#] {
+        let mut parent = None;
+        for token in o200k_encode(branch) {
+            tree.push(DraftNode { token, parent: parent.replace(tree.len()) });
+        }
+    }
+    let mut matcher = after(grammar.matcher(), "{");
+    let row_words = o200k().mask_words();
+    let mut rows = vec![0; tree.len() * row_words];
+    criterion.bench_function(&format!("draft tree/{} nodes", tree.len()), |bencher| {
+        bencher.iter(|| matcher.fill_draft_masks(&tree, black_box(&mut rows), row_words).unwrap());
+    });
+}
+
+fn forced_tokens(criterion: &mut Criterion) {
+    let grammar = compile(&Compiler::new(o200k()), CONTACT);
+    for (name, text) in [("a key", r#"{""#), ("nothing", r#"{"name": "Ann"#)] {
+        let mut matcher = after(grammar.matcher(), text);
+        criterion.bench_function(&format!("forced tokens/{name}"), |bencher| {
+            bencher.iter(|| matcher.forced_tokens().unwrap());
+        });
+    }
+}
+
+fn budgets(criterion: &mut Criterion) {
+    let mut row = vec![0; o200k().mask_words()];
+    let grammar = compile(&Compiler::new(o200k()), TICKET);
+    let (text, token) = (r#"{"body": "The printer"#, o200k_encode(" jams")[0]);
+    let near = o200k_encode(text).len() + 4;
+    let unlimited = MatcherOptions::default;
+    let budgets = [
+        ("none", unlimited()),
+        ("far", unlimited().max_tokens(100_000)),
+        ("near", unlimited().max_tokens(near)),
+    ];
+    for (name, options) in budgets {
+        let mut matcher = after(grammar.matcher_with(&options).unwrap(), text);
+        criterion.bench_function(&format!("step with a budget/{name}"), |bencher| {
+            bencher.iter(|| {
+                matcher.fill_mask(black_box(&mut row)).unwrap();
+                assert!(matcher.accept(token).unwrap());
+                matcher.rollback(1).unwrap();
+            });
+        });
+    }
+}
+
 fn main() {
     let criterion = &mut Criterion::default().configure_from_args();
     compiles(criterion);
@@ -149,5 +219,8 @@ fn main() {
     applies::<f16>(criterion, "f16");
     applies::<bf16>(criterion, "bf16");
     batches(criterion);
+    speculation(criterion);
+    forced_tokens(criterion);
+    budgets(criterion);
     criterion.final_summary();
 }

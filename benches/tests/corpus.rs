@@ -41,3 +41,14 @@ fn other_failures_count_against_the_floor() {
     assert_eq!(code, Some(0));
     assert_prints(&printed, &["passes 3 of 4", "finish with a valid output: 10 of 10"]);
 }
+
+#[test]
+fn budgets_and_fast_forward_are_reported() {
+    let options = ["--walks", "5", "--budget", "--far-budget", "--fast-forward"];
+    let (code, printed) = run(&[&["--first", "4", "--any-order"], &options[..]].concat());
+    assert_eq!(code, Some(0));
+    assert_prints(
+        &printed,
+        &["with a budget passes 3 of 4", "Compact: saves", "finish with a valid output: 10 of 10"],
+    );
+}

@@ -16,7 +16,7 @@ pub fn walk(vocabulary: &Vocabulary, schema: &str) -> Option<Vec<u8>> {
     let grammar = compile(vocabulary, schema, &SchemaOptions::default())?;
     let course = Course::new(&grammar, schema).with_oracle(0.1);
     match Walker::new(vocabulary).walk(&course, &mut Rng::with_seed(0)) {
-        Ok(text) => text,
+        Ok(output) => Some(output?.text),
         // A typed error is a fair answer to an explosive schema.
         Err(Fault { kind: FaultKind::Matcher(_), .. }) => None,
         Err(fault) => panic!("{fault}"),

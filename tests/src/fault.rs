@@ -36,6 +36,9 @@ pub enum FaultKind {
     /// The matcher named an ending, and then could not stop after it.
     #[error("the matcher's own ending does not end the text")]
     WrongEnding,
+    /// A token was allowed that leaves no room to stop within the budget.
+    #[error("the text runs over its budget")]
+    OverBudget,
     /// The judge refused a finished text.
     #[error("the output is invalid: {0}")]
     InvalidOutput(String),

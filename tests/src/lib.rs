@@ -4,6 +4,7 @@
 //! first and random [`walk`]s the second, while the [`judge`] says what is valid without sharing
 //! any code with the engine.
 
+pub mod constraint;
 pub mod fault;
 pub mod generate;
 pub mod judge;

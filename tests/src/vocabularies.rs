@@ -16,10 +16,11 @@ pub fn o200k_tokens() -> Vec<Option<Vec<u8>>> {
     (0..O200K_STOP.0).map(|id| encoding.decode_bytes(&[id]).ok()).chain([None]).collect()
 }
 
-/// The o200k vocabulary, prepared once per process.
+/// The o200k vocabulary with its encoder, prepared once per process.
 pub fn o200k() -> Vocabulary {
     static PREPARED: LazyLock<Vocabulary> = LazyLock::new(|| {
-        Vocabulary::new(o200k_tokens(), [O200K_STOP]).expect("o200k is a sound vocabulary")
+        let tokens = VocabularyBuilder::from_tokens(o200k_tokens()).stop_tokens([O200K_STOP]);
+        tokens.encoder(o200k_encode).build().expect("o200k is a sound vocabulary")
     });
     PREPARED.clone()
 }

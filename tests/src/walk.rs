@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use fastrand::Rng;
-use maskwright::{Grammar, Mask, MatchError, Matcher, TokenId, Vocabulary};
+use maskwright::{Grammar, Mask, MatchError, Matcher, MatcherOptions, TokenId, Vocabulary};
 use serde_json::Value;
 
 use crate::fault::{Fault, FaultKind};
@@ -19,60 +19,77 @@ const MAX_SPELLING_TOKEN: usize = 32;
 pub struct Walker {
     vocabulary: Vocabulary,
     by_text: HashMap<Vec<u8>, TokenId>,
-    /// Masks of the kinds of token to draw from. The first holds every token with text.
-    kinds: [Vec<u32>; 5],
+    /// The stop tokens that no grammar may name: the first, and those that have no name.
+    plain_stops: Vec<TokenId>,
+    /// Masks of the kinds of token to draw from. The first holds all but the plain stops.
+    kinds: [Vec<u32>; 6],
+}
+
+/// What a walk wrote.
+#[derive(Default)]
+pub struct Output {
+    /// Every token, up to and with the one that stopped it.
+    pub tokens: Vec<TokenId>,
+    /// Their bytes. Special tokens have none.
+    pub text: Vec<u8>,
 }
 
 impl Walker {
     /// Sorts the tokens into kinds, so that the rare ones get picked as often as the common.
     pub fn new(vocabulary: &Vocabulary) -> Self {
-        let tests: [fn(&[u8]) -> bool; 5] = [
+        let tests: [fn(&[u8]) -> bool; 6] = [
             |_| true,
             |text| text.iter().any(|byte| b"{}[]:,".contains(byte)),
             |text| text.contains(&b'"'),
             |text| text.contains(&b'\\') || str::from_utf8(text).is_err(),
             |text| matches!(text, [byte] if byte.is_ascii_graphic()),
+            |text| text.is_empty(),
         ];
+        let stops = vocabulary.stop_tokens();
+        let is_plain = |&stop: &TokenId| {
+            stop == stops[0] || vocabulary.special_tokens().all(|(_, named)| named != stop)
+        };
+        let plain_stops: Vec<_> = stops.iter().copied().filter(is_plain).collect();
         let mut kinds = tests.map(|_| vec![0; vocabulary.mask_words()]);
         let mut by_text = HashMap::new();
         for id in 0..vocabulary.width() {
             let token = TokenId(id as u32);
-            let Some(text) = vocabulary.token_bytes(token) else { continue };
+            let text = vocabulary.token_bytes(token).unwrap_or_default();
             by_text.insert(text.to_vec(), token);
             for (kind, test) in kinds.iter_mut().zip(tests) {
-                kind[id / 32] |= u32::from(test(text)) << (id % 32);
+                kind[id / 32] |=
+                    u32::from(test(text) && !plain_stops.contains(&token)) << (id % 32);
             }
         }
-        Self { vocabulary: vocabulary.clone(), by_text, kinds }
+        let markers = vocabulary.special_tokens().filter(|(_, token)| !plain_stops.contains(token));
+        by_text.extend(markers.map(|(name, token)| (name.into(), token)));
+        Self { vocabulary: vocabulary.clone(), by_text, plain_stops, kinds }
     }
 
-    /// Takes one walk. Returns the finished text, or `None` if the walk lost its way.
-    pub fn walk(&self, course: &Course, rng: &mut Rng) -> Result<Option<Vec<u8>>, Fault> {
+    /// Takes one walk. Returns `None` if it lost its way, which one with a budget cannot.
+    pub fn walk(&self, course: &Course, rng: &mut Rng) -> Result<Option<Output>, Fault> {
+        let matcher = (course.grammar.matcher_with(&course.options))
+            .map_err(|error| Fault { kind: error.into(), text: Vec::new() })?;
         let row = vec![0; self.vocabulary.mask_words()];
-        let mut walk = Walk {
-            walker: self,
-            course,
-            matcher: course.grammar.matcher(),
-            row,
-            text: vec![],
-            rng,
-        };
+        let mut walk = Walk { walker: self, course, matcher, row, output: Output::default(), rng };
         match walk.roam().and_then(|()| walk.finish()) {
-            Ok(finished) => Ok(finished.then_some(walk.text)),
-            Err(kind) => Err(Fault { kind, text: walk.text }),
+            Ok(finished) => Ok(finished.then_some(walk.output)),
+            Err(kind) => Err(Fault { kind, text: walk.output.text }),
         }
     }
 
-    /// Takes one walk and has its text judged. Returns whether it finished.
+    /// Takes one walk and has its text judged.
     pub fn judged_walk(
         &self,
         course: &Course,
         judge: &Judge,
         rng: &mut Rng,
-    ) -> Result<bool, Fault> {
-        let Some(text) = self.walk(course, rng)? else { return Ok(false) };
-        judge.check(&text).map_err(|why| Fault { kind: FaultKind::InvalidOutput(why), text })?;
-        Ok(true)
+    ) -> Result<Option<Output>, Fault> {
+        let Some(output) = self.walk(course, rng)? else { return Ok(None) };
+        match judge.check(&output.text) {
+            Ok(()) => Ok(Some(output)),
+            Err(why) => Err(Fault { kind: FaultKind::InvalidOutput(why), text: output.text }),
+        }
     }
 }
 
@@ -83,6 +100,7 @@ pub struct Course {
     /// alone never spells an open object's declared key, nor the same item twice.
     hints: Vec<String>,
     oracle_share: f64,
+    options: MatcherOptions,
 }
 
 impl Course {
@@ -90,7 +108,19 @@ impl Course {
     pub fn new(grammar: &Grammar, schema: &str) -> Self {
         let mut hints = BTreeSet::from(["\"a\"", "0", "[]", "{}", "{", "[", ","].map(String::from));
         collect_hints(&serde_json::from_str(schema).unwrap_or_default(), &mut hints);
-        Self { grammar: grammar.clone(), hints: Vec::from_iter(hints), oracle_share: 0.0 }
+        let (hints, options) = (Vec::from_iter(hints), MatcherOptions::default());
+        Self { grammar: grammar.clone(), hints, oracle_share: 0.0, options }
+    }
+
+    /// Adds hints, in which a token's name stands for that token.
+    pub fn with_hints(mut self, hints: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.hints.extend(hints.into_iter().map(Into::into));
+        self
+    }
+
+    /// Gives each walk a budget. It then gets no help to finish: the masks must see to that.
+    pub fn with_budget(self, max_tokens: usize) -> Self {
+        Self { options: self.options.max_tokens(max_tokens), ..self }
     }
 
     /// Checks this share of the masks, from 0 to 1, against the [`oracle`].
@@ -125,49 +155,62 @@ struct Walk<'a> {
     walker: &'a Walker,
     course: &'a Course,
     matcher: Matcher,
-    /// The mask after `text`.
+    /// The mask after `output`.
     row: Vec<u32>,
-    text: Vec<u8>,
+    output: Output,
     rng: &'a mut Rng,
 }
 
 impl Walk<'_> {
     fn roam(&mut self) -> Result<(), FaultKind> {
         self.refill()?;
-        for _ in 0..self.rng.usize(..=MAX_ROAMING_STEPS) {
-            if self.rng.u8(..3) == 0 {
-                let hint = self.course.hint(&self.text, self.rng);
-                self.follow(hint)?;
-            } else {
-                self.take_any()?;
+        match self.course.options.max_tokens {
+            None => (0..self.rng.usize(..=MAX_ROAMING_STEPS)).try_for_each(|_| self.wander())?,
+            Some(_) => {
+                while !self.matcher.is_stopped() && self.may_go_on() {
+                    self.wander()?;
+                }
             }
         }
         Ok(())
     }
 
+    fn may_go_on(&self) -> bool {
+        self.row.iter().zip(&self.walker.kinds[0]).any(|(word, kind)| word & kind != 0)
+    }
+
+    fn wander(&mut self) -> Result<(), FaultKind> {
+        if self.rng.u8(..3) == 0 {
+            let hint = self.course.hint(&self.output.text, self.rng);
+            self.follow(hint)
+        } else {
+            self.take_any()
+        }
+    }
+
     /// Heads for a stop. Returns whether it got there.
     fn finish(&mut self) -> Result<bool, FaultKind> {
-        let ending = match self.matcher.ending() {
-            Err(MatchError::NoEnding | MatchError::LimitExceeded { .. }) => return Ok(false),
-            ending => ending?,
-        };
-        for token in ending {
-            self.take(token)?;
+        if self.course.options.max_tokens.is_none() {
+            let ending = match self.matcher.ending() {
+                Err(MatchError::NoEnding | MatchError::LimitExceeded { .. }) => return Ok(false),
+                ending => ending?,
+            };
+            ending.into_iter().try_for_each(|token| self.take(token))?;
         }
         if !self.matcher.can_stop() {
             return Err(FaultKind::WrongEnding);
         }
-        self.take(self.walker.vocabulary.stop_tokens()[0]).map(|()| true)
+        self.take(self.walker.plain_stops[0]).map(|()| true)
     }
 
-    /// Writes as much of `goal` as the masks allow, split at random. Returns the rest.
-    fn follow<'g>(&mut self, mut goal: &'g [u8]) -> Result<&'g [u8], FaultKind> {
+    /// Writes as much of `goal` as the masks allow, split at random.
+    fn follow(&mut self, mut goal: &[u8]) -> Result<(), FaultKind> {
         loop {
             let prefixes: Vec<_> = (1..=goal.len().min(MAX_SPELLING_TOKEN))
                 .filter_map(|length| Some((*self.walker.by_text.get(&goal[..length])?, length)))
                 .filter(|&(token, _)| Mask::new(&self.row).contains(token))
                 .collect();
-            let Some((token, length)) = self.rng.choice(prefixes) else { return Ok(goal) };
+            let Some((token, length)) = self.rng.choice(prefixes) else { return Ok(()) };
             self.take(token)?;
             goal = &goal[length..];
         }
@@ -207,9 +250,18 @@ impl Walk<'_> {
         oracle::agree(Mask::new(&self.row), token, accepted, &self.walker.vocabulary)
     }
 
+    /// Does nothing once the text has stopped.
     fn take(&mut self, token: TokenId) -> Result<(), FaultKind> {
+        if self.matcher.is_stopped() {
+            return Ok(());
+        }
         self.offer(token)?;
-        self.text.extend(self.walker.vocabulary.token_bytes(token).unwrap_or_default());
+        self.output.tokens.push(token);
+        self.output.text.extend(self.walker.vocabulary.token_bytes(token).unwrap_or_default());
+        let least = self.output.tokens.len() + usize::from(!self.matcher.is_stopped());
+        if self.course.options.max_tokens.is_some_and(|max_tokens| least > max_tokens) {
+            return Err(FaultKind::OverBudget);
+        }
         self.refill()
     }
 
@@ -220,7 +272,7 @@ impl Walk<'_> {
             return Err(FaultKind::EmptyMask);
         }
         let can_stop = self.matcher.can_stop() || self.matcher.is_stopped();
-        for &stop in vocabulary.stop_tokens() {
+        for &stop in &self.walker.plain_stops {
             oracle::agree(Mask::new(&self.row), stop, can_stop, vocabulary)?;
         }
         if self.rng.f64() < self.course.oracle_share {

@@ -20,7 +20,7 @@ fn outputs(schema: &str) -> Vec<String> {
     let course = Course::new(&compile(&o200k(), schema), schema);
     let (walker, mut rng) = (Walker::new(&o200k()), Rng::with_seed(seed()));
     let walk = |_| walker.walk(&course, &mut rng).unwrap().expect("the walk finishes");
-    (0..scaled(60)).map(walk).map(|text| String::from_utf8(text).unwrap()).collect()
+    (0..scaled(60)).map(walk).map(|output| String::from_utf8(output.text).unwrap()).collect()
 }
 
 /// Runs a script in `tests/generators/`. Asked for `schemas`, it prints each model's schema text

@@ -104,7 +104,8 @@ impl Trial<'_> {
         let Some(grammar) = &self.grammar else { return Ok(()) };
         let course = Course::new(grammar, self.text).with_oracle(oracle_share);
         for _ in 0..walks {
-            finished.record(self.walker.judged_walk(&course, &self.judge, &mut self.rng)?);
+            finished
+                .record(self.walker.judged_walk(&course, &self.judge, &mut self.rng)?.is_some());
         }
         Ok(())
     }

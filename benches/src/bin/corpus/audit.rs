@@ -19,12 +19,18 @@ use crate::timings;
 
 /// Walks that do not finish check little, so this percentage of them must.
 const FINISHED_FLOOR: f64 = 99.0;
+/// How many tokens a budgeted walk has beyond the least, in turn.
+const SPARE_TOKENS: [usize; 5] = [0, 1, 4, 16, 64];
 
 #[derive(clap::Args)]
 pub struct Audit {
     /// Takes N random walks on each schema that compiles, and validates what they write.
     #[arg(long, value_name = "N", default_value_t = 0)]
     walks: usize,
+    /// Walks under token budgets: the least that is accepted, and larger ones. The least may be at
+    /// most one more than the bytes of any valid text.
+    #[arg(long, requires = "walks")]
+    budget: bool,
     /// Seeds each schema's walks.
     #[arg(long, default_value_t = 0)]
     seed: u64,
@@ -93,19 +99,45 @@ impl Audit {
         }
         let judge =
             Judge::new(&case.schema, &case.options).map_err(|error| Cause::Unjudged.with(error))?;
-        let course = Course::new(grammar, &case.schema).with_oracle(self.oracle.into());
+        let mut course = Course::new(grammar, &case.schema).with_oracle(self.oracle.into());
+        let least = self.budget.then(|| least_budget(case, grammar)).transpose()?;
         let mut rng = Rng::with_seed(self.seed);
         let mut unfinished = 0;
-        for _ in 0..self.walks {
+        for spare in SPARE_TOKENS.iter().cycle().take(self.walks) {
             tally.walks.fetch_add(1, Relaxed);
-            if walker.judged_walk(&course, &judge, &mut rng).map_err(blame)? {
-                tally.finished.fetch_add(1, Relaxed);
-            } else {
-                unfinished += 1;
+            if let Some(least) = least {
+                course = course.with_budget(least + spare);
+            }
+            match walker.judged_walk(&course, &judge, &mut rng).map_err(blame)? {
+                Some(output) => {
+                    least.map_or(Ok(()), |least| check_least(least, &output.text))?;
+                    tally.finished.fetch_add(1, Relaxed);
+                }
+                None => unfinished += 1,
             }
         }
         if unfinished == 0 { Ok(()) } else { Err(Cause::Unfinished.with(unfinished)) }
     }
+}
+
+/// The least budget that is accepted, once it is checked against the instances that are.
+fn least_budget(case: &Case, grammar: &Grammar) -> Result<usize, Failure> {
+    let least = grammar.matcher().tokens_needed().map_err(|error| Cause::StepFailed.with(error))?;
+    for instance in &case.instances {
+        let mut matcher = grammar.matcher();
+        if matcher.accept_all(&instance.tokens) == Ok(true) && matcher.can_stop() {
+            check_least(least, instance.text.as_bytes())?;
+        }
+    }
+    Ok(least)
+}
+
+fn check_least(least: usize, valid_text: &[u8]) -> Result<(), Failure> {
+    if least <= valid_text.len() + 1 {
+        return Ok(());
+    }
+    let text = String::from_utf8_lossy(valid_text);
+    Err(Cause::BrokenBudget.with(format!("asks for {least} tokens, yet `{text}` is valid")))
 }
 
 fn check_masks(grammar: &Grammar, instance: &Instance, tally: &Tally) -> Result<(), Failure> {
@@ -130,6 +162,7 @@ fn cause(kind: &FaultKind) -> Cause {
     match kind {
         FaultKind::EmptyMask | FaultKind::WrongEnding => Cause::DeadEnd,
         FaultKind::WrongMask { .. } => Cause::WrongMask,
+        FaultKind::OverBudget => Cause::BrokenBudget,
         FaultKind::InvalidOutput(_) => Cause::InvalidOutput,
         FaultKind::Matcher(_) => Cause::StepFailed,
     }

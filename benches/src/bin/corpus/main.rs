@@ -2,9 +2,7 @@
 
 mod audit;
 mod cases;
-mod ours;
-#[cfg(feature = "peer")]
-mod peer;
+mod forward;
 mod replay;
 mod report;
 mod timings;
@@ -14,11 +12,16 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Parser;
+use maskwright::Compiler;
+use maskwright_bench::engine::Engine;
+use maskwright_bench::ours::Maskwright;
 
 use crate::audit::Audit;
 use crate::cases::Selection;
-use crate::ours::Maskwright;
 use crate::replay::Run;
+
+/// More tokens than any instance has.
+const FAR_OFF_BUDGET: usize = 100_000;
 
 /// Replays corpus files on the o200k vocabulary, on one thread.
 ///
@@ -43,6 +46,12 @@ struct Arguments {
     /// Lists the N slowest compiles and steps, and the schemas slowest to walk.
     #[arg(long, value_name = "N", default_value_t = 0)]
     slowest: usize,
+    /// Replays again with a token budget that is far off, and compares the times.
+    #[arg(long)]
+    far_budget: bool,
+    /// Counts the model steps that forced tokens save on the valid instances.
+    #[arg(long)]
+    fast_forward: bool,
     /// Times another engine too, and compares on the schemas that both pass.
     #[cfg(feature = "peer")]
     #[arg(long, value_parser = ["llguidance"])]
@@ -63,18 +72,38 @@ fn run_file(file: &Path, arguments: &Arguments) -> Result<bool> {
     let cases = arguments.selection.load(file)?;
     println!("{}: {} cases", file.display(), cases.len());
 
-    let (mut engine, mut run) = Run::new::<Maskwright>(&cases)?;
-    println!("\n{}", engine.memory());
-    engine.blame_key_order(&mut run);
-    let passes = report::outcomes(&run, arguments.floor);
+    let (mut engine, mut run) = Run::new(&cases, Maskwright::new)?;
+    print_memory(engine.compiler());
+    run.blame_key_order(&mut engine);
+    let mut all_well = report::outcomes(&run, arguments.floor);
     timings::summary(&run);
     timings::slowest(&run, arguments.slowest);
 
     #[cfg(feature = "peer")]
     if arguments.peer.is_some() {
-        let (_, theirs) = Run::new::<peer::Llguidance>(&cases)?;
-        peer::compare(&run, &theirs);
+        let (_, theirs) = Run::new(&cases, maskwright_bench::peer::Llguidance::new)?;
+        report::outcomes_in_brief(&theirs);
+        timings::compare([&run, &theirs], "times faster");
     }
+    if arguments.far_budget {
+        let set_up = |tokens| Ok(Maskwright::new(tokens)?.with_budget(FAR_OFF_BUDGET));
+        let budgeted = Run { engine: "with a budget", ..Run::new(&cases, set_up)?.1 };
+        report::outcomes_in_brief(&budgeted);
+        timings::compare([&run, &budgeted], "times as long");
+    }
+    if arguments.fast_forward {
+        forward::report(&cases)?;
+    }
+    all_well &= arguments.audit.run(&cases, engine.compiler(), arguments.slowest);
+    Ok(all_well)
+}
 
-    Ok(arguments.audit.run(&cases, engine.compiler(), arguments.slowest) && passes)
+fn print_memory(compiler: &Compiler) {
+    let stats = compiler.cache_stats();
+    let [vocabulary, caches] =
+        [compiler.vocabulary().size_bytes(), stats.bytes].map(|bytes| bytes as f64 / 1e6);
+    println!(
+        "\nvocabulary {vocabulary:.1} MB, caches {caches:.1} MB, {} repeated schemas not timed",
+        stats.hits
+    );
 }

@@ -1,32 +1,16 @@
 //! Feeds cases to an engine, token by token and against the clock.
 
 use std::panic::{self, AssertUnwindSafe};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::Result;
-use maskwright::TokenId;
+use maskwright::{CompileError, CompileErrorKind, KeyOrder, MatchError, TokenId};
+use maskwright_bench::engine::{Engine, timed};
+use maskwright_tests::constraint::Constraint;
 use maskwright_tests::vocabularies::{o200k, o200k_tokens};
 
 use crate::cases::{Case, Instance};
 use crate::report::{Cause, Failure};
-
-/// What the runner asks of an engine.
-pub trait Engine: Sized {
-    const NAME: &str;
-    type Matcher: Clone;
-
-    /// Does all the work that depends on the vocabulary alone.
-    fn new(tokens: Vec<Option<Vec<u8>>>) -> Result<Self>;
-    /// Goes from schema text to the first mask.
-    fn compile(&mut self, case: &Case) -> Result<Self::Matcher, Failure>;
-    /// Computes a mask, and accepts `token` if it is in there.
-    fn step(&mut self, matcher: &mut Self::Matcher, token: TokenId) -> Result<bool>;
-    fn can_stop(matcher: &mut Self::Matcher) -> Result<bool>;
-    /// How many compiles were answered from a cache of whole grammars.
-    fn cache_hits(&self) -> u64 {
-        0
-    }
-}
 
 /// One engine's pass over a file.
 pub struct Run<'a> {
@@ -37,13 +21,28 @@ pub struct Run<'a> {
 
 impl<'a> Run<'a> {
     /// Sets up a fresh engine and shows it each case once.
-    pub fn new<E: Engine>(cases: &'a [Case]) -> Result<(E, Self)> {
+    pub fn new<E: Engine>(
+        cases: &'a [Case],
+        set_up: impl FnOnce(Vec<Option<Vec<u8>>>) -> Result<E>,
+    ) -> Result<(E, Self)> {
         let tokens = o200k_tokens();
-        let began = Instant::now();
-        let mut engine = E::new(tokens)?;
-        let set_up = began.elapsed();
+        let (engine, set_up) = timed(|| set_up(tokens));
+        let mut engine = engine?;
         let records = cases.iter().map(|case| Record::new(&mut engine, case)).collect();
         Ok((engine, Self { engine: E::NAME, set_up, records }))
+    }
+
+    /// Sets apart the cases that fail in declared order, yet pass in any.
+    pub fn blame_key_order(&mut self, engine: &mut impl Engine) {
+        for Record { case, failure, .. } in &mut self.records {
+            let Some(Failure { cause: cause @ Cause::RejectsValid, .. }) = failure else {
+                continue;
+            };
+            let options = case.options.clone().key_order(KeyOrder::Any);
+            if Record::new(engine, &Case { options, ..case.clone() }).failure.is_none() {
+                *cause = Cause::KeyOrder;
+            }
+        }
     }
 }
 
@@ -80,19 +79,19 @@ impl<'a> Record<'a> {
 
     fn replay<E: Engine>(&mut self, engine: &mut E) -> Result<(), Failure> {
         let instances = &self.case.instances;
-        let began = Instant::now();
-        let compiled = engine.compile(self.case);
-        self.compile = began.elapsed();
+        let constraint = Constraint::JsonSchema(self.case.schema.clone());
+        let (compiled, time) = timed(|| engine.compile(&constraint, &self.case.options));
+        self.compile = time;
         let is_hopeless = !instances.is_empty() && instances.iter().all(|instance| !instance.valid);
-        let start = match compiled {
+        let start = match compiled.map_err(refusal) {
             Err(Failure { cause: Cause::Unsatisfiable, .. }) if is_hopeless => return Ok(()),
             compiled => compiled?,
         };
 
         let mut failures = Vec::new();
         for instance in instances {
-            let mut steps = Vec::with_capacity(instance.tokens.len());
-            match feed(engine, start.clone(), instance, &mut steps) {
+            let mut steps = Vec::new();
+            match engine.feed(start.clone(), &instance.tokens, &mut steps) {
                 Ok(accepted) if accepted == instance.valid => {}
                 Ok(true) => failures.push(Cause::AcceptsInvalid.with(&instance.text)),
                 Ok(false) => failures.push(Cause::RejectsValid.with(place(instance, steps.len()))),
@@ -104,21 +103,17 @@ impl<'a> Record<'a> {
     }
 }
 
-/// Returns whether the whole instance is accepted, and may then stop.
-fn feed<E: Engine>(
-    engine: &mut E,
-    mut matcher: E::Matcher,
-    instance: &Instance,
-    steps: &mut Vec<Duration>,
-) -> Result<bool> {
-    for &token in &instance.tokens {
-        let began = Instant::now();
-        if !engine.step(&mut matcher, token)? {
-            return Ok(false);
-        }
-        steps.push(began.elapsed());
-    }
-    E::can_stop(&mut matcher)
+fn refusal(error: anyhow::Error) -> Failure {
+    let cause = match error.downcast_ref().map(CompileError::kind) {
+        Some(CompileErrorKind::Unsatisfiable) => Cause::Unsatisfiable,
+        Some(CompileErrorKind::Unsupported { .. }) => Cause::Unsupported,
+        Some(CompileErrorKind::LimitExceeded { .. }) => Cause::OverLimit,
+        None if error.is::<MatchError>() => Cause::StepFailed,
+        // A peer's errors are prose.
+        None if error.to_string().to_lowercase().contains("unsatisfiable") => Cause::Unsatisfiable,
+        _ => Cause::Refused,
+    };
+    cause.with(error)
 }
 
 /// The text just before an instance's token number `step`, and that token.

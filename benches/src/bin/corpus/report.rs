@@ -12,6 +12,7 @@ pub enum Cause {
     InvalidOutput,
     DeadEnd,
     WrongMask,
+    BrokenBudget,
     Panic,
     StepFailed,
     RejectsValid,
@@ -42,6 +43,7 @@ impl Display for Cause {
             Self::InvalidOutput => "writes an invalid output",
             Self::DeadEnd => "reaches a dead end",
             Self::WrongMask => "computes a wrong mask",
+            Self::BrokenBudget => "breaks a promise about budgets",
             Self::Panic => "panics",
             Self::StepFailed => "fails in a step",
             Self::RejectsValid => "rejects a valid instance",
@@ -69,7 +71,7 @@ pub struct Share {
 }
 
 impl Share {
-    pub fn passing<'a>(records: impl IntoIterator<Item = &'a Record<'a>>) -> Self {
+    fn passing<'a>(records: impl IntoIterator<Item = &'a Record<'a>>) -> Self {
         records.into_iter().fold(Self { part: 0, whole: 0 }, |share, record| Self {
             part: share.part + usize::from(record.failure.is_none()),
             whole: share.whole + 1,
@@ -116,12 +118,20 @@ pub fn outcomes(run: &Run<'_>, floor: f64) -> bool {
     all_well
 }
 
+/// Prints a run's passes, and only counts its failures.
+pub fn outcomes_in_brief(run: &Run<'_>) {
+    println!("\n{} passes {}", run.engine, Share::passing(&run.records));
+    for (cause, cases) in by_cause(failures(run)) {
+        println!("  {cause}: {}", cases.len());
+    }
+}
+
 /// Each failed case's id, with its failure.
-pub fn failures<'a>(run: &'a Run<'_>) -> impl Iterator<Item = (&'a str, &'a Failure)> {
+fn failures<'a>(run: &'a Run<'_>) -> impl Iterator<Item = (&'a str, &'a Failure)> {
     run.records.iter().filter_map(|record| Some((&*record.case.id, record.failure.as_ref()?)))
 }
 
-pub fn by_cause<'a>(
+fn by_cause<'a>(
     failures: impl Iterator<Item = (&'a str, &'a Failure)>,
 ) -> BTreeMap<Cause, Vec<(&'a str, &'a str)>> {
     let mut groups = BTreeMap::<_, Vec<_>>::new();

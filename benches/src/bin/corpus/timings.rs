@@ -1,55 +1,21 @@
 //! Prints how long compiles and steps took.
 
 use std::cmp::Reverse;
-use std::fmt::Display;
 use std::time::Duration;
+
+use maskwright_bench::spread::{Spread, microseconds, print_heading};
 
 use crate::replay::{Record, Run, place};
 use crate::report::printable;
 
-/// Some times, summed up in microseconds.
-pub struct Spread {
-    /// In the order of [`print_heading`].
-    pub figures: [f64; 6],
-    count: usize,
-}
+type Measure = fn(&[&Record<'_>]) -> Spread;
 
-impl Spread {
-    pub fn of_compiles(records: &[&Record<'_>]) -> Self {
-        Self::new(records.iter().map(|record| &record.compile))
-    }
+const MEASURES: [(&str, Measure); 2] = [
+    ("compile", |records| Spread::new(records.iter().map(|record| &record.compile))),
+    ("step", |records| Spread::new(records.iter().flat_map(|record| &record.steps).flatten())),
+];
 
-    pub fn of_steps(records: &[&Record<'_>]) -> Self {
-        Self::new(records.iter().flat_map(|record| record.steps.iter().flatten()))
-    }
-
-    fn new<'a>(times: impl Iterator<Item = &'a Duration>) -> Self {
-        let mut times: Vec<f64> = times.map(|&time| microseconds(time)).collect();
-        times.sort_unstable_by(f64::total_cmp);
-        let count = times.len();
-        let mean = times.iter().sum::<f64>() / count as f64;
-        let [p50, p90, p99, p999, max] = [500, 900, 990, 999, 1000].map(|per_mille| {
-            let rank = (count * per_mille).div_ceil(1000);
-            rank.checked_sub(1).map_or(f64::NAN, |index| times[index])
-        });
-        Self { figures: [mean, p50, p90, p99, p999, max], count }
-    }
-
-    pub fn print(&self, engine: &str) {
-        println!("{}  (n = {})", row(engine, self.figures), self.count);
-    }
-}
-
-pub fn print_heading(measure: &str) {
-    let columns = ["mean", "p50", "p90", "p99", "p99.9", "max"].map(|name| format!("{name:>11}"));
-    println!("{:16}{}", format!("{measure}, µs"), columns.concat());
-}
-
-pub fn row(label: impl Display, figures: [f64; 6]) -> String {
-    format!("  {label:14}{}", figures.map(|figure| format!("{figure:11.2}")).concat())
-}
-
-pub fn print_set_up(run: &Run<'_>) {
+fn print_set_up(run: &Run<'_>) {
     println!("{} sets up the vocabulary in {:.1?}", run.engine, run.set_up);
 }
 
@@ -58,10 +24,26 @@ pub fn summary(run: &Run<'_>) {
     let passed: Vec<_> = run.records.iter().filter(|record| record.passed_cold()).collect();
     println!();
     print_set_up(run);
-    print_heading("compile");
-    Spread::of_compiles(&passed).print(run.engine);
-    print_heading("step");
-    Spread::of_steps(&passed).print(run.engine);
+    for (name, measure) in MEASURES {
+        print_heading(name);
+        measure(&passed).print(run.engine);
+    }
+}
+
+/// Prints two runs' timings on the schemas that both pass, and the second's over the first's.
+pub fn compare(runs: [&Run<'_>; 2], ratio_name: &str) {
+    let pairs = runs[0].records.iter().zip(&runs[1].records);
+    let (first, second): (Vec<_>, Vec<_>) =
+        pairs.filter(|(first, second)| first.passed_cold() && second.passed_cold()).unzip();
+    println!("\nOn the {} different schemas that both pass:", first.len());
+    runs.into_iter().for_each(print_set_up);
+    for (name, measure) in MEASURES {
+        let (first, second) = (measure(&first), measure(&second));
+        print_heading(name);
+        first.print(runs[0].engine);
+        second.print(runs[1].engine);
+        second.print_ratios(ratio_name, &first);
+    }
 }
 
 /// Lists the `count` slowest compiles and steps, those of failed cases included.
@@ -97,8 +79,4 @@ pub fn list_slowest<T>(
     for (time, thing) in timed.into_iter().take(count) {
         println!("{:12.1}  {}", microseconds(time), printable(&describe(thing)));
     }
-}
-
-fn microseconds(time: Duration) -> f64 {
-    time.as_secs_f64() * 1e6
 }
