@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::decoder::{Decoded, Decoder, Encoding, SHORT_ESCAPES};
+use super::decoder::{Decoded, Decoder, Encoding, short_escapes};
 use crate::util::byte_set::ByteSet;
 use crate::util::cost::Cost;
 
@@ -97,8 +97,8 @@ impl Alphabet {
         let raw = c.encode_utf8(&mut buffer).as_bytes();
         if !c.is_ascii() && self.has(raw) {
             into.extend_from_slice(raw);
-        } else if let Some(&(letter, _)) =
-            SHORT_ESCAPES.iter().find(|escape| escape.1 == c && self.has(&[escape.0]))
+        } else if let Some((letter, _)) =
+            short_escapes().find(|escape| escape.1 == c && self.has(&[escape.0]))
         {
             into.extend([b'\\', letter]);
         } else {

@@ -9,8 +9,8 @@ const LOW_SURROGATES: RangeInclusive<u32> = 0xDC00..=0xDFFF;
 #[allow(clippy::reversed_empty_ranges)]
 const NO_CODES: RangeInclusive<u32> = 1..=0;
 
-/// The letter after a backslash, and what it stands for.
-pub(super) const SHORT_ESCAPES: [(u8, char); 8] = [
+/// The letter after a backslash and what it stands for, of the escapes that JSON requires.
+pub(crate) const REQUIRED_ESCAPES: [(u8, char); 7] = [
     (b'"', '"'),
     (b'\\', '\\'),
     (b'b', '\u{8}'),
@@ -18,8 +18,12 @@ pub(super) const SHORT_ESCAPES: [(u8, char); 8] = [
     (b'n', '\n'),
     (b'r', '\r'),
     (b't', '\t'),
-    (b'/', '/'),
 ];
+
+/// Every escape that has a letter.
+pub(super) fn short_escapes() -> impl Iterator<Item = (u8, char)> {
+    REQUIRED_ESCAPES.into_iter().chain([(b'/', '/')])
+}
 
 /// How characters are written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -95,8 +99,7 @@ impl Decoder {
             }
             Self::Escape if byte == b'u' => Self::Hex { high: 0, unit: 0, left: 4 },
             Self::Escape => {
-                return SHORT_ESCAPES
-                    .iter()
+                return short_escapes()
                     .find(|escape| escape.0 == byte)
                     .map(|escape| Decoded::Char(escape.1));
             }

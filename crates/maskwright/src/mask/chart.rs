@@ -49,6 +49,16 @@ impl ChartWalk<'_, '_> {
     /// Finds the allowed tokens that go on past `spot`, where the parser is in `state`. The mask is
     /// the union of the masks of the threads, so each may be taken on its own.
     fn visit(&mut self, state: &State, route: Route<'_>, spot: Spot) {
+        if let Route::Exits(reach, _) = route {
+            return self.found.exit_walk.run(
+                self.chart,
+                *state,
+                route,
+                &reach.exits,
+                spot.node,
+                &mut self.found.added,
+            );
+        }
         let mut state = self.chart.settled(*state);
         if route.can_share(&self.reaches.vocabulary, spot) {
             let mut terminals: Vec<_> =

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::exits::ExitWalk;
 use super::reach::{Spot, StringReach};
 use super::recipe::{Part, Recipe};
 use crate::json::machine::OpenString;
@@ -73,6 +74,7 @@ pub(super) struct Findings {
     pub(super) spills: Vec<Spill>,
     /// A stack of lists, one for each JSON string that the walk is inside.
     pub(super) places: Vec<OpenString>,
+    pub(super) exit_walk: ExitWalk,
     pub(super) text: Vec<u8>,
     pub(super) digester: Digester,
 }

@@ -5,6 +5,7 @@
 //! is kept as a `recipe`, under the state's fingerprint.
 
 mod chart;
+mod exits;
 mod findings;
 mod json;
 mod reach;

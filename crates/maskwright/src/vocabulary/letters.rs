@@ -14,7 +14,6 @@ use crate::util::cache::Weigh;
 pub(crate) const WIDE: u8 = 0x80;
 /// The characters that `.` and `\s` single out, and any cut-off one that could be among them.
 pub(crate) const WIDE_SPACE: u8 = 0x81;
-const SAMPLE_STRIDE: usize = 512;
 const LETTER_COUNT: usize = WIDE_SPACE as usize + 1;
 
 const WIDE_SPACES: [RangeInclusive<u32>; 8] = [
@@ -45,8 +44,8 @@ pub(crate) struct Letters {
     well_formed: TokenBits,
     first_counts: [usize; LETTER_COUNT],
     later_counts: [usize; LETTER_COUNT],
-    /// Some of the [`WIDE`] characters in the tokens, each as often as it is common.
-    wide_sample: Vec<char>,
+    /// Each [`WIDE`] character that is whole in some token, with the tokens that hold it.
+    wide: Vec<(char, Vec<TokenId>)>,
     /// By token, how many characters begin in it.
     lengths: Vec<u16>,
     /// For each length that occurs, and zero, the tokens that are no longer.
@@ -60,15 +59,13 @@ impl Letters {
             (vec![empty.clone(); LETTER_COUNT], vec![empty.clone(); LETTER_COUNT]);
         let (mut well_formed, mut lengths) = (empty.clone(), vec![0; width]);
         let mut of_length = std::collections::BTreeMap::from([(0, empty.clone())]);
-        let mut wide_sample = Vec::new();
+        let mut wide = foldhash::HashMap::<_, Vec<_>>::default();
         for (token, bytes) in tokens {
-            if token.index() % SAMPLE_STRIDE == 0 {
-                wide_sample.extend(
-                    str::from_utf8(bytes)
-                        .ok()
-                        .and_then(|text| text.chars().find(|&c| letter_of(c) == WIDE)),
-                );
-            }
+            let whole = bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
+            whole
+                .chars()
+                .filter(|&c| letter_of(c) == WIDE)
+                .for_each(|c| wide.entry(c).or_default().push(token));
             lengths[token.index()] =
                 bytes.iter().filter(|&&byte| byte & 0xC0 != 0x80).count() as u16;
             of_length.entry(lengths[token.index()]).or_insert_with(|| empty.clone()).insert(token);
@@ -92,7 +89,7 @@ impl Letters {
             first,
             later,
             well_formed,
-            wide_sample,
+            wide: wide.into_iter().collect(),
             lengths,
         }
     }
@@ -125,8 +122,9 @@ impl Letters {
         tokens
     }
 
-    pub(crate) fn wide_sample(&self) -> &[char] {
-        &self.wide_sample
+    /// Each [`WIDE`] character that is whole in some token, with the tokens that hold it.
+    pub(crate) fn wide(&self) -> impl Iterator<Item = (char, &[TokenId])> {
+        self.wide.iter().map(|(c, tokens)| (*c, &tokens[..]))
     }
 
     /// How many characters begin in the token.
@@ -144,10 +142,15 @@ impl Letters {
     pub(super) fn size_bytes(&self) -> usize {
         (2 * LETTER_COUNT + 1 + self.up_to_length.len()) * self.well_formed.size_bytes()
             + size_of_val(&self.lengths[..])
+            + self
+                .wide
+                .iter()
+                .map(|entry| size_of_val(entry) + entry.1.capacity() * size_of::<TokenId>())
+                .sum::<usize>()
     }
 }
 
-pub(crate) fn letter_of(c: char) -> u8 {
+fn letter_of(c: char) -> u8 {
     match u8::try_from(c) {
         Ok(byte @ ..0x80) => byte,
         _ if WIDE_SPACES.iter().any(|spaces| spaces.contains(&c.into())) => WIDE_SPACE,

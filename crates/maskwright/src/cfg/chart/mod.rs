@@ -32,7 +32,7 @@ pub(crate) struct State {
     pub(crate) can_end: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Thread {
     pub(crate) at: Place,
     /// Where the thread's rule began.
@@ -299,6 +299,11 @@ impl<'c> Chart<'c> {
             }
         }
         self.settled(unsettled(self.store.threads.since(start)))
+    }
+
+    /// Equal for two states if they have the very same threads.
+    pub(crate) fn identity(&mut self, state: &State) -> u128 {
+        self.scratch.digester.add(self.store.threads.get(state.threads)).finish()
     }
 
     /// Equal for two settled states only if they allow the same texts of up to `reach` bytes.

@@ -5,18 +5,8 @@ use super::parameters::Spelling;
 use super::writer::Writer;
 use crate::cfg::syntax::{Expr, Syntax};
 use crate::error::{CompileError, CompileErrorKind};
+use crate::lexeme::REQUIRED_ESCAPES;
 use crate::regular::{Language, StateId};
-
-/// Those that JSON requires and has a letter for.
-const ESCAPES: [(u8, char); 7] = [
-    (b'"', '"'),
-    (b'\\', '\\'),
-    (b'b', '\u{8}'),
-    (b'f', '\u{c}'),
-    (b'n', '\n'),
-    (b'r', '\r'),
-    (b't', '\t'),
-];
 
 type Visit<'v> = dyn FnMut(&mut Expr) -> Result<(), CompileErrorKind> + 'v;
 
@@ -30,7 +20,7 @@ impl<'c> Writer<'_, 'c> {
         let text = self.rewritten(place, write, &mut |terminal| {
             match terminal {
                 Expr::Text(text) => *text = escape(text),
-                Expr::Language(language) => *language = language.escaped(&ESCAPES)?,
+                Expr::Language(language) => *language = language.escaped(&REQUIRED_ESCAPES)?,
                 _ => return Err(NOT_TEXT),
             }
             Ok(())

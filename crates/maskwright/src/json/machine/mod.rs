@@ -233,6 +233,10 @@ impl<'m> Machine<'m> {
 }
 
 impl State {
+    pub(crate) fn has_one_alternative(&self) -> bool {
+        self.frame.alts.len() == 1
+    }
+
     /// Whether the value is part of a longer text, and no bracket of its own is open.
     #[inline]
     pub(crate) fn is_at_edge(&self) -> bool {

@@ -9,7 +9,7 @@ use super::reach::{Exit, Reaches, RunReach, Spot};
 use crate::json::automaton::Costs;
 use crate::json::machine::{Machine, OpenString, Phase, State};
 use crate::lexeme::{BLANKS, Decoder};
-use crate::number::NUMBER_BYTES;
+use crate::number::{MAX_NUMBER_BYTES, NUMBER_BYTES};
 use crate::util::byte_set::ByteSet;
 use crate::util::cost::{ByOutlook, Cost, Outlook};
 use crate::util::counts::Counts;
@@ -142,9 +142,13 @@ impl JsonWalk<'_, '_> {
                 reaches.push(reach);
             }
         }
+        // With one alternative, all that a number can add to the cost is its own bytes.
+        let costs = self.costs(state).filter(|_| state.has_one_alternative());
+        let price =
+            costs.map_or(Cost::NEVER, |costs| costs[Outlook::Sure] + Cost(MAX_NUMBER_BYTES));
         let mark = self.machine.mark();
         for reach in reaches {
-            self.found.add(&reach.inside, None, Cost::NEVER);
+            self.found.add(&reach.inside, None, price);
             for stop in &reach.stops {
                 let mut after = *state;
                 if self.machine.advance(&mut after, &stop.path)

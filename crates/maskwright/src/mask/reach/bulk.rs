@@ -11,14 +11,15 @@ use super::{Exit, Reaches, Spot};
 use crate::lexeme::StringLexeme;
 use crate::regular::{ClassId, Dfa, StateId};
 use crate::util::byte_set::ByteSet;
-use crate::util::digest::Digester;
 use crate::vocabulary::TokenBits;
-use crate::vocabulary::letters::{WIDE, WIDE_SPACE, letter_of, wide_codes};
+use crate::vocabulary::letters::{WIDE, WIDE_SPACE, wide_codes};
 
 /// Walking the trie is quicker for first letters that begin under this share of the tokens,
 const MIN_SHARE_OF_TOKENS: usize = 400;
 /// or where no more than this many letters can follow.
 const MAX_DEPTH_TO_WALK: u32 = 1;
+/// Rarer characters are not worth counting to find a lexeme's commonest class of them.
+const MIN_TOKENS_TO_COUNT: usize = 200;
 /// Beyond this many states, assume that any letter may come.
 const MAX_STATES_TO_SURVEY: usize = 512;
 
@@ -33,7 +34,7 @@ pub(super) enum Place {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Key {
     Letters(Place, ByteSet),
-    Misfits(u128),
+    Misfits(u128, ClassId),
 }
 
 /// What is known of the tokens that go on with one of `next_bytes`.
@@ -62,10 +63,10 @@ struct Classes<'c> {
     plain: Vec<(ClassId, ByteSet)>,
     /// The classes that hold characters beyond ASCII, with the letters that those may be read as.
     wide: Vec<(ClassId, ByteSet)>,
-    /// If the lexeme tells wide characters apart, [`WIDE`] stands for its commonest class of them,
-    /// and these tokens hold a whole one of another.
-    misfits: Option<Arc<TokenBits>>,
-    /// Whether it ever takes such another.
+    /// If the lexeme tells wide characters apart, the commonest class of them, which is all
+    /// that [`WIDE`] then stands for.
+    partial_wide: Option<ClassId>,
+    /// Whether it ever takes one of another class.
     takes_other_wide: bool,
 }
 
@@ -122,7 +123,8 @@ impl Reaches {
                     *distances = (distances.0.min(distance), distances.1.max(distance));
                 }
             }
-            if let Some(misfits) = &classes.misfits {
+            if let Some(class) = classes.partial_wide {
+                let misfits = &self.misfits(lexeme.dfa(), class);
                 let are_possible = if classes.takes_other_wide { u32::MAX } else { 0 };
                 held.combine(misfits, |held, misfits| held & !misfits);
                 doubtful.combine(misfits, |doubtful, misfits| {
@@ -157,30 +159,11 @@ impl Reaches {
 
     /// The tokens that hold a whole [`WIDE`] character that is not of the class.
     fn misfits(&self, dfa: &Dfa, class: ClassId) -> Arc<TokenBits> {
-        let mut members = Digester::default();
-        for (codes, _) in
-            wide_codes().flat_map(|codes| dfa.runs(codes)).filter(|&(_, own)| own == class)
-        {
-            members.add(codes.into_inner());
-        }
-        self.classes.get_or_insert(Key::Misfits(members.finish()), || {
-            let narrow = ByteSet::ALL - ByteSet::of(&[WIDE]);
-            let mut misfits = TokenBits::clone(&self.class(Place::First, ByteSet::ALL));
-            misfits.combine_two(
-                &self.class(Place::First, narrow),
-                &self.class(Place::Later, narrow),
-                |all, first, later| all & !(first & later),
-            );
-            let fits = |c: char| letter_of(c) != WIDE || dfa.class_of(c) == class;
-            for token in misfits.clone().as_mask().iter() {
-                let text = self
-                    .vocabulary
-                    .text(token)
-                    .utf8_chunks()
-                    .next()
-                    .map_or("", |chunk| chunk.valid());
-                token.set_in(&mut misfits.0, !text.chars().all(fits));
-            }
+        self.classes.get_or_insert(Key::Misfits(dfa.fingerprint(), class), || {
+            let mut misfits = TokenBits::new(self.vocabulary.mask_words());
+            let others =
+                self.vocabulary.letters().wide().filter(|&(c, _)| dfa.class_of(c) != class);
+            others.flat_map(|(_, tokens)| tokens).for_each(|&token| misfits.insert(token));
             Arc::new(misfits)
         })
     }
@@ -213,7 +196,10 @@ impl<'c> Classes<'c> {
         let taken: Vec<_> = ordinary.iter().copied().filter(|&class| lexeme.takes(class)).collect();
         let letters = reaches.vocabulary.letters();
         let share = |class: &&ClassId| {
-            letters.wide_sample().iter().filter(|&&c| dfa.class_of(c) == **class).count()
+            let members = letters.wide().filter(|(c, tokens)| {
+                tokens.len() >= MIN_TOKENS_TO_COUNT && dfa.class_of(*c) == **class
+            });
+            members.map(|(_, tokens)| tokens.len()).sum::<usize>()
         };
         let commonest = if let [only] = taken[..] {
             Some(only)
@@ -222,8 +208,7 @@ impl<'c> Classes<'c> {
         };
         // A token may end inside a wide character, which then has to be finished.
         let commonest = commonest.filter(|_| lexeme.alphabet().finishes_chars());
-        let misfits =
-            commonest.filter(|_| ordinary.len() > 1).map(|class| reaches.misfits(dfa, class));
+        let partial_wide = commonest.filter(|_| ordinary.len() > 1);
         let as_one = commonest.map(|class| (class, WIDE));
         let any_wide = distinct(&mut dfa.runs(0x80..=char::MAX.into()).map(|(_, class)| class));
         let letters = |class| {
@@ -237,7 +222,7 @@ impl<'c> Classes<'c> {
                 ascii.chain(as_one).map(|(class, letter)| (class, ByteSet::of(&[letter]))),
             ),
             wide,
-            misfits,
+            partial_wide,
             takes_other_wide: taken.len() > 1,
         }
     }
