@@ -1,10 +1,10 @@
-//! What a `tokenizer.json`'s decoder does to one token in the middle of a text.
+//! What a tokenizer's decoder does to one token in the middle of a text.
 
 use std::borrow::Cow;
 
 use serde::Deserialize;
 
-/// A decoder as the file describes it. Each field belongs to one or two types.
+/// A decoder as a `tokenizer.json` describes it. Each field belongs to one or two types.
 #[derive(Deserialize)]
 pub(super) struct Decoder {
     #[serde(rename = "type")]
@@ -36,6 +36,14 @@ pub(super) struct Spelling {
 }
 
 impl Spelling {
+    pub(super) fn byte_level() -> Self {
+        Self { byte_level: true, ..Self::default() }
+    }
+
+    pub(super) fn sentencepiece() -> Self {
+        Self { metaspace: Some('▁'), byte_fallback: true, ..Self::default() }
+    }
+
     /// Fails with the part of the decoder that makes a token's bytes depend on its neighbours.
     pub(super) fn of(decoder: Option<&Decoder>) -> Result<Self, String> {
         let mut spelling = Self::default();

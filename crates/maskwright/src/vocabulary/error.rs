@@ -22,6 +22,29 @@ pub enum VocabularyError {
         /// What should have stood there.
         expected: &'static str,
     },
+    /// The text is not a Tekken file.
+    #[error("not a Tekken file: {reason}")]
+    MalformedTekken {
+        /// What is wrong, and where.
+        reason: String,
+    },
+    /// The bytes are not a GGUF file.
+    #[error("not a usable GGUF file: expected {expected} at byte {offset}")]
+    MalformedGguf {
+        /// Counted from 0.
+        offset: usize,
+        /// What should have stood there.
+        expected: &'static str,
+    },
+    /// The bytes end within a GGUF file's metadata. A longer prefix may do.
+    #[error("the GGUF metadata goes on past the end of the data, to byte {needed} at least")]
+    TruncatedGguf {
+        /// No shorter prefix will do. The whole metadata may be much longer.
+        needed: usize,
+    },
+    /// A GGUF file's metadata lists no tokens.
+    #[error("the GGUF file has no tokenizer; if the model is split, use its first part")]
+    GgufWithoutTokenizer,
     /// The tokenizer's text is not the concatenation of fixed bytes for each token.
     #[error(
         "the bytes that each token writes cannot be known, because the tokenizer has {cause}; \

@@ -6,8 +6,10 @@ mod builder;
 mod decoder;
 mod encoder;
 mod error;
+mod gguf;
 mod huggingface;
 pub(crate) mod letters;
+mod tekken;
 mod tiktoken;
 mod trie;
 
