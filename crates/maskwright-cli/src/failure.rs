@@ -8,9 +8,9 @@ use maskwright_model::ModelError;
 
 use crate::terminal;
 
-/// The text is refused, or the reply is incomplete.
+/// The text is refused, or the budget shortened the reply.
 pub const NO: u8 = 1;
-/// The schema or the call is bad. clap uses the same code.
+/// The constraint or the call is bad. clap uses the same code.
 const BAD_CALL: u8 = 2;
 /// What a shell reports of any program whose reader has left.
 const CLOSED_PIPE: u8 = 141;
@@ -25,21 +25,39 @@ pub enum Failure {
     InputUsedTwice,
     #[error("{name}: {source}")]
     Compile { name: String, source: CompileError },
+    #[error("{0}; give --tokenizer to use a model's own tokens")]
+    NoTokenizer(Box<Self>),
+    #[error("--family, --tool-choice and --no-parallel-calls apply only to --tools")]
+    NoTools,
     #[error("{name}: {source}")]
     Tokenizer { name: String, source: VocabularyError },
+    #[error("--max-tokens {max_tokens} is too small for a valid reply: {needed} would do")]
+    BudgetTooSmall { max_tokens: usize, needed: usize },
     #[error(
-        "the reply was cut off at {max_tokens} tokens and is not complete; raise --max-tokens, \
-         or if the model repeats itself, raise --temperature or add maxLength and maxItems"
+        "the reply is valid, but not what the model meant: after {after_tokens} tokens it was \
+         steered to an end within {max_tokens}. Raise --max-tokens, or if the model repeats \
+         itself, raise --temperature or bound the constraint's lengths and counts"
     )]
-    CutOff { max_tokens: usize },
-    #[error("found no way to finish the sample {text:?}")]
-    NoEnding { text: String },
+    Shortened { after_tokens: usize, max_tokens: usize },
+    #[error("the reply is valid, but cannot be read back as calls")]
+    Unreadable,
     #[error(transparent)]
     Match(#[from] MatchError),
     #[error(transparent)]
-    Model(#[from] ModelError),
+    Model(ModelError),
     #[error("cannot write the output: {0}")]
     Write(#[from] io::Error),
+}
+
+impl From<ModelError> for Failure {
+    fn from(error: ModelError) -> Self {
+        match error {
+            ModelError::Match(MatchError::BudgetTooSmall { max_tokens, needed }) => {
+                Self::BudgetTooSmall { max_tokens, needed }
+            }
+            error => Self::Model(error),
+        }
+    }
 }
 
 impl Failure {
@@ -49,7 +67,7 @@ impl Failure {
             Self::Write(error) if error.kind() == io::ErrorKind::BrokenPipe => {
                 return CLOSED_PIPE.into();
             }
-            Self::CutOff { .. } => NO,
+            Self::Shortened { .. } => NO,
             _ => BAD_CALL,
         };
         terminal::note(format_args!("error: {self}"));

@@ -28,11 +28,6 @@ pub fn read(path: &Path) -> Result<String, Failure> {
     Ok(text.into_owned())
 }
 
-/// A text to match, without what an editor adds: carriage returns and the final line end.
-pub fn read_candidate(path: &Path) -> Result<String, Failure> {
-    Ok(read(path)?.replace("\r\n", "\n").trim_end_matches('\n').into())
-}
-
 fn read_standard_input() -> Result<io::Result<Vec<u8>>, Failure> {
     static USED: AtomicBool = AtomicBool::new(false);
     if USED.swap(true, Ordering::Relaxed) {

@@ -1,12 +1,13 @@
 //! The `maskwright` command. Results go to standard output, and all else to standard error.
 
-mod bytewise;
 mod commands;
 mod constraint;
 mod failure;
 mod input;
 mod refusal;
+mod speller;
 mod terminal;
+mod tokenizer;
 mod walk;
 
 use std::process::ExitCode;
@@ -19,9 +20,9 @@ use crate::commands::{check, generate, sample, trace};
 #[derive(Parser)]
 #[command(name = "maskwright", version)]
 enum Command {
-    /// Run a chat model on the CPU and stream a reply that fits the schema
+    /// Run a chat model on the CPU and stream a reply that fits the constraint
     Generate(generate::Args),
-    /// Compile a schema, and say whether a text could be generated under it
+    /// Compile a constraint, and say whether a text could be generated under it
     Check(check::Args),
     /// Print random valid outputs, one per line, with no model
     Sample(sample::Args),

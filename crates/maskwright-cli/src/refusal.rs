@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use maskwright::{Grammar, MatchError, Matcher};
+use maskwright::{Grammar, MatchError, Matcher, TokenId};
 
-use crate::bytewise;
+use crate::speller::Speller;
 use crate::terminal::{printable, quoted};
 
 /// With more choices than this, each is shown as one character rather than spelled out.
@@ -14,38 +14,86 @@ const MAX_SPELLED_BYTES: usize = 40;
 /// How many characters of the line are shown on each side of the place.
 const EXCERPT_CHARACTERS: usize = 36;
 
+/// How a text from a file was read, and whether it could be generated.
+pub struct Verdict {
+    pub text: String,
+    pub refusal: Option<Refusal>,
+}
+
+impl Verdict {
+    /// An editor may have added carriage returns and a final line end, or the grammar may call for
+    /// them, so the text is tried both ways. A refusal is that of the reading that got furthest.
+    pub fn reach(grammar: &Grammar, speller: &Speller, file: &str) -> Result<Self, MatchError> {
+        let texts = [&file.replace("\r\n", "\n"), file];
+        let bare = texts.map(|text| text.trim_end_matches(['\r', '\n']));
+        let one_less = texts.map(|text| {
+            text.strip_suffix("\r\n").or_else(|| text.strip_suffix('\n')).unwrap_or(text)
+        });
+        let readings = [bare, one_less, texts].concat();
+        let mut refused = Vec::new();
+        for (index, &text) in readings.iter().enumerate() {
+            if readings[..index].contains(&text) {
+                continue;
+            }
+            match Refusal::find(grammar, speller, text)? {
+                None => return Ok(Self { text: text.into(), refusal: None }),
+                Some(refusal) => refused.extend(bare.contains(&text).then_some((text, refusal))),
+            }
+        }
+        let furthest = refused.into_iter().rev().max_by_key(|(_, refusal)| refusal.position());
+        let (text, refusal) = furthest.expect("the first reading was refused");
+        Ok(Self { text: text.into(), refusal: Some(refusal) })
+    }
+}
+
 /// The place where a text goes wrong.
-pub struct Refusal<'t> {
-    before: &'t str,
-    after: &'t str,
+pub struct Refusal {
+    before: String,
+    after: String,
+    /// Whether the vocabulary has any token for what comes there.
+    has_token: bool,
     expected: Vec<String>,
 }
 
-impl<'t> Refusal<'t> {
-    /// `None` if the text could be generated. The grammar's tokens must be single bytes.
-    pub fn find(grammar: &Grammar, text: &'t str) -> Result<Option<Self>, MatchError> {
+impl Refusal {
+    fn find(grammar: &Grammar, speller: &Speller, text: &str) -> Result<Option<Self>, MatchError> {
         let mut matcher = grammar.matcher();
-        let accepted = bytewise::feed(&mut matcher, text.as_bytes())?;
+        let accepted = speller.feed(&mut matcher, text.as_bytes())?;
         if accepted == text.len() && matcher.can_stop() {
             return Ok(None);
         }
         let (before, after) = text.split_at(text.floor_char_boundary(accepted));
         if before.len() < accepted {
             matcher.reset();
-            bytewise::feed(&mut matcher, before.as_bytes())?;
+            speller.feed(&mut matcher, before.as_bytes())?;
         }
-        Ok(Some(Self { before, after, expected: expected(&mut matcher)? }))
+        let rest = &text.as_bytes()[accepted..];
+        Ok(Some(Self {
+            before: before.into(),
+            after: after.into(),
+            has_token: rest.is_empty() || speller.prefixes(rest).next().is_some(),
+            expected: expected(&mut matcher, speller)?,
+        }))
+    }
+
+    /// The line up to the place.
+    fn left(&self) -> &str {
+        self.before.rsplit('\n').next().unwrap_or_default()
+    }
+
+    /// The line and column.
+    fn position(&self) -> (usize, usize) {
+        (self.before.matches('\n').count() + 1, self.left().chars().count() + 1)
     }
 }
 
-impl fmt::Display for Refusal<'_> {
+impl fmt::Display for Refusal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let line = self.before.matches('\n').count() + 1;
-        let left = self.before.rsplit('\n').next().unwrap_or_default();
+        let ((line, column), left) = (self.position(), self.left());
         let right = self.after.lines().next().unwrap_or_default();
-        let column = left.chars().count() + 1;
-        let found = match self.after.chars().next() {
-            Some(character) => quoted(character.to_string()),
+        let found = match self.after.chars().next().map(|character| quoted(character.to_string())) {
+            Some(character) if self.has_token => character,
+            Some(character) => format!("{character}, which the tokenizer cannot spell"),
             None => "the end of the text".into(),
         };
         let expected = match self.expected.as_slice() {
@@ -61,32 +109,30 @@ impl fmt::Display for Refusal<'_> {
     }
 }
 
-fn expected(matcher: &mut Matcher) -> Result<Vec<String>, MatchError> {
-    let mut bytes = bytewise::allowed(matcher)?;
-    // Between JSON's tokens, whitespace is never what was missing.
-    if bytes.contains(&b'\n') {
-        bytes.retain(|byte| !byte.is_ascii_whitespace());
-    }
-    let mut choices = if bytes.len() <= MAX_SPELLED_CHOICES {
-        bytes.iter().map(|&byte| spell_out(matcher.clone(), byte)).collect::<Result<_, _>>()?
+fn expected(matcher: &mut Matcher, speller: &Speller) -> Result<Vec<String>, MatchError> {
+    let mut moves = speller.moves(matcher)?;
+    let mut choices = Vec::new();
+    if moves.len() <= MAX_SPELLED_CHOICES {
+        for token in moves {
+            choices.push(spell_out(matcher, speller, token)?);
+        }
     } else {
-        ranges(&bytes)
-    };
+        let bytes = Vec::from_iter(moves.iter().filter_map(|&token| speller.byte(token)));
+        moves.retain(|&token| speller.byte(token).is_none());
+        choices = ranges(&bytes);
+        choices.extend(moves.iter().take(MAX_SPELLED_CHOICES).map(|&it| quoted(speller.text(it))));
+        choices.extend((moves.len() > MAX_SPELLED_CHOICES).then(|| "other tokens".into()));
+    }
     choices.extend(matcher.can_stop().then(|| "the end of the text".into()));
     Ok(choices)
 }
 
-/// A byte and those that must follow it, such as the rest of a key.
-fn spell_out(mut matcher: Matcher, first: u8) -> Result<String, MatchError> {
-    let mut text = vec![first];
-    bytewise::feed(&mut matcher, &text)?;
-    while !matcher.can_stop()
-        && text.len() < MAX_SPELLED_BYTES
-        && let &[only] = bytewise::allowed(&mut matcher)?.as_slice()
-    {
-        bytewise::feed(&mut matcher, &[only])?;
-        text.push(only);
-    }
+/// A token and the bytes that must follow it, such as the rest of a key.
+fn spell_out(matcher: &Matcher, speller: &Speller, first: TokenId) -> Result<String, MatchError> {
+    let mut matcher = matcher.clone();
+    matcher.accept(first)?;
+    let mut text = [speller.text(first), &matcher.forced_bytes()?].concat();
+    text.truncate(MAX_SPELLED_BYTES);
     Ok(quoted(text))
 }
 

@@ -1,11 +1,29 @@
 //! Writes strangers' text so that a terminal shows it rather than obeys it.
 
 use std::fmt::{Display, Write as _};
-use std::io::{self, Write as _};
+use std::io::{self, IsTerminal, Write as _};
 
 /// Writes one line to standard error. If that fails there is nobody left to tell.
 pub fn note(message: impl Display) {
     _ = writeln!(io::stderr(), "{}", printable(message.to_string()));
+}
+
+/// Writes a result to standard output: exactly, unless a terminal would obey some of it.
+pub fn show(text: &str) -> io::Result<()> {
+    let mut out = io::stdout().lock();
+    match out.is_terminal() {
+        true => out.write_all(without_commands(text).as_bytes())?,
+        false => out.write_all(text.as_bytes())?,
+    }
+    out.flush()
+}
+
+fn without_commands(text: &str) -> String {
+    let shown = |character: char| match character.is_control() && !"\n\t".contains(character) {
+        true => character.escape_debug().to_string(),
+        false => character.to_string(),
+    };
+    text.chars().map(shown).collect()
 }
 
 /// The text with control characters, invisible characters and stray bytes escaped.
@@ -35,6 +53,7 @@ mod tests {
     #[test]
     fn only_what_a_terminal_could_misread_is_escaped() {
         assert_eq!(printable("\"é\\\" 日\n\x1b[2J\u{202e}"), r#""é\" 日\n\u{1b}[2J\u{202e}"#);
+        assert_eq!(without_commands("é\n\t\x1b[2J\r\u{9b}"), "é\n\t\\u{1b}[2J\\r\\u{9b}");
         assert_eq!(quoted(b"a\xe6\x97"), r"`a\xe6\x97`");
     }
 }

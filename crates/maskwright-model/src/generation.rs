@@ -1,21 +1,23 @@
-//! The constrained sampling loop: logits, mask, pick, accept.
+//! The constrained sampling loop: skip what is forced, then logits, mask, pick, accept.
 
-use std::mem;
 use std::time::{Duration, Instant};
 
-use maskwright::{Matcher, TokenId, Vocabulary};
+use maskwright::{Grammar, Matcher, MatcherOptions, TokenId, Vocabulary};
 
 use crate::error::ModelError;
 use crate::network::{Memory, Network};
 use crate::sampler::{Sampler, Sampling};
 
-/// Why a reply ended.
+/// How a reply ended. Either way its text is valid.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Finish {
-    /// The model chose a stop token, so the text is complete and valid.
+    /// The model wrote what it chose to, and stopped.
     Stopped,
-    /// The token limit came first, so the text may be incomplete.
-    CutOff,
+    /// The token budget overrode the model, so values may be shortened or missing.
+    Shortened {
+        /// How many tokens had been written when it first did.
+        after_tokens: usize,
+    },
 }
 
 /// What a reply has taken so far.
@@ -25,59 +27,70 @@ pub struct Usage {
     pub prompt_tokens: usize,
     /// Tokens written, the stop token included.
     pub reply_tokens: usize,
+    /// Those of them that the grammar forced, each of which saved a step of the model.
+    pub forced_tokens: usize,
     /// Time spent reading the prompt.
     pub prompt_time: Duration,
     /// Time spent writing the reply.
     pub reply_time: Duration,
-    /// The part of `reply_time` spent computing masks, applying them and accepting tokens.
+    /// The part of `reply_time` spent on the constraint: masks, forced tokens and the budget.
     pub mask_time: Duration,
 }
 
-/// A reply being written. Each item is the text of one more token, in whole characters: empty for
-/// a stop token, or while a character is incomplete. Dropping it abandons the reply.
+/// A reply being written. Each item is the text of one picked token or a run of forced ones, in
+/// whole characters. A special token is spelled by its name, but the stop token is left out.
+/// Dropping the iterator abandons the reply.
 pub struct Generation<'m> {
     network: &'m Network,
-    vocabulary: &'m Vocabulary,
     memory: Memory,
-    matcher: Matcher,
+    vocabulary: Vocabulary,
+    /// Knows only the grammar, so its masks show what the model would write, given room.
+    unlimited: Matcher,
+    budgeted: Matcher,
     sampler: Sampler,
-    max_tokens: usize,
-    /// The tokens that the network has yet to read: the prompt, then each one picked.
-    /// Empty once a step has failed.
-    unread: Vec<TokenId>,
+    /// The prompt and the reply.
+    tokens: Vec<TokenId>,
+    /// How many of them the network has read.
+    read: usize,
     /// The first bytes of a character whose rest is in a later token.
     partial: Vec<u8>,
+    finish: Finish,
+    has_failed: bool,
     usage: Usage,
 }
 
 impl<'m> Generation<'m> {
     pub(crate) fn new(
         network: &'m Network,
-        vocabulary: &'m Vocabulary,
         prompt: Vec<TokenId>,
-        matcher: Matcher,
+        grammar: &Grammar,
         sampling: Sampling,
     ) -> Result<Self, ModelError> {
+        let budget = MatcherOptions::default().max_tokens(sampling.max_tokens);
         Ok(Self {
             network,
-            vocabulary,
             memory: network.empty_memory(),
-            matcher,
+            vocabulary: grammar.vocabulary().clone(),
+            unlimited: grammar.matcher(),
+            budgeted: grammar.matcher_with(&budget)?,
             sampler: Sampler::new(sampling)?,
-            max_tokens: sampling.max_tokens,
             usage: Usage { prompt_tokens: prompt.len(), ..Usage::default() },
-            unread: prompt,
+            tokens: prompt,
+            read: 0,
             partial: Vec::new(),
+            finish: Finish::Stopped,
+            has_failed: false,
         })
     }
 
-    /// Why the reply ended, or `None` if it has not or a step failed.
+    /// How the reply ended, or `None` if it has not or a step failed.
     pub fn finish(&self) -> Option<Finish> {
-        if self.matcher.is_stopped() {
-            Some(Finish::Stopped)
-        } else {
-            (self.usage.reply_tokens >= self.max_tokens).then_some(Finish::CutOff)
-        }
+        self.budgeted.is_stopped().then_some(self.finish)
+    }
+
+    /// The reply so far, the stop token included.
+    pub fn tokens(&self) -> &[TokenId] {
+        &self.tokens[self.usage.prompt_tokens..]
     }
 
     /// Tokens and time so far.
@@ -85,32 +98,80 @@ impl<'m> Generation<'m> {
         self.usage
     }
 
-    fn step(&mut self) -> Result<TokenId, ModelError> {
-        let mut start = Instant::now();
-        let mut logits = self.network.read(&mem::take(&mut self.unread), &mut self.memory)?;
-        if self.usage.reply_tokens == 0 {
-            self.usage.prompt_time = start.elapsed();
-            start = Instant::now();
+    fn step(&mut self) -> Result<String, ModelError> {
+        let (start, prompt_time) = (Instant::now(), self.usage.prompt_time);
+        let mut tokens = self.timed(Self::forced_tokens)?;
+        self.usage.forced_tokens += tokens.len();
+        if tokens.is_empty() {
+            let logits = self.read()?;
+            tokens.push(self.pick(logits)?);
         }
+        let accepted = self.timed(|this| {
+            Ok(this.budgeted.accept_all(&tokens)? && this.unlimited.accept_all(&tokens)?)
+        })?;
+        assert!(accepted, "forced tokens and those in the mask are always accepted");
 
-        let mask_time = &mut self.usage.mask_time;
-        timed(mask_time, || self.matcher.mask().map(|mask| mask.apply(&mut logits)))?;
-        let token = self.sampler.pick(&logits)?;
-        let accepted = timed(mask_time, || self.matcher.accept(token))?;
-        assert!(accepted, "a token from the mask is always accepted");
-
-        self.unread.push(token);
-        self.usage.reply_tokens += 1;
-        self.usage.reply_time += start.elapsed();
-        Ok(token)
+        self.tokens.extend(&tokens);
+        self.usage.reply_tokens += tokens.len();
+        self.usage.reply_time += start.elapsed() - (self.usage.prompt_time - prompt_time);
+        Ok(self.whole_characters(&tokens))
     }
 
-    fn whole_characters(&mut self, token: TokenId) -> String {
-        self.partial.extend(self.vocabulary.token_bytes(token).unwrap_or_default());
-        // The matcher allows only well-formed UTF-8, so whatever follows this is unfinished.
-        let text = self.partial.utf8_chunks().next().map_or("", |chunk| chunk.valid()).to_owned();
-        self.partial.drain(..text.len());
-        text
+    /// The forced text, or a stop token if nothing else may follow.
+    fn forced_tokens(&mut self) -> Result<Vec<TokenId>, ModelError> {
+        if !self.unlimited.can_stop() {
+            return Ok(self.budgeted.forced_tokens()?);
+        }
+        let mask = self.unlimited.mask()?;
+        let must_stop = mask.iter().all(|token| self.vocabulary.stop_tokens().contains(&token));
+        Ok(mask.iter().take(must_stop.into()).collect())
+    }
+
+    /// Feeds the network all the tokens since it last ran, in one batch.
+    fn read(&mut self) -> Result<Vec<f32>, ModelError> {
+        let start = Instant::now();
+        let logits = self.network.read(&self.tokens[self.read..], &mut self.memory)?;
+        if self.read == 0 {
+            self.usage.prompt_time = start.elapsed();
+        }
+        self.read = self.tokens.len();
+        Ok(logits)
+    }
+
+    fn pick(&mut self, mut logits: Vec<f32>) -> Result<TokenId, ModelError> {
+        self.timed(|this| Ok(this.unlimited.mask().map(|mask| mask.apply(&mut logits))?))?;
+        let wanted = self.sampler.pick(&logits)?;
+        if !self.timed(|this| Ok(this.budgeted.exceeds_budget(wanted)?))? {
+            return Ok(wanted);
+        }
+        if self.finish == Finish::Stopped {
+            self.finish = Finish::Shortened { after_tokens: self.usage.reply_tokens };
+        }
+        self.timed(|this| Ok(this.budgeted.mask().map(|mask| mask.apply(&mut logits))?))?;
+        self.sampler.pick(&logits)
+    }
+
+    fn timed<T>(
+        &mut self,
+        work: impl FnOnce(&mut Self) -> Result<T, ModelError>,
+    ) -> Result<T, ModelError> {
+        let start = Instant::now();
+        let result = work(self);
+        self.usage.mask_time += start.elapsed();
+        result
+    }
+
+    fn whole_characters(&mut self, tokens: &[TokenId]) -> String {
+        let is_stopped = self.budgeted.is_stopped();
+        for &token in &tokens[..tokens.len() - usize::from(is_stopped)] {
+            let named = || self.vocabulary.special_tokens().find(|&(_, named)| named == token);
+            let bytes = self.vocabulary.token_bytes(token).or_else(|| Some(named()?.0.as_bytes()));
+            self.partial.extend(bytes.unwrap_or_default());
+        }
+        let last = self.partial.utf8_chunks().last().filter(|_| !is_stopped);
+        let whole = self.partial.len() - last.map_or(0, |chunk| chunk.invalid().len());
+        // Only a grammar that names tokens by id can allow bytes that are not UTF-8.
+        String::from_utf8_lossy(self.partial.drain(..whole).as_slice()).into_owned()
     }
 }
 
@@ -118,14 +179,7 @@ impl Iterator for Generation<'_> {
     type Item = Result<String, ModelError>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let goes_on = self.finish().is_none() && !self.unread.is_empty();
-        goes_on.then(|| self.step().map(|token| self.whole_characters(token)))
+        let goes_on = !self.budgeted.is_stopped() && !self.has_failed;
+        goes_on.then(|| self.step().inspect_err(|_| self.has_failed = true))
     }
-}
-
-fn timed<T>(total: &mut Duration, work: impl FnOnce() -> T) -> T {
-    let start = Instant::now();
-    let result = work();
-    *total += start.elapsed();
-    result
 }

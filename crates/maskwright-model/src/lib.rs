@@ -11,7 +11,7 @@
 //! let grammar = compiler.json_schema(r#"{"type": "boolean"}"#, &SchemaOptions::default())?;
 //! let prompt = model.encode_chat(&[Message::user("Is the sea wet?")])?;
 //! let sampling = Sampling { temperature: 0.0, seed: 0, max_tokens: 16 };
-//! for text in model.generate(prompt, grammar.matcher(), sampling)? {
+//! for text in model.generate(prompt, &grammar, sampling)? {
 //!     print!("{}", text?);
 //! }
 //! # Ok::<(), Box<dyn std::error::Error>>(())
@@ -22,11 +22,13 @@ mod config;
 mod error;
 mod files;
 mod generation;
+mod json;
 mod model;
 mod network;
 mod rotary;
 mod sampler;
 mod template;
+mod tools;
 mod weights;
 
 pub use error::ModelError;

@@ -1,9 +1,12 @@
 //! A loaded chat model: its network, its tokenizer and its vocabulary.
 
-use maskwright::{Matcher, TokenId, Vocabulary, VocabularyBuilder};
-use serde::Deserialize;
+use std::sync::Arc;
 
-use crate::chat::ChatEncoder;
+use maskwright::{Grammar, TokenId, ToolFamily, ToolRequest, Vocabulary, VocabularyBuilder};
+use serde::Deserialize;
+use tokenizers::Tokenizer;
+
+use crate::chat::{ChatEncoder, encode_text};
 use crate::config::Config;
 use crate::error::ModelError;
 use crate::files::ModelFiles;
@@ -31,9 +34,13 @@ impl ChatModel {
         let frequencies = Frequencies::new(&config.rope(), config.heads().width)?;
         let template = ChatTemplate::load(files)?;
         let json = files.text(TOKENIZER)?;
-        let vocabulary = load_vocabulary(files, &json, &config, &template)?;
-        let tokenizer =
-            tokenizers::from_str(&json).map_err(|error| ModelError::bad_file(TOKENIZER, error))?;
+        let builder = VocabularyBuilder::from_tokenizer_json(&json).map_err(unusable)?;
+        let tokenizer: Arc<Tokenizer> = Arc::new(tokenizers::from_str(&json).map_err(unusable)?);
+        let (stop_tokens, shared) = (stop_tokens(files, &builder, &template)?, tokenizer.clone());
+        // Forced text that cannot be encoded is left for the model to write.
+        let builder = builder.encoder(move |text| encode_text(&shared, text).unwrap_or_default());
+        let builder = builder.stop_tokens(stop_tokens).logits_width(config.vocab_size);
+        let vocabulary = builder.build().map_err(unusable)?;
         Ok(Self {
             network: Network::new(&config, frequencies, &weights::load(files)?)?,
             encoder: ChatEncoder::new(template, tokenizer),
@@ -49,14 +56,30 @@ impl ChatModel {
 
     /// The prompt for the next reply. Text in a message that spells a special token stays text.
     pub fn encode_chat(&self, messages: &[Message]) -> Result<Vec<TokenId>, ModelError> {
-        self.encoder.encode(messages)
+        self.encoder.encode(messages, &[])
     }
 
-    /// Starts a reply that keeps to the matcher's grammar. The work happens as it is iterated.
+    /// As [`Self::encode_chat`], with tools described: through the chat template if it has a
+    /// place for them, and otherwise in the system message.
+    pub fn encode_chat_with_tools(
+        &self,
+        messages: &[Message],
+        request: &ToolRequest,
+    ) -> Result<Vec<TokenId>, ModelError> {
+        self.encoder.encode_with_tools(messages, request)
+    }
+
+    /// How the model writes tool calls, if its chat template makes that plain.
+    pub fn tool_family(&self) -> Option<ToolFamily> {
+        self.encoder.template.tool_family.clone()
+    }
+
+    /// Starts a reply that keeps to a grammar of this model's [vocabulary](Self::vocabulary), and
+    /// to the token budget. The work happens as it is iterated.
     pub fn generate(
         &self,
         prompt: Vec<TokenId>,
-        matcher: Matcher,
+        grammar: &Grammar,
         sampling: Sampling,
     ) -> Result<Generation<'_>, ModelError> {
         let (prompt_tokens, max_tokens) = (prompt.len(), sampling.max_tokens);
@@ -67,7 +90,7 @@ impl ChatModel {
         if prompt_tokens.saturating_add(max_tokens) > context_length {
             return Err(ModelError::ContextExceeded { prompt_tokens, max_tokens, context_length });
         }
-        Generation::new(&self.network, &self.vocabulary, prompt, matcher, sampling)
+        Generation::new(&self.network, prompt, grammar, sampling)
     }
 }
 
@@ -84,14 +107,11 @@ enum Ids {
 }
 
 /// Three files may each name stop tokens, and models disagree on which is complete, so all count.
-fn load_vocabulary(
+fn stop_tokens(
     files: &ModelFiles,
-    json: &str,
-    config: &Config,
+    builder: &VocabularyBuilder,
     template: &ChatTemplate,
-) -> Result<Vocabulary, ModelError> {
-    let unusable = |error| ModelError::bad_file(TOKENIZER, error);
-    let builder = VocabularyBuilder::from_tokenizer_json(json).map_err(unusable)?;
+) -> Result<Vec<TokenId>, ModelError> {
     let named = template.eos_token.as_deref().and_then(|name| builder.token_id(name));
     let mut stop_tokens = Vec::from_iter(named);
     for file in ["generation_config.json", "config.json"] {
@@ -101,5 +121,9 @@ fn load_vocabulary(
             None => {}
         }
     }
-    builder.stop_tokens(stop_tokens).logits_width(config.vocab_size).build().map_err(unusable)
+    Ok(stop_tokens)
+}
+
+fn unusable(reason: impl ToString) -> ModelError {
+    ModelError::bad_file(TOKENIZER, reason)
 }

@@ -15,7 +15,7 @@ pub struct Sampling {
     pub temperature: f32,
     /// The same seed gives the same reply.
     pub seed: u64,
-    /// The most tokens to write, the stop token included.
+    /// The budget: the reply ends, valid, within this many tokens, the stop token included.
     pub max_tokens: usize,
 }
 

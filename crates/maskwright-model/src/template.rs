@@ -1,12 +1,14 @@
 //! Lays out a conversation with the model's chat template, as transformers does.
 
+use maskwright::ToolFamily;
 use minijinja::syntax::SyntaxConfig;
-use minijinja::value::Serde;
-use minijinja::{Environment, Error, ErrorKind, context};
+use minijinja::value::{Kwargs, Serde};
+use minijinja::{Environment, Error, ErrorKind, Value, context};
 use serde::{Deserialize, Serialize};
 
 use crate::error::ModelError;
 use crate::files::ModelFiles;
+use crate::{json, tools};
 
 const TEMPLATE: &str = "chat template";
 const TEMPLATE_FILE: &str = "chat_template.jinja";
@@ -93,6 +95,7 @@ pub(crate) struct ChatTemplate {
     environment: Environment<'static>,
     bos_token: Option<String>,
     pub eos_token: Option<String>,
+    pub tool_family: Option<ToolFamily>,
 }
 
 impl ChatTemplate {
@@ -108,6 +111,7 @@ impl ChatTemplate {
             })?,
         };
         Ok(Self {
+            tool_family: tools::family(&source),
             environment: environment(source).map_err(|e| ModelError::bad_file(TEMPLATE, e))?,
             bos_token: config.bos_token.map(TokenName::into_text),
             eos_token: config.eos_token.map(TokenName::into_text),
@@ -115,9 +119,10 @@ impl ChatTemplate {
     }
 
     /// The conversation up to where the model's reply begins.
-    pub(crate) fn render(&self, messages: &[Message]) -> Result<String, ModelError> {
+    pub(crate) fn render(&self, messages: &[Message], tools: Value) -> Result<String, ModelError> {
         let variables = context! {
             messages => Serde(messages),
+            tools => Some(tools).filter(Value::is_true),
             bos_token => self.bos_token.as_deref().unwrap_or_default(),
             eos_token => self.eos_token.as_deref().unwrap_or_default(),
             add_generation_prompt => true,
@@ -136,6 +141,9 @@ fn environment(source: String) -> Result<Environment<'static>, Error> {
     environment.set_unknown_method_callback(minijinja_contrib::pycompat::unknown_method_callback);
     environment.add_function("raise_exception", |message: String| -> Result<String, Error> {
         Err(Error::new(ErrorKind::InvalidOperation, message))
+    });
+    environment.add_filter("tojson", |value: &Value, options: Kwargs| {
+        json::write(value, options.get("indent")?)
     });
     environment.add_template_owned(TEMPLATE, source)?;
     Ok(environment)

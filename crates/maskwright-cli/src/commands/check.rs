@@ -1,35 +1,39 @@
-//! `maskwright check`: does the schema compile, and could this text be generated?
+//! `maskwright check`: does the constraint compile, and could this text be generated?
 
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use maskwright::{Grammar, KeyOrder, MatchError};
+use maskwright::{Compiler, Grammar, KeyOrder, MatchError};
 
 use crate::constraint::{Constraint, ConstraintArgs};
 use crate::failure::{Failure, NO};
 use crate::input;
-use crate::refusal::Refusal;
+use crate::refusal::Verdict;
+use crate::speller::Speller;
 use crate::terminal::printable;
+use crate::tokenizer::TokenizerArgs;
 
 #[derive(clap::Args)]
-#[command(after_help = "Exits with 0 for yes, 1 for no, and 2 for a bad schema or call.")]
+#[command(after_help = "Exits with 0 for yes, 1 for no, and 2 for a bad constraint or call.")]
 pub struct Args {
     /// The text to check; `-` is standard input
     text_file: Option<PathBuf>,
+    #[command(flatten)]
+    tokenizer: TokenizerArgs,
     #[command(flatten)]
     constraint: ConstraintArgs,
 }
 
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
     let constraint = args.constraint.load()?;
-    let grammar = constraint.compile_for_bytes()?;
+    let (compiler, grammar) = args.tokenizer.compile(&constraint)?;
     let Some(path) = args.text_file else {
         writeln!(io::stdout(), "yes: {} compiles", printable(constraint.name()))?;
         return Ok(ExitCode::SUCCESS);
     };
-    let fault = match input::read_candidate(&path) {
-        Ok(text) => find_fault(&constraint, &grammar, &text)?,
+    let fault = match input::read(&path) {
+        Ok(text) => find_fault(&constraint, &compiler, &grammar, &text)?,
         Err(Failure::NotUtf8 { line, .. }) => Some(format!("line {line}: the text is not UTF-8")),
         Err(failure) => return Err(failure),
     };
@@ -43,14 +47,16 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
 
 fn find_fault(
     constraint: &Constraint,
+    compiler: &Compiler,
     grammar: &Grammar,
     text: &str,
 ) -> Result<Option<String>, MatchError> {
-    let Some(refusal) = Refusal::find(grammar, text)? else { return Ok(None) };
+    let speller = Speller::new(compiler.vocabulary());
+    let Some(refusal) = Verdict::reach(grammar, &speller, text)?.refusal else { return Ok(None) };
     let mut fault = refusal.to_string();
     // No validator minds the order of keys, so this cause would otherwise come as a surprise.
-    if let Some(unordered) = constraint.variant(|options| options.key_order(KeyOrder::Any))
-        && Refusal::find(&unordered, text)?.is_none()
+    if let Ok(unordered) = constraint.with_key_order(KeyOrder::Any).compile(compiler)
+        && Verdict::reach(&unordered, &speller, text)?.refusal.is_none()
     {
         fault.push_str(
             "\nOnly the order of keys differs from the schema's; `--key-order any` allows it.",

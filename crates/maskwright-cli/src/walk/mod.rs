@@ -1,43 +1,61 @@
 //! Random valid outputs that a person can read.
 //!
-//! Uniform picks from the masks give noise that rarely ends. This walk knows just enough JSON to
-//! propose words and short numbers, and to close what it has opened. The matcher has the last say
-//! on every byte, so none of that knowledge is needed for the output to be valid.
+//! Uniform picks from the masks give noise that rarely ends. This walk proposes words and short
+//! numbers, and leans towards an ending as the text grows. The matcher has the last say on every
+//! token, so none of that is needed for the output to be valid.
 
-mod place;
 mod proposals;
 mod walker;
 
-use maskwright::Grammar;
+use maskwright::{Compiler, Grammar, MatchError};
 use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};
+use serde_json::Value;
 
 use self::walker::Walker;
 use crate::constraint::Constraint;
 use crate::failure::Failure;
+use crate::speller::Speller;
 
-/// The share of samples that may invent keys, where the schema leaves an object open.
+/// The share of samples that may invent keys or call no tool, where the constraint lets them.
 const OPEN_SHARE: f64 = 0.2;
 
-/// An endless supply of outputs, each on one line.
+/// An endless supply of outputs.
 pub struct Samples {
     grammar: Grammar,
-    /// An open object's mask allows any key, so only this grammar reveals the optional ones.
-    closed: Option<Grammar>,
+    narrowed: Option<Grammar>,
+    triggers: Vec<String>,
     random: StdRng,
 }
 
 impl Samples {
-    pub fn new(constraint: &Constraint, seed: Option<u64>) -> Result<Self, Failure> {
+    pub fn new(
+        constraint: &Constraint,
+        compiler: &Compiler,
+        seed: Option<u64>,
+    ) -> Result<Self, Failure> {
+        let tag = constraint.structural_tag().and_then(|json| serde_json::from_str(json).ok());
         Ok(Self {
-            grammar: constraint.compile_for_bytes()?,
-            closed: constraint.variant(|options| options.close_objects(true)),
+            grammar: constraint.compile(compiler)?,
+            narrowed: constraint.narrowed().compile(compiler).ok(),
+            triggers: tag.iter().flat_map(triggers).collect(),
             random: StdRng::seed_from_u64(seed.unwrap_or_else(rand::random)),
         })
     }
 
-    pub fn draw(&mut self) -> Result<String, Failure> {
-        let closed = self.closed.as_ref().filter(|_| !self.random.random_bool(OPEN_SHARE));
-        Walker::new(closed.unwrap_or(&self.grammar).matcher(), &mut self.random).run()
+    pub fn draw(&mut self, speller: &Speller) -> Result<String, MatchError> {
+        let narrowed = self.narrowed.as_ref().filter(|_| !self.random.random_bool(OPEN_SHARE));
+        let matcher = narrowed.unwrap_or(&self.grammar).matcher();
+        Walker::new(matcher, speller, &self.triggers, &mut self.random).run()
     }
+}
+
+/// The texts that lead out of a structural tag's free text, which no walk would hit by chance.
+fn triggers(node: &Value) -> Vec<String> {
+    let listed = ["triggers", "trigger_tokens", "rules"].map(|key| node[key].as_array());
+    let own =
+        listed.into_iter().flatten().flatten().filter_map(|it| it.as_str().or(it[0].as_str()));
+    let members = node.as_object().into_iter().flat_map(|members| members.values());
+    let children = members.chain(node.as_array().into_iter().flatten());
+    own.map(String::from).chain(children.flat_map(triggers)).collect()
 }

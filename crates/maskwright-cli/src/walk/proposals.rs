@@ -3,8 +3,6 @@
 use rand::Rng;
 use rand::seq::IndexedRandom;
 
-use super::place::Place;
-
 const WORDS: [&str; 40] = [
     "amber", "anchor", "birch", "bridge", "cedar", "cloud", "copper", "delta", "dune", "echo",
     "ember", "fern", "field", "garden", "harbor", "island", "ivy", "jade", "kite", "lantern",
@@ -13,10 +11,7 @@ const WORDS: [&str; 40] = [
 ];
 
 /// Tried at the start of a string that is not free text.
-pub const URL: &[u8] = b"https://example.com/";
-
-/// Past this many bytes, the walk closes whatever it may.
-const COMFORTABLE_BYTES: usize = 300;
+pub const URL: &str = "https://example.com/";
 
 /// The weight of a byte that is picked only when nothing else is allowed.
 const LAST_RESORT: f64 = 1e-9;
@@ -37,31 +32,56 @@ pub fn number(random: &mut impl Rng) -> String {
     }
 }
 
-/// How much the walk likes a byte, given where it falls and how long the text already is.
-pub fn weight(byte: u8, place: &Place, written: usize) -> f64 {
-    if place.string.is_some() {
-        return match byte {
-            // A timestamp may have these in either case, but people write capitals.
-            b't' | b'z' => 0.001,
-            b'a'..=b'z' | b'0'..=b'9' => 1.0,
-            b'A'..=b'Z' => 0.05,
-            b'\\' => LAST_RESORT,
-            b' '..=b'~' => 0.01,
-            _ => LAST_RESORT,
-        };
+/// What bears on the choice of the next byte.
+pub struct Setting {
+    /// The byte before, or 0.
+    previous: u8,
+    follows_number: bool,
+    /// Wanting less inside each bracket is what ends most recursion.
+    growth: f64,
+    lowercase: usize,
+    uppercase: usize,
+}
+
+impl Setting {
+    pub fn new(text: &[u8], follows_number: bool, allowed: &[u8]) -> Self {
+        let count = |set: &[u8]| text.iter().filter(|byte| set.contains(byte)).count() as i32;
+        Self {
+            previous: text.last().copied().unwrap_or(0),
+            follows_number,
+            growth: 0.6_f64.powi((count(b"([{") - count(b")]}")).clamp(0, 16)),
+            lowercase: allowed.iter().filter(|byte| byte.is_ascii_lowercase()).count(),
+            uppercase: allowed.iter().filter(|byte| byte.is_ascii_uppercase()).count(),
+        }
     }
-    // Wanting less at each level is what ends a recursive schema.
-    let growth = match written < COMFORTABLE_BYTES {
-        true => 0.6_f64.powi(place.brackets.len() as i32).max(LAST_RESORT),
-        false => 1e-4,
-    };
-    match byte {
-        b',' if place.brackets.last() == Some(&b'{') => 5.0 * growth,
-        b',' | b'[' | b'{' => 3.0 * growth,
-        b']' | b'}' if place.is_between_values() => 0.05 / growth,
-        b'0'..=b'9' | b'-' | b'.' => 0.1,
-        b't' | b'f' | b'n' => 0.4,
-        b'e' | b'E' | b'+' => 0.001,
-        _ => 1.0,
+
+    /// Whether letters here spell a name of one's choosing, rather than select a keyword.
+    pub fn takes_words(&self) -> bool {
+        self.lowercase >= 20
+    }
+
+    /// How much the walk likes a byte.
+    pub fn weight(&self, byte: u8) -> f64 {
+        let is_caseless = self.lowercase == self.uppercase;
+        let is_in_name = self.previous.is_ascii_lowercase() || b"\"@.".contains(&self.previous);
+        match byte {
+            b'0'..=b'9' | b'.' | b'e' | b'E' if self.follows_number => 1e-4,
+            b'0'..=b'9' if self.takes_words() && is_in_name => 0.002,
+            b'0'..=b'9' => 0.15,
+            b'_' | b'[' if self.takes_words() => 0.02,
+            b'a'..=b'z' if self.takes_words() && self.previous.is_ascii_lowercase() => 0.005,
+            b'a'..=b'z' if self.takes_words() => 0.05,
+            // An exponent, or a timestamp's `t` or `z`, which people write as capitals.
+            b'a'..=b'z' if is_caseless && self.lowercase == 1 => LAST_RESORT,
+            b'A'..=b'Z' if is_caseless && self.lowercase > 1 => LAST_RESORT,
+            b'a'..=b'z' => 0.5,
+            b')' | b']' | b'}' if b"([{".contains(&self.previous) => 0.05 / self.growth,
+            b')' | b']' | b'}' | b'"' | b';' | b' ' | b'\n' => 1.0,
+            b',' => 4.0 * self.growth,
+            b'[' | b'{' => 2.0 * self.growth,
+            b'\\' => LAST_RESORT,
+            b'!'..=b'~' => 0.5 * self.growth,
+            _ => LAST_RESORT,
+        }
     }
 }

@@ -1,131 +1,191 @@
-//! One walk from the start of a grammar to its end, a byte or a word at a time.
+//! One walk from the start of a grammar to its end, a token or a word at a time.
 
-use maskwright::{MatchError, Matcher};
+use maskwright::{MatchError, Matcher, TokenId};
 use rand::Rng;
 use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
 
-use super::place::Place;
-use super::proposals;
-use crate::bytewise;
-use crate::failure::Failure;
+use super::proposals::{self, Setting};
+use crate::speller::Speller;
 
-/// Past this many bytes, the walk takes the matcher's own ending whole.
-const MAX_WANDER_BYTES: usize = 2000;
-/// How far a string may overrun its wanted length before the ending finishes it.
-const MAX_OVERRUN_BYTES: usize = 48;
+/// After this many steps, the walk takes the matcher's own ending whole.
+const MAX_STEPS: usize = 1000;
+/// With every so many bytes written, one more move is drawn to compete for the shortest ending.
+const BYTES_PER_DRAW: usize = 80;
+const MAX_DRAWS: usize = 12;
 /// How many numbers are proposed before one is written digit by digit.
 const NUMBER_TRIES: usize = 200;
 
-pub struct Walker<'r> {
+type Result<T> = std::result::Result<T, MatchError>;
+
+pub struct Walker<'a> {
     matcher: Matcher,
-    random: &'r mut StdRng,
+    speller: &'a Speller<'a>,
+    triggers: &'a [String],
+    random: &'a mut StdRng,
     text: Vec<u8>,
-    place: Place,
-    /// How long the open string, or else the next one, should be.
-    wanted_length: usize,
+    /// The text's length when it last ended in a whole number.
+    number_end: Option<usize>,
 }
 
-impl<'r> Walker<'r> {
-    /// The matcher's tokens must be single bytes.
-    pub fn new(matcher: Matcher, random: &'r mut StdRng) -> Self {
-        Self { matcher, random, text: Vec::new(), place: Place::default(), wanted_length: 0 }
+impl<'a> Walker<'a> {
+    pub fn new(
+        matcher: Matcher,
+        speller: &'a Speller<'a>,
+        triggers: &'a [String],
+        random: &'a mut StdRng,
+    ) -> Self {
+        Self { matcher, speller, triggers, random, text: Vec::new(), number_end: None }
     }
 
-    pub fn run(mut self) -> Result<String, Failure> {
-        while !self.matcher.can_stop() && self.text.len() < MAX_WANDER_BYTES && self.step()? {}
-        let ending = self.ending().ok();
-        self.text.extend(ending.iter().flatten());
-        let text = String::from_utf8_lossy(&self.text).into_owned();
-        if ending.is_some() { Ok(text) } else { Err(Failure::NoEnding { text }) }
+    pub fn run(mut self) -> Result<String> {
+        for _ in 0..MAX_STEPS {
+            let goes_on = if self.is_in_prose()? { self.prose()? } else { self.syntax()? };
+            if !goes_on {
+                break;
+            }
+        }
+        for token in self.matcher.ending()? {
+            self.take(token)?;
+        }
+        Ok(String::from_utf8_lossy(&self.text).into_owned())
     }
 
-    /// Writes at least one byte, or returns `false`.
-    fn step(&mut self) -> Result<bool, MatchError> {
-        let mut allowed = bytewise::allowed(&mut self.matcher)?;
-        let Some(length) = self.place.string else {
-            self.wanted_length = self.random.random_range(3..14);
-            allowed.retain(|byte| !byte.is_ascii_whitespace());
-            let Some(byte) = self.pick(&allowed) else { return Ok(false) };
-            let starts_number =
-                self.place.is_between_values() && matches!(byte, b'-' | b'0'..=b'9');
-            return Ok(starts_number && self.write_number()? || self.write(&[byte])?);
-        };
-        if length == 0 && !allowed.contains(&b' ') && self.write(proposals::URL)? {
+    /// Strings and free text allow each of these, and hardly any syntax allows them all.
+    fn is_in_prose(&mut self) -> Result<bool> {
+        let mask = self.matcher.mask()?;
+        let allows = |byte: &[u8]| self.speller.prefixes(byte).any(|token| mask.contains(token));
+        Ok(b"q~&=".chunks(1).all(allows))
+    }
+
+    /// Writes a word, and then may leave the string or free text. `false` ends the walk.
+    fn prose(&mut self) -> Result<bool> {
+        let needed = self.matcher.tokens_needed()?;
+        let has_written = self.write_word(&[" ", "-", ""])?;
+        if has_written && (self.matcher.tokens_needed()? < needed || self.random.random_bool(0.4)) {
             return Ok(true);
         }
-        let long_enough = length >= self.wanted_length;
-        Ok(long_enough && (self.write(b"\"")? || self.wind_up_string(length)?)
-            || self.write_word(&allowed)?
-            || self.write_any(&allowed)?)
-    }
-
-    /// Steers a string that cannot close yet by the matcher's ending. An ending's letters and
-    /// digits are always the same ones, so they are left to chance for as long as that may work.
-    fn wind_up_string(&mut self, length: usize) -> Result<bool, MatchError> {
-        let ending = self.ending()?;
-        let missing = &ending[..self.place.rest_of_string(&ending)];
-        if length > self.wanted_length + MAX_OVERRUN_BYTES {
-            return Ok(!missing.is_empty() && self.write(missing)?);
+        if let Some(trigger) = self.triggers.choose(self.random)
+            && self.random.random_bool(0.6)
+            && self.write_if(trigger, |walker| Ok(!walker.is_in_prose()?))?
+        {
+            return Ok(true);
         }
-        if missing.len() > self.wanted_length {
-            self.wanted_length = length + missing.len() - 1;
-        }
-        match missing.first() {
-            Some(&mark) if b"@.:".contains(&mark) => self.write(&[mark]),
-            _ => Ok(false),
-        }
-    }
-
-    fn ending(&mut self) -> Result<Vec<u8>, MatchError> {
-        Ok(self.matcher.ending()?.iter().map(|token| token.0 as u8).collect())
-    }
-
-    fn write_word(&mut self, allowed: &[u8]) -> Result<bool, MatchError> {
-        let after_word = self.place.previous.is_ascii_lowercase();
-        let separator = b" -_.".iter().find(|byte| after_word && allowed.contains(byte));
-        let word = proposals::word(self.random).bytes();
-        self.write(&Vec::from_iter(separator.copied().into_iter().chain(word)))
-    }
-
-    /// Writes a number that is complete as it stands, and what ends it. Digit by digit, a walk
-    /// would stray out of bounds and need an exponent to get back.
-    fn write_number(&mut self) -> Result<bool, MatchError> {
-        for _ in 0..NUMBER_TRIES {
-            let number = proposals::number(self.random).into_bytes();
-            let Some(mut after) = self.after(&number)? else { continue };
-            let mut closers = bytewise::allowed(&mut after)?;
-            closers.retain(|byte| b",]}".contains(byte));
-            if after.can_stop() || !closers.is_empty() {
-                self.write(&number)?;
-                self.write_any(&closers)?;
+        for token in self.matcher.ending()? {
+            self.take(token)?;
+            if !self.is_in_prose()? {
                 return Ok(true);
             }
         }
         Ok(false)
     }
 
-    fn write_any(&mut self, choices: &[u8]) -> Result<bool, MatchError> {
-        self.pick(choices).map_or(Ok(false), |byte| self.write(&[byte]))
+    /// Picks a move, and makes a word or a number of it if it begins one. `false` ends the walk.
+    fn syntax(&mut self) -> Result<bool> {
+        let moves = self.speller.moves(&mut self.matcher)?;
+        let follows_number = self.number_end == Some(self.text.len());
+        let setting = Setting::new(&self.text, follows_number, &self.bytes(&moves));
+        let Some(token) = self.pick(&moves, &setting)? else { return Ok(false) };
+        let previous = self.text.last().copied().unwrap_or(0);
+        let is_within = previous.is_ascii_alphanumeric() || b"\"-.".contains(&previous);
+        let has_written = match self.speller.byte(token) {
+            Some(b'a'..=b'z' | b'A'..=b'Z')
+                if previous == b'"' && self.write(proposals::URL)? =>
+            {
+                true
+            }
+            Some(b'a'..=b'z') if setting.takes_words() => self.write_word(&[" ", ""])?,
+            Some(b'-' | b'0'..=b'9') if !is_within => self.write_number()?,
+            Some(byte) if byte.is_ascii_alphanumeric() && previous.is_ascii_alphanumeric() => {
+                self.write(&format!(" {}", char::from(byte)))?
+            }
+            _ => false,
+        };
+        if !has_written {
+            self.take(token)?;
+        }
+        Ok(!self.matcher.is_stopped())
     }
 
-    fn pick(&mut self, choices: &[u8]) -> Option<u8> {
-        let weight = |&byte: &u8| proposals::weight(byte, &self.place, self.text.len());
-        choices.choose_weighted(self.random, weight).ok().copied()
+    /// Of a few random moves, the one that leaves least to write. `None` is to stop.
+    fn pick(&mut self, moves: &[TokenId], setting: &Setting) -> Result<Option<TokenId>> {
+        let stop = self.matcher.can_stop().then_some(None);
+        let options = Vec::from_iter(moves.iter().copied().map(Some).chain(stop));
+        let weight = |option: &Option<TokenId>| {
+            option.and_then(|token| self.speller.byte(token)).map_or(1.0, |it| setting.weight(it))
+        };
+        let mut best = (usize::MAX, None);
+        for _ in 0..MAX_DRAWS.min(1 + self.text.len() / BYTES_PER_DRAW) {
+            let Ok(&Some(token)) = options.choose_weighted(self.random, weight) else {
+                return Ok(None);
+            };
+            self.matcher.accept(token)?;
+            let needed = self.matcher.tokens_needed()?;
+            self.matcher.rollback(1)?;
+            if needed < best.0 {
+                best = (needed, Some(token));
+            }
+        }
+        Ok(best.1)
     }
 
-    /// Writes all of the bytes, or none.
-    fn write(&mut self, bytes: &[u8]) -> Result<bool, MatchError> {
-        let Some(matcher) = self.after(bytes)? else { return Ok(false) };
-        self.matcher = matcher;
-        self.text.extend(bytes);
-        bytes.iter().for_each(|&byte| self.place.advance(byte));
-        Ok(true)
+    /// Sets it off from a word before it by the first separator allowed. A word that does not fit
+    /// shrinks to its first letter.
+    fn write_word(&mut self, separators: &[&str]) -> Result<bool> {
+        let word = proposals::word(self.random);
+        let follows_word = self.text.last().is_some_and(u8::is_ascii_alphanumeric);
+        for separator in if follows_word { separators } else { &[""] } {
+            if self.write(&[separator, word].concat())? {
+                return Ok(true);
+            }
+        }
+        self.write(&word[..1])
     }
 
-    /// The matcher as it would be after these bytes, if it allows them.
-    fn after(&self, bytes: &[u8]) -> Result<Option<Matcher>, MatchError> {
-        let mut matcher = self.matcher.clone();
-        Ok((bytewise::feed(&mut matcher, bytes)? == bytes.len()).then_some(matcher))
+    /// Writes a number that is complete as it stands. Digit by digit, a walk would stray out of
+    /// bounds and need an exponent to get back.
+    fn write_number(&mut self) -> Result<bool> {
+        let is_complete = |walker: &mut Self| {
+            let moves = walker.speller.moves(&mut walker.matcher)?;
+            let ends_it = |byte: &u8| byte.is_ascii() && !br".eE0123456789\".contains(byte);
+            Ok(walker.matcher.can_stop() || walker.bytes(&moves).iter().any(ends_it))
+        };
+        for _ in 0..NUMBER_TRIES {
+            let number = proposals::number(self.random);
+            if self.write_if(&number, is_complete)? {
+                self.number_end = Some(self.text.len());
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn bytes(&self, moves: &[TokenId]) -> Vec<u8> {
+        moves.iter().filter_map(|&token| self.speller.byte(token)).collect()
+    }
+
+    fn take(&mut self, token: TokenId) -> Result<()> {
+        self.text.extend(self.speller.text(token));
+        self.matcher.accept(token).map(drop)
+    }
+
+    fn write(&mut self, text: &str) -> Result<bool> {
+        self.write_if(text, |_| Ok(true))
+    }
+
+    /// Writes all of the text, if it is allowed and the walk likes where it leads, or none.
+    fn write_if(
+        &mut self,
+        text: &str,
+        likes: impl FnOnce(&mut Self) -> Result<bool>,
+    ) -> Result<bool> {
+        let start = self.matcher.token_count();
+        let fed = self.speller.feed(&mut self.matcher, text.as_bytes())?;
+        let is_kept = fed == text.len() && likes(self)?;
+        match is_kept {
+            true => self.text.extend(text.bytes()),
+            false => self.matcher.rollback(self.matcher.token_count() - start)?,
+        }
+        Ok(is_kept)
     }
 }

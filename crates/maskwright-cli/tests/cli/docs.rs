@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::harness::{MODEL, assert_valid, repository, run_with_input};
+use crate::harness::{MODEL, assert_valid, assert_valid_call, repository, run_with_input};
 
 /// An example is `$ [echo TEXT |] maskwright ARGS`, followed by its output.
 #[test]
@@ -25,6 +25,14 @@ fn the_examples_do_what_the_page_shows() {
             ["generate", "--schema", schema, ..] => {
                 let schema = fs::read_to_string(repository().join(schema)).unwrap();
                 assert_valid(&schema, &with_model().out);
+            }
+            ["generate", "--tools", ..] => {
+                // The smallest model does not call unless it must.
+                let args = [args, &["--model", MODEL, "--tool-choice=required"]].concat();
+                for reply in [shown, &run_with_input(&args, input).exits(0).out] {
+                    let reply: serde_json::Value = serde_json::from_str(reply).unwrap();
+                    assert_valid_call(&reply["calls"][0]);
+                }
             }
             ["trace", ..] => assert_eq!(untimed(&with_model().out), untimed(shown)),
             _ => assert_eq!(run_with_input(args, input).out.trim_end(), shown),

@@ -1,6 +1,7 @@
-use crate::harness::{
-    CONTACT, MODEL, Outcome, assert_valid, example, examples, run, run_with_input,
-};
+use serde_json::{Value, json};
+
+use crate::harness::{CONTACT, MODEL, Outcome, TOOLS, TempFile, assert_valid, assert_valid_call};
+use crate::harness::{example, examples, run, run_with_input};
 
 const ADA: &str =
     "Ada Lovelace is 36 years old and lives in London. Write to her at ada@example.com.";
@@ -44,9 +45,42 @@ fn a_hot_reply_is_valid_and_repeats_with_its_seed() {
 }
 
 #[test]
-fn a_cut_off_reply_is_an_error() {
-    let outcome = generate(&["--schema", CONTACT, "--max-tokens", "4", ADA]);
-    outcome.exits(1).prints("{").reports("cut off at 4 tokens");
+fn the_real_model_calls_a_tool() {
+    let outcome = generate(&["--tools", TOOLS, "--tool-choice=required", "Is it raining in Oslo?"]);
+    let outcome = outcome.exits(0).reports("Fast-forward saved");
+    assert!(!outcome.err.contains("saved 0 "), "{outcome:#?}");
+    let reply: Value = serde_json::from_str(&outcome.out).unwrap();
+    reply["calls"].as_array().unwrap().iter().for_each(assert_valid_call);
+    let call = &reply["calls"][0];
+    assert_eq!(
+        [&call["name"], &call["arguments"]["city"]],
+        [&json!("get_weather"), &json!("Oslo")]
+    );
+}
+
+#[test]
+fn the_real_model_keeps_to_a_regex_a_choice_and_a_grammar() {
+    let year = generate(&["--regex", "It was in [0-9]{4}", "When was the moon landing?"]).exits(0);
+    assert!(year.out.strip_prefix("It was in ").unwrap().trim_end().parse::<u16>().is_ok());
+    let city = generate(&["--choice=Rome", "--choice=Paris", "What is the capital of France?"]);
+    assert_eq!(city.exits(0).out, "Paris\n");
+
+    let grammar = r#"root ::= <filename> name ".txt"
+        name ::= [a-z]{1,8} | "(" name ")""#;
+    let grammar = TempFile::new(".gbnf", grammar);
+    let name = generate(&["--gbnf", grammar.path(), "Name a file."]).exits(0).out;
+    let name =
+        name.strip_prefix("<filename>").and_then(|name| name.strip_suffix(".txt\n")).unwrap();
+    assert!(name.trim_matches(['(', ')']).bytes().all(|byte| byte.is_ascii_lowercase()), "{name}");
+}
+
+#[test]
+fn a_budget_that_binds_gives_valid_text_and_an_error() {
+    let within = |budget| generate(&["--schema", CONTACT, "--max-tokens", budget, ADA]);
+    let refused = within("4").exits(2).reports("--max-tokens 4 is too small");
+    let enough = refused.err.split(' ').nth_back(2).unwrap();
+    let shortened = within(enough).exits(1).reports("valid, but not what the model meant");
+    assert_valid(&example("contact.json"), &shortened.out);
 }
 
 #[test]

@@ -11,19 +11,27 @@ use tempfile::{Builder, NamedTempFile};
 /// The smallest chat model on the hub.
 pub const MODEL: &str = "HuggingFaceTB/SmolLM2-135M-Instruct";
 pub const CONTACT: &str = "grammars/contact.json";
+pub const TOOLS: &str = "grammars/tools.json";
+pub const TAG: &str = "grammars/structural-tag.json";
 pub const ADA: &str = r#"{"name": "Ada", "age": 36, "city": "London", "email": "ada@example.com"}"#;
 
 pub fn repository() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
 }
 
-/// The file names in `grammars/`, in order.
-pub fn examples() -> Vec<String> {
+/// The names of the files in `grammars/` that end so, in order.
+pub fn grammars(extension: &str) -> Vec<String> {
     let entries = fs::read_dir(repository().join("grammars")).unwrap();
     let names = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap());
-    let mut names: Vec<String> = names.filter(|name| name.ends_with(".json")).collect();
+    let mut names: Vec<String> = names.filter(|name| name.ends_with(extension)).collect();
     names.sort();
     names
+}
+
+/// The names of the schemas among them.
+pub fn examples() -> Vec<String> {
+    let is_schema = |name: &String| ![TOOLS, TAG].contains(&&*format!("grammars/{name}"));
+    grammars(".json").into_iter().filter(is_schema).collect()
 }
 
 pub fn example(name: &str) -> String {
@@ -110,4 +118,12 @@ pub fn assert_valid(schema: &str, text: &str) -> Value {
         panic!("{error} in {text}");
     }
     value
+}
+
+/// Checks a call against the definitions in [`TOOLS`].
+#[track_caller]
+pub fn assert_valid_call(call: &Value) {
+    let tools: Vec<Value> = serde_json::from_str(&example("tools.json")).unwrap();
+    let tool = tools.iter().find(|tool| tool["function"]["name"] == call["name"]).unwrap();
+    assert_valid(&tool["function"]["parameters"].to_string(), &call["arguments"].to_string());
 }

@@ -4,5 +4,6 @@ mod check;
 mod docs;
 mod generate;
 mod harness;
+mod kinds;
 mod sample;
 mod trace;

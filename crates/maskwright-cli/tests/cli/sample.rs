@@ -1,6 +1,9 @@
 use std::collections::HashSet;
 
-use crate::harness::{CONTACT, assert_valid, command, example, examples, run, run_with_input};
+use serde_json::Value;
+
+use crate::harness::{CONTACT, TAG, TOOLS, assert_valid, assert_valid_call, command, example};
+use crate::harness::{examples, grammars, run, run_with_input};
 
 const COUNT: usize = 60;
 
@@ -44,6 +47,52 @@ fn optional_keys_of_an_open_object_come_and_go() {
     let lines = samples(r#"{"type": "object", "properties": {"id": {}, "nickname": {}}}"#);
     let with_key = lines.iter().filter(|line| line.contains("\"nickname\"")).count();
     assert!((10..COUNT).contains(&with_key), "{lines:#?}");
+}
+
+/// Outputs of any kind, as they are.
+fn texts(constraint: &[&str]) -> Vec<String> {
+    let args = [&["sample", "--seed=1", "--count=12", "--separator", "-- next --"], constraint];
+    let out = run(&args.concat()).exits(0).out;
+    let texts = Vec::from_iter(out[..out.len() - 1].split("\n-- next --\n").map(String::from));
+    assert_eq!(texts.len(), 12);
+    texts
+}
+
+#[test]
+fn every_grammar_gives_varied_texts_that_pass_the_check() {
+    for kind in ["gbnf", "lark"] {
+        for name in grammars(kind) {
+            let constraint = [&*format!("--{kind}"), &format!("grammars/{name}")].map(String::from);
+            let constraint = constraint.each_ref().map(String::as_str);
+            let texts = texts(&constraint);
+            assert!(HashSet::<&String>::from_iter(&texts).len() > 6, "{name}: {texts:#?}");
+            for text in texts {
+                run_with_input(&[&["check", "-"], &constraint[..]].concat(), text).exits(0);
+            }
+        }
+    }
+}
+
+#[test]
+fn samples_reach_the_calls_and_tags_in_free_text() {
+    let enclosed = |constraint: &[&str], begin, end| {
+        let text = texts(constraint).concat();
+        let parts = text.split(begin).skip(1).map(|part| part.split(end).next().unwrap());
+        let values: Vec<Value> = parts.map(|part| serde_json::from_str(part).unwrap()).collect();
+        assert!(values.len() > 5, "{text}");
+        values
+    };
+    enclosed(&["--tools", TOOLS], "<tool_call>", "</tool_call>").iter().for_each(assert_valid_call);
+    let citations = enclosed(&["--structural-tag", TAG], "<cite>", "</cite>");
+    assert!(citations.iter().all(|citation| citation["year"].as_u64() >= Some(1450)));
+}
+
+#[test]
+fn outputs_of_several_lines_can_be_told_apart() {
+    let printed = |flags: &[&str]| run(&[&["sample", "--choice", "a\nb"], flags].concat()).out;
+    assert_eq!(printed(&["-n2"]), "\"a\\nb\"\n\"a\\nb\"\n");
+    assert_eq!(printed(&["-n2", "--separator=---"]), "a\nb\n---\na\nb\n");
+    assert_eq!(printed(&["-n1"]), "a\nb\n");
 }
 
 #[test]

@@ -1,8 +1,9 @@
 //! Loading and generation, on tiny models that the tests write.
 
 mod folder;
+mod tools;
 
-use maskwright::{Compiler, SchemaOptions, TokenId, Whitespace};
+use maskwright::{Compiler, MatchError, SchemaOptions, TokenId, Whitespace};
 use maskwright_model::{ChatModel, Finish, Generation, Message, ModelError, ModelFiles, Sampling};
 use serde_json::json;
 
@@ -19,7 +20,7 @@ fn start<'m>(
 ) -> Result<Generation<'m>, ModelError> {
     let options = SchemaOptions::default().whitespace(Whitespace::Compact);
     let grammar = Compiler::new(model.vocabulary().clone()).json_schema(schema, &options).unwrap();
-    model.generate(model.encode_chat(&[Message::user(prompt)])?, grammar.matcher(), sampling)
+    model.generate(model.encode_chat(&[Message::user(prompt)])?, &grammar, sampling)
 }
 
 fn reply(model: &ChatModel, prompt: &str, sampling: Sampling) -> String {
@@ -56,21 +57,43 @@ fn a_seed_fixes_the_reply() {
 #[test]
 fn characters_that_span_tokens_arrive_whole() {
     let model = Folder::new("qwen3").load().unwrap();
-    let mut generation = start(&model, "Hi", r#"{"const": "é日"}"#, GREEDY).unwrap();
-    let pieces: Vec<String> = generation.by_ref().map(Result::unwrap).collect();
-    assert_eq!(pieces, ["\"", "", "é", "", "", "日", "\"", ""]);
-    assert_eq!(generation.finish(), Some(Finish::Stopped));
-    assert_eq!(generation.usage().reply_tokens, 8);
+    let generation = start(&model, "Hi", r#"{"enum": ["日", "本"]}"#, GREEDY).unwrap();
+    let text: String = generation.map(Result::unwrap).collect();
+    assert!(["\"日\"", "\"本\""].contains(&&*text), "{text}");
 }
 
 #[test]
-fn the_token_limit_cuts_a_reply_off() {
+fn forced_tokens_are_read_as_if_the_model_had_picked_them() {
+    let model = Folder::new("qwen3").load().unwrap();
+    let compiler = Compiler::new(model.vocabulary().clone());
+    let run = |prompt: Vec<TokenId>, grammar: &str| {
+        let grammar = compiler.gbnf(grammar).unwrap();
+        let mut generation = model.generate(prompt, &grammar, GREEDY).unwrap();
+        let text: String = generation.by_ref().map(Result::unwrap).collect();
+        (text, generation.tokens().to_vec(), generation.usage().forced_tokens)
+    };
+    let prompt = model.encode_chat(&[Message::user("Hi")]).unwrap();
+    let (text, tokens, forced) = run(prompt.clone(), r#"root ::= [a-z] " is " <|start|> [a-z]{9}"#);
+    // Four bytes, the special token and the stop token.
+    assert_eq!((tokens.len(), forced), (16, 6));
+    let (ending, ..) = run([&prompt, &tokens[..6]].concat(), "root ::= [a-z]{9}");
+    assert_eq!(text[1..], format!(" is <|start|>{ending}"));
+}
+
+#[test]
+fn the_budget_ends_a_reply_and_tells_if_it_overrode_the_model() {
     let model = Folder::new("llama").load().unwrap();
-    let mut generation =
-        start(&model, "Hi", LETTERS, Sampling { max_tokens: 5, ..GREEDY }).unwrap();
-    assert_eq!(generation.finish(), None);
-    assert_eq!(generation.by_ref().count(), 5);
-    assert_eq!(generation.finish(), Some(Finish::CutOff));
+    let within = |schema, max_tokens| {
+        let mut generation = start(&model, "Hi", schema, Sampling { max_tokens, ..GREEDY })?;
+        assert_eq!(generation.finish(), None);
+        let text: String = generation.by_ref().map(Result::unwrap).collect();
+        Ok((text.len(), generation.finish().unwrap()))
+    };
+    let any_length = r#"{"type": "string", "pattern": "^[a-z]+$"}"#;
+    assert_eq!(within(any_length, 6).unwrap(), (5, Finish::Shortened { after_tokens: 4 }));
+    assert_eq!(within(LETTERS, 35).unwrap(), (34, Finish::Stopped));
+    let too_small = within(LETTERS, 34).unwrap_err();
+    assert!(matches!(too_small, ModelError::Match(MatchError::BudgetTooSmall { needed: 35, .. })));
 }
 
 #[test]

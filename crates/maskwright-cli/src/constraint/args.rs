@@ -3,8 +3,10 @@
 use std::path::PathBuf;
 
 use clap::ValueEnum;
-use maskwright::{Compiler, Grammar, KeyOrder, SchemaOptions, Vocabulary, Whitespace};
+use maskwright::{KeyOrder, SchemaOptions, Whitespace};
 
+use super::tools::ToolArgs;
+use super::{Constraint, Kind};
 use crate::failure::Failure;
 use crate::input;
 
@@ -31,6 +33,8 @@ pub struct ConstraintArgs {
     /// Read `nullable: true` as OpenAPI 3.0 does: it adds `null` to the `type` beside it
     #[arg(long)]
     openapi_nullable: bool,
+    #[command(flatten)]
+    tool_options: ToolArgs,
 }
 
 #[derive(clap::Args)]
@@ -45,6 +49,24 @@ struct SourceArgs {
     /// Any JSON object
     #[arg(long)]
     json_object: bool,
+    /// A regex in the syntax of Rust's `regex` crate, which the whole text must match
+    #[arg(long, value_name = "PATTERN", allow_hyphen_values = true)]
+    regex: Option<String>,
+    /// One of the texts to choose from. Repeatable
+    #[arg(long, value_name = "TEXT", allow_negative_numbers = true)]
+    choice: Vec<String>,
+    /// A grammar in llama.cpp's GBNF
+    #[arg(long, value_name = "FILE")]
+    gbnf: Option<PathBuf>,
+    /// A grammar in llguidance's dialect of Lark
+    #[arg(long, value_name = "FILE")]
+    lark: Option<PathBuf>,
+    /// A structural tag in XGrammar's JSON format
+    #[arg(long, value_name = "FILE")]
+    structural_tag: Option<PathBuf>,
+    /// Tools in OpenAI's, Anthropic's or MCP's shape: an array, or a request that holds one
+    #[arg(long, value_name = "FILE")]
+    tools: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -72,11 +94,7 @@ fn split_resource(argument: &str) -> Result<(String, PathBuf), &'static str> {
 impl ConstraintArgs {
     /// Reads the files that the arguments name.
     pub fn load(self) -> Result<Constraint, Failure> {
-        let source = match self.source.schema {
-            Some(path) => Source::Schema { name: input::name(&path), json: input::read(&path)? },
-            None if self.source.json => Source::AnyValue,
-            None => Source::AnyObject,
-        };
+        let (name, kind) = self.source.load(self.tool_options)?;
         let mut options = SchemaOptions::default()
             .key_order(match self.key_order {
                 KeyOrderArg::Declared => KeyOrder::Declared,
@@ -92,63 +110,27 @@ impl ConstraintArgs {
         for (uri, path) in self.resource {
             options = options.resource(uri, input::read(&path)?);
         }
-        Ok(Constraint { source, options })
+        Ok(Constraint { name, kind, options })
     }
 }
 
-/// What the output must look like.
-pub struct Constraint {
-    source: Source,
-    options: SchemaOptions,
-}
-
-#[derive(Clone)]
-enum Source {
-    Schema { name: String, json: String },
-    AnyValue,
-    AnyObject,
-}
-
-impl Constraint {
-    /// How messages refer to the constraint.
-    pub fn name(&self) -> &str {
-        match &self.source {
-            Source::Schema { name, .. } => name,
-            Source::AnyValue | Source::AnyObject => "JSON mode",
-        }
-    }
-
-    pub fn compile(&self, compiler: &Compiler) -> Result<Grammar, Failure> {
-        let grammar = match &self.source {
-            Source::Schema { json, .. } => compiler.json_schema(json, &self.options),
-            Source::AnyValue => compiler.json_value(&self.options),
-            Source::AnyObject => compiler.json_object(&self.options),
+impl SourceArgs {
+    /// The one constraint given, and how messages refer to it.
+    fn load(self, tool_options: ToolArgs) -> Result<(String, Kind), Failure> {
+        let file = |path: PathBuf, kind: fn(String) -> Kind| {
+            Ok((input::name(&path), kind(input::read(&path)?)))
         };
-        grammar.map_err(|source| Failure::Compile { name: self.name().into(), source })
-    }
-
-    /// Compiles for the vocabulary whose tokens are single bytes, which needs no tokenizer.
-    pub fn compile_for_bytes(&self) -> Result<Grammar, Failure> {
-        self.compile(&Compiler::new(Vocabulary::bytes()))
-    }
-
-    /// The same schema under other options, compiled for bytes. `None` if it is no schema, or
-    /// does not compile that way.
-    pub fn variant(&self, change: impl FnOnce(SchemaOptions) -> SchemaOptions) -> Option<Grammar> {
-        let Source::Schema { .. } = self.source else { return None };
-        let variant = Self { source: self.source.clone(), options: change(self.options.clone()) };
-        variant.compile_for_bytes().ok()
-    }
-
-    /// Tells a model what is wanted: masks keep it valid, but do not show it what a field means.
-    pub fn instruction(&self) -> String {
-        match &self.source {
-            Source::Schema { json, .. } => {
-                let one_line = Vec::from_iter(json.lines().map(str::trim)).join(" ");
-                format!("Reply with JSON that follows this schema:\n{one_line}")
-            }
-            Source::AnyValue => "Reply with JSON.".into(),
-            Source::AnyObject => "Reply with a JSON object.".into(),
+        match self {
+            Self { tools: Some(path), .. } => Ok((input::name(&path), tool_options.load(&path)?)),
+            _ if tool_options.are_given() => Err(Failure::NoTools),
+            Self { schema: Some(path), .. } => file(path, Kind::Schema),
+            Self { gbnf: Some(path), .. } => file(path, Kind::Gbnf),
+            Self { lark: Some(path), .. } => file(path, Kind::Lark),
+            Self { structural_tag: Some(path), .. } => file(path, Kind::StructuralTag),
+            Self { regex: Some(pattern), .. } => Ok(("the regex".into(), Kind::Regex(pattern))),
+            Self { json: true, .. } => Ok(("JSON mode".into(), Kind::AnyValue)),
+            Self { json_object: true, .. } => Ok(("JSON mode".into(), Kind::AnyObject)),
+            Self { choice, .. } => Ok(("the choice".into(), Kind::Choice(choice))),
         }
     }
 }
