@@ -29,6 +29,8 @@ pub enum Failure {
     NoTokenizer(Box<Self>),
     #[error("--family, --tool-choice and --no-parallel-calls apply only to --tools")]
     NoTools,
+    #[error("{name} defines no tools; expected an array of them, or an object with one as `tools`")]
+    EmptyTools { name: String },
     #[error("{name}: {source}")]
     Tokenizer { name: String, source: VocabularyError },
     #[error("--max-tokens {max_tokens} is too small for a valid reply: {needed} would do")]
