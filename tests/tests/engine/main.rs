@@ -12,5 +12,6 @@ mod judge;
 mod large;
 mod masks;
 mod matchers;
+mod scarcity;
 mod support;
 mod walks;

@@ -24,6 +24,10 @@ pub(crate) struct LiteralRange {
 pub(crate) struct LiteralCosts(Box<[Cost]>);
 
 impl LiteralRange {
+    pub(crate) fn only(index: usize) -> Self {
+        Self { start: index as u32, end: index as u32 + 1 }
+    }
+
     #[inline]
     pub(crate) fn indexes(self) -> Range<usize> {
         self.start as usize..self.end as usize

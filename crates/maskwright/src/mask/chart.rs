@@ -6,7 +6,7 @@ use super::reach::{Exit, Reaches, Spot};
 use crate::cfg::chart::{Chart, InText, Place, State};
 use crate::cfg::network::{JsonId, NetworkCosts};
 use crate::json::machine::Phase;
-use crate::lexeme::Decoder;
+use crate::lexeme::{BLANKS, Decoder};
 use crate::util::cost::{ByOutlook, Cost, Outlook};
 use crate::util::counts::Counts;
 
@@ -76,7 +76,7 @@ impl ChartWalk<'_, '_> {
             state = self.chart.only(state, |place| matches!(place, Place::Fixed { .. }));
         }
         let (trie, mark) = (route.trie(&self.reaches.vocabulary), self.chart.mark());
-        for (byte, node) in trie.children(spot.node, self.chart.next_bytes(&state)) {
+        for (byte, node) in trie.children(spot.node, self.chart.next_bytes(&state, BLANKS)) {
             let mut next = state;
             if self.chart.advance(&mut next, &[byte]) {
                 self.found.added.extend(route.tokens(trie.at(node)));

@@ -7,6 +7,7 @@ use foldhash::HashMap;
 
 use super::findings::Route;
 use crate::cfg::chart::{Chart, State};
+use crate::lexeme::BLANKS;
 use crate::util::byte_set::ByteSet;
 use crate::util::id::id;
 use crate::vocabulary::{TokenId, Trie, TrieNode};
@@ -56,7 +57,7 @@ impl ExitWalk {
         let (state, bytes) = &mut self.states[from.index()];
         let bytes = *bytes.get_or_insert_with(|| {
             *state = chart.settled(*state);
-            chart.next_bytes(state)
+            chart.next_bytes(state, BLANKS)
         });
         for (byte, child) in trie.children(node, bytes) {
             if let Some(next) = self.step(chart, from, byte) {

@@ -95,10 +95,12 @@ impl Masker {
     ) -> Result<(), MatchError> {
         let found = &mut scratch.found;
         self.walk(runner, state, found, true);
-        found.suspect_beyond(limit, self.vocabulary());
+        // Prices are partly hopeful, so they leave out what is already known to lie beyond hope.
+        let by_price = Cost(limit.0.saturating_sub(runner.detour(state).0));
+        found.suspect_beyond(by_price, self.vocabulary());
         found.suspects.extend(runner.best_moves(state));
         found
-            .recipe(|price| price <= limit, |token| runner.fits(state, token, limit))
+            .recipe(|price| price <= by_price, |token| runner.fits(state, token, limit))
             .write(self.vocabulary(), row);
         runner.check_limits()
     }

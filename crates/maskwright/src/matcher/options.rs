@@ -37,7 +37,7 @@ impl Grammar {
         let mut matcher = self.matcher();
         if let Some(tokens) = &options.stop_tokens {
             tokens.iter().try_for_each(|&token| matcher.check_range(token))?;
-            self.check_stop_tokens(tokens)?;
+            self.check_stop_tokens(tokens, options.max_tokens.is_some())?;
             matcher.stop_tokens = Some(tokens[..].into());
         }
         if let Some(max_tokens) = options.max_tokens {
@@ -46,7 +46,7 @@ impl Grammar {
         Ok(matcher)
     }
 
-    fn check_stop_tokens(&self, tokens: &[TokenId]) -> Result<(), MatchError> {
+    fn check_stop_tokens(&self, tokens: &[TokenId], has_budget: bool) -> Result<(), MatchError> {
         let vocabulary = self.vocabulary();
         let lost_bytes = vocabulary.single_bytes(&[]) - vocabulary.single_bytes(tokens);
         let may_need = |byte| byte >= b' ' || matches!(self.0.program, Program::Network(_));
@@ -55,6 +55,15 @@ impl Grammar {
         } else if lost_bytes.iter().any(may_need) {
             Err(MatchError::UnusableStopTokens {
                 reason: "one is the only token for a byte that the text may need",
+            })
+        } else if has_budget
+            && tokens
+                .iter()
+                .filter_map(|&token| vocabulary.token_bytes(token))
+                .any(|text| text.iter().copied().all(may_need))
+        {
+            Err(MatchError::UnusableStopTokens {
+                reason: "one has text that a budget may count on",
             })
         } else {
             Ok(())

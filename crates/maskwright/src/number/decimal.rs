@@ -82,6 +82,17 @@ impl Decimal {
         Self::from_f64(self.to_f64().next_up())
     }
 
+    /// For a value that is not negative, the least one that rounds to a greater `f64`.
+    pub(crate) fn next_rounding(self) -> Option<Self> {
+        let (low, high) = (self.to_f64(), self.next_above()?.to_f64());
+        let [low_digits, high_digits] =
+            [low, high].map(|value| with_text(format_args!("{value:.34e}"), Self::parse));
+        let unit = high_digits.magnitude() - MAX_DIGITS as i32;
+        let middle = low_digits.in_units(unit).0.midpoint(high_digits.in_units(unit).0);
+        // The printed digits are rounded, so the true middle may lie a little further on.
+        (middle..).map(|digits| Self::new(digits, unit)).find(|value| value.to_f64() > low)
+    }
+
     /// `|self| / 10^exponent`, rounded down and rounded up. Both saturate.
     pub(crate) fn in_units(self, exponent: i32) -> (u128, u128) {
         let shift = self.exponent - exponent;

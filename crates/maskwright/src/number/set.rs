@@ -140,8 +140,8 @@ impl NumberSet {
         after: Option<Decimal>,
     ) -> Option<Decimal> {
         let negative = prefix.layout.negative;
-        let floor =
-            after.map_or(Some(Decimal::ZERO), |after| after.negated_if(negative).next_above())?;
+        let floor = after
+            .map_or(Some(Decimal::ZERO), |after| after.negated_if(negative).next_rounding())?;
         let in_ranges = self.ranges.iter().map(|range| range.least_completion(prefix, floor));
         let listed = self
             .points_from(prefix)

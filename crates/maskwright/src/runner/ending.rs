@@ -5,9 +5,10 @@
 //! suggests are played out. Either way some token lowers the result, so a text that fits its
 //! budget after one token always has a next token that keeps it so.
 
-use super::{Parser, Runner, State};
+use super::{Parser, Program, Runner, State};
 use crate::error::MatchError;
 use crate::json::automaton::MAX_COST_MOVES;
+use crate::json::machine::Phase;
 use crate::util::byte_set::ByteSet;
 use crate::util::cost::{Cost, Outlook};
 use crate::vocabulary::{TokenId, TrieNode};
@@ -18,8 +19,11 @@ const PREFERRED: [ByteSet; 3] =
 /// What a step of a play-out is charged, in moves.
 const MOVES_PER_STEP: usize = 16;
 
-/// The cost after a move, and whether no move after that lowers it, as hoped.
-type Rank = (Cost, bool);
+/// A move is *blocked* if no move after it lowers the cost, as hoped. Moves are ranked by whether
+/// they are blocked inside a number, by their cost, and by whether they are blocked at all.
+///
+/// Passing over blocked moves could put off an ending for ever, but a number has to end soon.
+type Rank = (bool, Cost, bool);
 
 /// The best of the moves tried so far.
 struct Choice {
@@ -33,7 +37,7 @@ struct Choice {
 
 impl Choice {
     fn is_made(&self) -> bool {
-        self.best.is_some_and(|(rank, _)| rank <= (self.goal, false))
+        self.best.is_some_and(|(rank, _)| rank <= (false, self.goal, false))
     }
 }
 
@@ -92,6 +96,11 @@ impl Runner<'_> {
     /// So many tokens finish the text.
     pub(crate) fn tokens_to_go(&mut self, state: &State) -> Cost {
         self.speculate(|runner| runner.play_out(*state, Cost::ZERO))
+    }
+
+    /// How many more tokens the text needs than hoped.
+    pub(crate) fn detour(&mut self, state: &State) -> Cost {
+        Cost(self.tokens_to_go(state).0.saturating_sub(self.cost(state, Outlook::Hopeful).0))
     }
 
     /// May stop looking once it has found an ending of at most `enough` tokens.
@@ -159,7 +168,8 @@ impl Runner<'_> {
                 runner.advance(&mut next, token).then(|| runner.consider(&next, token, &mut choice))
             });
         }
-        let mut bytes = self.next_bytes(state);
+        // Whitespace would only put off a move that has to be made.
+        let mut bytes = self.next_bytes(state, ByteSet::EMPTY);
         for group in PREFERRED.into_iter().chain([
             (b' '..=b'~').filter(|&byte| byte != b'\\' && byte != b' ').collect(),
             ByteSet::of(b" "),
@@ -195,14 +205,17 @@ impl Runner<'_> {
     fn consider(&mut self, next: &State, token: TokenId, choice: &mut Choice) {
         let cost = self.cost(next, choice.outlook);
         let is_better = |rank| choice.best.map_or(cost != Cost::NEVER, |(best, _)| rank < best);
-        if is_better((cost, false)) {
+        if is_better((false, cost, false)) {
             let is_doubtful = choice.looks_ahead && cost < self.cost(next, Outlook::Sure);
             let is_blocked = is_doubtful
                 && self
                     .choose(next, choice.outlook, false)
-                    .is_none_or(|((after, _), _)| after >= cost);
-            if is_better((cost, is_blocked)) {
-                choice.best = Some(((cost, is_blocked), token));
+                    .is_none_or(|((_, after, _), _)| after >= cost);
+            let is_in_number = matches!(self.program, Program::Json(_))
+                && matches!(next.json.phase, Phase::Number(_));
+            let rank = (is_blocked && is_in_number, cost, is_blocked);
+            if is_better(rank) {
+                choice.best = Some((rank, token));
             }
         }
     }

@@ -1,6 +1,7 @@
 //! The text that must come next.
 
 use super::{Runner, State};
+use crate::lexeme::BLANKS;
 use crate::vocabulary::{TokenId, TrieNode};
 
 /// A longer run is given a piece at a time.
@@ -26,7 +27,7 @@ impl Runner<'_> {
     }
 
     fn two_live_bytes(&mut self, state: &State) -> Vec<u8> {
-        let bytes = self.next_bytes(state).iter();
+        let bytes = self.next_bytes(state, BLANKS).iter();
         bytes
             .filter(|&byte| self.speculate(|runner| runner.after_bytes(*state, &[byte]).is_some()))
             .take(2)
@@ -85,7 +86,7 @@ impl Runner<'_> {
 
     fn has_longer_token(&mut self, state: &State, node: TrieNode) -> bool {
         let trie = self.vocabulary.trie();
-        trie.children(node, self.next_bytes(state)).any(|(byte, child)| {
+        trie.children(node, self.next_bytes(state, BLANKS)).any(|(byte, child)| {
             self.speculate(|runner| {
                 let next = runner.after_bytes(*state, &[byte]);
                 next.is_some_and(|next| {

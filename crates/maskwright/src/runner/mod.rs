@@ -10,7 +10,6 @@ use crate::cfg::network::Network;
 use crate::error::MatchError;
 use crate::json::automaton::Automaton;
 use crate::json::machine::{self, Machine};
-use crate::lexeme::BLANKS;
 use crate::util::byte_set::ByteSet;
 use crate::vocabulary::{TokenId, Vocabulary};
 
@@ -195,11 +194,11 @@ impl<'r> Runner<'r> {
         }
     }
 
-    /// At least the bytes that may come next.
-    fn next_bytes(&mut self, state: &State) -> ByteSet {
+    /// At least the bytes that may come next, with `blanks` for JSON's whitespace.
+    fn next_bytes(&mut self, state: &State, blanks: ByteSet) -> ByteSet {
         match self.parser() {
-            Parser::Json(machine) => machine.next_bytes(&state.json) | BLANKS,
-            Parser::Chart(mut chart) => chart.next_bytes(&state.chart),
+            Parser::Json(machine) => machine.next_bytes(&state.json) | blanks,
+            Parser::Chart(mut chart) => chart.next_bytes(&state.chart, blanks),
         }
     }
 

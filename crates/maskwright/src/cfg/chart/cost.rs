@@ -110,7 +110,8 @@ impl<'c> Chart<'c> {
         costs: &NetworkCosts,
         brackets: u32,
     ) -> Cost {
-        let (mut depth, mut json) = (0, costs.worst_json * (brackets + 2));
+        let (mut depth, mut json) =
+            (0, (costs.worst_json * (brackets + 2)).allowing_for(costs.has_hopes));
         for index in state.threads.range() {
             let Thread { at, origin } = self.store.threads[index];
             depth = depth.max(self.store.sets[origin.index()].depth);
@@ -121,6 +122,6 @@ impl<'c> Chart<'c> {
             }
         }
         let levels = if costs.is_recursive { depth + self.reach + 1 } else { 1 };
-        (costs.worst_level * levels + json) * (1 + u32::from(costs.has_hopes))
+        (costs.worst_level * levels).allowing_for(costs.has_hopes) + json
     }
 }

@@ -10,7 +10,7 @@ mod settle;
 use super::network::{FixedId, JsonId, Network, PointId, TextId, TokensId};
 use super::syntax::RuleId;
 use crate::json::machine::{self, Machine, Phase};
-use crate::lexeme::{BLANKS, Decoded, Decoder, Encoding, LiteralRange};
+use crate::lexeme::{Decoded, Decoder, Encoding, LiteralRange};
 use crate::regular::StateId;
 use crate::util::byte_set::ByteSet;
 use crate::util::cost::{ByOutlook, Cost};
@@ -246,15 +246,15 @@ impl<'c> Chart<'c> {
         })
     }
 
-    /// At least the bytes that may come next in a settled state.
-    pub(crate) fn next_bytes(&mut self, state: &State) -> ByteSet {
+    /// At least the bytes that may come next in a settled state, with `blanks` for JSON's whitespace.
+    pub(crate) fn next_bytes(&mut self, state: &State, blanks: ByteSet) -> ByteSet {
         let mut bytes = self.fixed_bytes(state);
         for index in state.threads.range() {
             match self.store.threads[index].at {
                 Place::Text(text, _) => bytes |= text.decoder.next_bytes(),
                 Place::Json { id, state, .. } => {
                     let (machine, state) = self.json(id, state);
-                    bytes |= machine.next_bytes(&state) | BLANKS;
+                    bytes |= machine.next_bytes(&state) | blanks;
                 }
                 Place::Fixed { .. } | Place::Tokens(..) | Place::Done(_) => {}
             }

@@ -80,7 +80,7 @@ impl Costs {
         }) || automaton
             .objects
             .iter()
-            .any(|object| !object.regions.is_empty() && !object.keys.needs_only_required(0));
+            .any(|object| !object.regions.is_empty() && object.keys.may_need_unlisted());
         let prices = Prices {
             automaton,
             names: &names,

@@ -26,6 +26,13 @@ impl Keys {
         self.clauses.is_none() && size >= self.size.min
     }
 
+    /// Whether a key that is not listed may be the way to the minimum size, or to meeting a clause.
+    pub(super) fn may_need_unlisted(&self) -> bool {
+        let mut ways = self.clauses.iter().flat_map(|clauses| clauses.ways.iter().flatten());
+        self.order.iter().filter(|&&slot| self.is_required(slot)).count() < self.size.min as usize
+            || ways.any(|way| way.kind == WayKind::WriteUnlisted)
+    }
+
     pub(super) fn cheapest_members(
         &self,
         progress: Progress<'_>,

@@ -112,13 +112,22 @@ impl<'a> Lowering<'a> {
             let mut slot = self.slot(&shape, Key::Unnamed(region.names), &[], &general_claims)?;
             // Keys whose values do not meet a clause could use up those that are needed to.
             let can_be_wasted = slot.choices.windows(2).any(|pair| pair[0].meets != pair[1].meets);
-            let wanted =
-                size.min.saturating_add(if can_be_wasted { PLENTY } else { names.len() as u32 });
-            slot.capacity = if size.min > 0 || can_be_wasted {
+            let wanted = size.min.saturating_add(if can_be_wasted {
+                PLENTY
+            } else {
+                1 + names.len() as u32
+            });
+            slot.capacity = if size.min > 0 || !slot.choices.is_empty() {
                 self.capacity(&region, &roster, wanted)
             } else {
                 u32::MAX
             };
+            if slot.capacity == 0 {
+                continue;
+            }
+            if region.strings.len() > 1 && slot.capacity < size.min {
+                return Err(self.shapes.error(origin, UNSUPPORTED_UNCOUNTED_KEYS));
+            }
             if can_be_wasted && slot.capacity < PLENTY {
                 return Err(self.shapes.error(origin, UNSUPPORTED_SCARCE_KEYS));
             }
@@ -258,4 +267,9 @@ impl<'a> Lowering<'a> {
 const UNSUPPORTED_SCARCE_KEYS: CompileErrorKind = CompileErrorKind::Unsupported {
     keyword: "patternProperties",
     reason: "a negation needs one of between 257 and a million possible keys, which could run out",
+};
+
+const UNSUPPORTED_UNCOUNTED_KEYS: CompileErrorKind = CompileErrorKind::Unsupported {
+    keyword: "minProperties",
+    reason: "it needs more keys than any one of several overlapping sets of names has",
 };

@@ -243,13 +243,10 @@ impl Machine<'_> {
     pub(crate) fn cost_ceiling(&self, state: &State, costs: &Costs, brackets: u32) -> Cost {
         // Steering clear of what has been written takes longer the more of it there is.
         let written = state.frame.outer_count + state.frame.count + brackets;
-        let detours = if self.automaton.can_run_out || costs.has_hopes {
-            costs.worst_frame * written
-        } else {
-            Cost(written)
-        };
-        costs.worst_frame * (state.frame.depth + brackets + 2) * (1 + u32::from(costs.has_hopes))
-            + detours
+        let detours =
+            if self.automaton.can_run_out { costs.worst_frame * written } else { Cost(written) };
+        (costs.worst_frame * (state.frame.depth + brackets + 2) + detours)
+            .allowing_for(costs.has_hopes)
     }
 }
 

@@ -8,13 +8,14 @@ use super::Machine;
 use super::arena::{AltId, Mark};
 use super::items::Digest;
 use super::state::{Phase, Position, State};
-use crate::lexeme::Decoder;
+use crate::json::automaton::SlotId;
+use crate::lexeme::{Decoder, LiteralRange};
 use crate::number::Decimal;
 use crate::util::byte_set::ByteSet;
 use crate::util::log::Span;
 
-/// Tried first, as the shortest way to an answer.
-const CLOSERS: ByteSet = ByteSet::of(b"\"]}");
+/// A branch is charged for the memory that it holds.
+const MOVES_PER_BRANCH: usize = 64;
 
 /// A state in the search, and the moves not yet tried from it.
 #[derive(Debug)]
@@ -26,15 +27,10 @@ pub(super) struct Branch {
 
 #[derive(Debug)]
 enum Moves {
-    Bytes {
-        closers: ByteSet,
-        others: ByteSet,
-    },
+    /// Closers go first, as the shortest way to an answer.
+    Bytes { closers: ByteSet, others: ByteSet },
     /// A number has thousands of spellings, so each alternative's values are tried instead.
-    Numbers {
-        alts: std::ops::Range<usize>,
-        last: Option<Decimal>,
-    },
+    Numbers { alts: std::ops::Range<usize>, last: Option<Decimal> },
 }
 
 impl Machine<'_> {
@@ -57,7 +53,7 @@ impl Machine<'_> {
         };
         match state.phase {
             Phase::String if self.open_strings(state).any(is_boundless) => true,
-            Phase::String if state.may_repeat_item() => self.has_new_literal(state),
+            Phase::String if !state.novelty.assumed && self.has_new_text(state) => true,
             _ if state.may_repeat_item() => false,
             Phase::String if state.string.is_key => {
                 self.open_strings(state).count() < state.string.cursors.len()
@@ -78,8 +74,11 @@ impl Machine<'_> {
         }
     }
 
-    /// Whether the current value can still be a literal that no earlier item holds.
-    fn has_new_literal(&self, state: &State) -> bool {
+    /// Whether the current string has parted from all its rivals, or can be a literal that has.
+    fn has_new_text(&self, state: &State) -> bool {
+        if self.compared_text(state).is_some() && !self.has_rival(state) {
+            return true;
+        }
         let is_new =
             |text: &[u8]| self.arena.first_seen_from(state.novelty.strings, text) != Some(text);
         self.arena.cursors.get(state.string.cursors).iter().any(|cursor| match cursor.at {
@@ -123,12 +122,41 @@ impl Machine<'_> {
         }
     }
 
-    fn branch(&self, state: State) -> Branch {
+    /// The order of keys makes no difference to an item, so an alternative that can take a required
+    /// key next need be tried with no other.
+    fn keep_required_keys(&mut self, state: &mut State) {
+        let start = self.arena.cursors.len();
+        let mut narrowed = None;
+        for index in state.string.cursors.range() {
+            let mut cursor = self.arena.cursors[index];
+            if narrowed == Some(cursor.alt) {
+                continue;
+            }
+            if let (Position::Literal(range), Some((object, progress))) =
+                (&mut cursor.at, self.object_of(cursor.alt))
+                && let Some(slot) = range
+                    .indexes()
+                    .map(SlotId::new)
+                    .find(|&slot| object.keys.is_required(slot) && progress.offers(slot))
+            {
+                (*range, narrowed) = (LiteralRange::only(slot.index()), Some(cursor.alt));
+            }
+            self.arena.cursors.push(cursor);
+        }
+        state.string.cursors = self.arena.cursors.since(start);
+    }
+
+    fn branch(&mut self, mut state: State) -> Branch {
+        self.scratch.fuel.burn(MOVES_PER_BRANCH);
+        if state.phase == Phase::String && state.string.is_key && state.string.bytes == 0 {
+            self.keep_required_keys(&mut state);
+        }
         let moves = if let Phase::Number(_) = state.phase {
             Moves::Numbers { alts: state.frame.alts.range(), last: None }
         } else {
             let bytes = self.next_bytes(&state) & self.automaton.alphabet.bytes();
-            Moves::Bytes { closers: bytes & CLOSERS, others: bytes - CLOSERS }
+            let closers = ByteSet::of(if state.phase == Phase::String { b"\"" } else { b"]}" });
+            Moves::Bytes { closers: bytes & closers, others: bytes - closers }
         };
         Branch { state, mark: self.mark(), moves }
     }

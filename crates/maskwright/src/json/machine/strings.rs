@@ -192,7 +192,7 @@ impl<'m> Machine<'m> {
     fn end_key(&mut self, state: &mut State, text: Span) -> bool {
         let start = self.arena.alts.len();
         let is_repeat = !text.is_empty() && self.arena.has_seen(state.frame.seen, text);
-        let mut is_unlisted = false;
+        let (mut is_unlisted, mut last_taken) = (false, None);
         for index in state.string.cursors.range() {
             let Cursor { alt, at } = self.arena.cursors[index];
             let Alt { shape: Shape::Object(id, progress), serves, .. } =
@@ -213,7 +213,12 @@ impl<'m> Machine<'m> {
                     region
                 }
             };
+            // A key may be in several of one region's languages.
+            if last_taken.replace((alt, slot)) == Some((alt, slot)) {
+                continue;
+            }
             for choice in keys.choices(slot) {
+                self.scratch.fuel.burn(progress.len());
                 let words = &mut self.arena.words;
                 let copy = words.copy(progress);
                 if keys.write(
@@ -283,6 +288,13 @@ impl<'m> Machine<'m> {
     #[inline]
     pub(crate) fn compared_text(&self, state: &State) -> Option<&[u8]> {
         state.string.text.map(|text| self.arena.bytes.get(text))
+    }
+
+    /// Whether a string that the current one will be compared with begins as it does.
+    pub(crate) fn has_rival(&self, state: &State) -> bool {
+        self.compared_text(state).is_some_and(|text| {
+            self.first_rival_from(state, text).is_some_and(|rival| rival.starts_with(text))
+        })
     }
 
     /// The first of the strings that the current one will be compared with that does not sort

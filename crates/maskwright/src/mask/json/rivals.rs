@@ -19,9 +19,7 @@ impl JsonWalk<'_, '_> {
         reach: &StringReach,
         spot: Spot,
     ) -> bool {
-        let Some(text) = self.machine.compared_text(state) else { return false };
-        if !self.machine.first_rival_from(state, text).is_some_and(|rival| rival.starts_with(text))
-        {
+        if !self.machine.has_rival(state) {
             return false;
         }
         // Going round a rival also takes more tokens.
