@@ -40,7 +40,6 @@ impl ToolArgs {
         let family = load_family(self.family.as_deref().unwrap_or(DEFAULT_FAMILY))?;
         let mut request = ToolRequest::from_json(family, &input::read(path)?)
             .map_err(|source| Failure::Compile { name: input::name(path), source })?;
-        // To the library any object is a request, even a schema or a lone tool given by mistake.
         if request.tools.is_empty() {
             return Err(Failure::EmptyTools { name: input::name(path) });
         }

@@ -2,6 +2,7 @@
 
 mod alphabet;
 mod decoder;
+mod future;
 mod lexicon;
 mod literals;
 mod number;

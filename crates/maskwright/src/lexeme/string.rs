@@ -16,7 +16,7 @@ const UNREACHABLE: u32 = u32::MAX;
 /// masks are quicker with the count built in.
 const MAX_TIGHT_LENGTH: u32 = 12;
 /// In the tables by state, those of endings included.
-const BYTES_PER_STATE: usize = 28;
+const BYTES_PER_STATE: usize = 60;
 
 /// An automaton, with how far each state is from an ending. Lengths are kept out of it, so
 /// that strings with any bounds share one lexeme and its masks.
@@ -35,6 +35,8 @@ pub(crate) struct StringLexeme {
     stretches: bool,
     /// Only a token budget needs these.
     endings: OnceLock<Endings>,
+    /// By state, as far as masks have needed them.
+    pub(super) futures: Vec<OnceLock<u128>>,
 }
 
 impl StringLexeme {
@@ -72,6 +74,7 @@ impl StringLexeme {
             .filter(|(distance, sources)| **distance != UNREACHABLE && !sources.is_empty());
         let farthest = entered.map(|(&distance, _)| distance).max().unwrap_or(0);
         Self {
+            futures: shortest.iter().map(|_| OnceLock::new()).collect(),
             dfa,
             encoding,
             alphabet,
@@ -134,7 +137,7 @@ impl StringLexeme {
     }
 
     /// The state after a byte that does not close the string, and its [`Self::distance`].
-    #[inline]
+    #[inline(always)]
     pub(crate) fn step(&self, state: StateId, decoded: Decoded) -> Option<(StateId, u32)> {
         match decoded {
             Decoded::Char(c) => self

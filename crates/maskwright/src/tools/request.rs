@@ -107,7 +107,7 @@ impl ToolRequest {
             return with_tools(body.items()?);
         }
         let mut fields = body.fields()?;
-        let mut request = with_tools(fields.items("tools")?)?;
+        let mut request = with_tools(fields.require("tools")?.items()?)?;
         request.parallel_calls = fields.flag("parallel_tool_calls")?.unwrap_or(true);
         match fields.take("tool_choice").or_else(|| fields.take("toolChoice")) {
             Some(choice) => request.read_choice(&choice),

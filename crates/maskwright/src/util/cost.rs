@@ -16,6 +16,11 @@ impl Cost {
         costs.into_iter().min().unwrap_or(Self::NEVER)
     }
 
+    /// Takes away a part of a sum.
+    pub(crate) fn less(self, part: Self) -> Self {
+        if self == Self::NEVER { self } else { Self(self.0 - part.0) }
+    }
+
     /// From a bound on hopeful costs to one on real ones: each token hoped for may turn out to be
     /// the dearest value that the bound covers.
     pub(crate) fn allowing_for(self, has_hopes: bool) -> Self {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{TokenId, Vocabulary};
+use super::TokenId;
 use crate::Mask;
 use crate::util::cache::Weigh;
 
@@ -60,13 +60,8 @@ pub(crate) enum TokenSet {
 }
 
 impl TokenSet {
-    /// `bulk`, if there is one, together with `tokens`.
-    pub(crate) fn new(
-        bulk: Option<TokenBits>,
-        tokens: Vec<TokenId>,
-        vocabulary: &Vocabulary,
-    ) -> Arc<Self> {
-        let words = vocabulary.mask_words();
+    /// `bulk`, if there is one, together with `tokens`, for masks of so many words.
+    pub(crate) fn new(bulk: Option<TokenBits>, tokens: Vec<TokenId>, words: usize) -> Arc<Self> {
         Arc::new(match bulk.or_else(|| (tokens.len() > words / 4).then(|| TokenBits::new(words))) {
             Some(mut bits) => {
                 tokens.into_iter().for_each(|token| bits.insert(token));

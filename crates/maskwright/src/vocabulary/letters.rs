@@ -2,9 +2,10 @@
 //! by operations on bitsets.
 
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use super::TokenId;
-use super::bits::TokenBits;
+use super::bits::{TokenBits, TokenSet};
 use crate::util::byte_set::ByteSet;
 use crate::util::cache::Weigh;
 
@@ -38,18 +39,69 @@ pub(crate) fn wide_codes() -> impl Iterator<Item = RangeInclusive<u32>> {
 /// often one space, capital or punctuation mark and then letters of another kind.
 #[derive(Debug)]
 pub(crate) struct Letters {
-    /// By letter. Neither holds a token that is not the start of well-formed UTF-8.
-    first: Vec<TokenBits>,
-    later: Vec<TokenBits>,
+    first: Holders,
+    later: Holders,
+    /// The tokens that are the start of well-formed UTF-8. No others are indexed by letter.
     well_formed: TokenBits,
-    first_counts: [usize; LETTER_COUNT],
-    later_counts: [usize; LETTER_COUNT],
     /// Each [`WIDE`] character that is whole in some token, with the tokens that hold it.
     wide: Vec<(char, Vec<TokenId>)>,
     /// By token, how many characters begin in it.
     lengths: Vec<u16>,
     /// For each length that occurs, and zero, the tokens that are no longer.
     up_to_length: Vec<(u16, TokenBits)>,
+}
+
+/// The tokens that hold each letter in some place.
+#[derive(Debug)]
+struct Holders {
+    counts: [usize; LETTER_COUNT],
+    /// For the ranges of letters that patterns usually take whole, and then for each letter.
+    sets: Vec<(ByteSet, Arc<TokenSet>)>,
+}
+
+impl Holders {
+    fn new(by_letter: Vec<TokenBits>) -> Self {
+        let ranges = [b'a'..=b'z', b'A'..=b'Z', b'0'..=b'9']
+            .into_iter()
+            .chain((0..LETTER_COUNT as u8).map(|letter| letter..=letter));
+        let set = |letters: RangeInclusive<u8>| {
+            let mut bits = TokenBits::new(by_letter[0].0.len());
+            letters.clone().for_each(|letter| {
+                bits.combine(&by_letter[usize::from(letter)], |left, right| left | right)
+            });
+            (letters.collect(), TokenSet::new(None, bits.as_mask().iter().collect(), bits.0.len()))
+        };
+        Self {
+            counts: std::array::from_fn(|letter| by_letter[letter].as_mask().count()),
+            sets: ranges.map(set).collect(),
+        }
+    }
+
+    fn count(&self, letters: ByteSet) -> usize {
+        letters.iter().filter_map(|letter| self.counts.get(usize::from(letter))).sum()
+    }
+
+    /// Puts the tokens that hold one of `letters` into `tokens`, or takes them out.
+    fn set_in(&self, mut letters: ByteSet, tokens: &mut TokenBits, is_member: bool) {
+        for (own, set) in &self.sets {
+            if (*own - letters).is_empty() {
+                letters = letters - *own;
+                match &**set {
+                    TokenSet::Dense(bits) if is_member => {
+                        tokens.combine(bits, |left, right| left | right)
+                    }
+                    TokenSet::Dense(bits) => tokens.combine(bits, |left, right| left & !right),
+                    TokenSet::Sparse(few) => {
+                        few.iter().for_each(|token| token.set_in(&mut tokens.0, is_member))
+                    }
+                }
+            }
+        }
+    }
+
+    fn size_bytes(&self) -> usize {
+        self.sets.iter().map(|(_, set)| set.size_bytes()).sum()
+    }
 }
 
 impl Letters {
@@ -66,8 +118,7 @@ impl Letters {
                 .chars()
                 .filter(|&c| letter_of(c) == WIDE)
                 .for_each(|c| wide.entry(c).or_default().push(token));
-            lengths[token.index()] =
-                bytes.iter().filter(|&&byte| byte & 0xC0 != 0x80).count() as u16;
+            lengths[token.index()] = length_of(bytes) as u16;
             of_length.entry(lengths[token.index()]).or_insert_with(|| empty.clone()).insert(token);
             for (position, letter) in letters_of(bytes).into_iter().flatten().enumerate() {
                 (if position == 0 { &mut first } else { &mut later })[usize::from(letter)]
@@ -80,14 +131,10 @@ impl Letters {
             shorter.combine(&tokens, |left, right| left | right);
             (length, shorter.clone())
         };
-        let counts =
-            |sets: &[TokenBits]| std::array::from_fn(|letter| sets[letter].as_mask().count());
         Self {
-            first_counts: counts(&first),
-            later_counts: counts(&later),
             up_to_length: of_length.into_iter().map(accumulate).collect(),
-            first,
-            later,
+            first: Holders::new(first),
+            later: Holders::new(later),
             well_formed,
             wide: wide.into_iter().collect(),
             lengths,
@@ -96,29 +143,25 @@ impl Letters {
 
     /// How many tokens begin with one of the letters.
     pub(crate) fn first_count(&self, letters: ByteSet) -> usize {
-        letters.iter().filter_map(|letter| self.first_counts.get(usize::from(letter))).sum()
+        self.first.count(letters)
     }
 
     /// How common the letters are past the start of a token.
     pub(crate) fn weight(&self, letters: ByteSet) -> usize {
-        letters.iter().filter_map(|letter| self.later_counts.get(usize::from(letter))).sum()
+        self.later.count(letters)
     }
 
     /// The tokens that begin with one of the letters.
     pub(crate) fn starting_with(&self, letters: ByteSet) -> TokenBits {
-        self.without(&self.first, letters)
+        let mut tokens = TokenBits::new(self.well_formed.0.len());
+        self.first.set_in(letters, &mut tokens, true);
+        tokens
     }
 
     /// The tokens that have none but these letters after their first.
     pub(crate) fn continuing_with(&self, letters: ByteSet) -> TokenBits {
-        self.without(&self.later, letters)
-    }
-
-    fn without(&self, sets: &[TokenBits], kept: ByteSet) -> TokenBits {
         let mut tokens = self.well_formed.clone();
-        for (set, _) in sets.iter().zip(0..).filter(|&(_, letter)| !kept.contains(letter)) {
-            tokens.combine(set, |left, right| left & !right);
-        }
+        self.later.set_in(ByteSet::ALL - letters, &mut tokens, false);
         tokens
     }
 
@@ -140,7 +183,9 @@ impl Letters {
     }
 
     pub(super) fn size_bytes(&self) -> usize {
-        (2 * LETTER_COUNT + 1 + self.up_to_length.len()) * self.well_formed.size_bytes()
+        self.first.size_bytes()
+            + self.later.size_bytes()
+            + (1 + self.up_to_length.len()) * self.well_formed.size_bytes()
             + size_of_val(&self.lengths[..])
             + self
                 .wide
@@ -148,6 +193,12 @@ impl Letters {
                 .map(|entry| size_of_val(entry) + entry.1.capacity() * size_of::<TokenId>())
                 .sum::<usize>()
     }
+}
+
+/// How many characters begin in the bytes.
+#[inline]
+pub(crate) fn length_of(bytes: &[u8]) -> u32 {
+    bytes.iter().filter(|&&byte| byte & 0xC0 != 0x80).count() as u32
 }
 
 fn letter_of(c: char) -> u8 {

@@ -265,7 +265,7 @@ impl<'s> Builder<'s> {
         }
         let id = (!members.is_empty()).then(|| {
             self.network.tokens.push(Tokens {
-                set: TokenSet::new(None, members, vocabulary),
+                set: TokenSet::new(None, members, vocabulary.mask_words()),
                 is_named: !class.negated,
             });
             TokensId::new(self.network.tokens.len() - 1)

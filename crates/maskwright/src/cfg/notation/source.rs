@@ -22,7 +22,11 @@ impl<'t> Source<'t> {
     /// Without a byte order mark, and with Unix line ends.
     pub(super) fn file(text: &'t str) -> Parsed<Self> {
         let text = text.strip_prefix('\u{FEFF}').unwrap_or(text);
-        Self::new(if text.contains('\r') { text.replace("\r\n", "\n").into() } else { text.into() })
+        Self::new(if text.contains('\r') {
+            text.replace("\r\n", "\n").replace('\r', "\n").into()
+        } else {
+            text.into()
+        })
     }
 
     fn new(text: Cow<'t, str>) -> Parsed<Self> {

@@ -19,8 +19,9 @@ pub(crate) struct Costs {
     pub(crate) words: [[Cost; 5]; 3],
     /// By node.
     pub(crate) literals: Vec<LiteralCosts>,
-    /// By object.
+    /// By object. These count the colon too.
     pub(crate) names: Vec<LiteralCosts>,
+    pairs: Pairs,
     /// By node, its cheapest value.
     nodes: ByOutlook<Vec<Cost>>,
     /// No open container, or scalar, has more than this to go by itself.
@@ -29,12 +30,21 @@ pub(crate) struct Costs {
     pub(crate) has_hopes: bool,
 }
 
+/// Of the punctuation around a key, which most vocabularies write in one token.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Pairs {
+    brace_quote: Cost,
+    comma_quote: Cost,
+    pub(crate) quote_colon: Cost,
+}
+
 /// An automaton's costs under one outlook.
 #[derive(Clone, Copy)]
 pub(crate) struct Prices<'p> {
     pub(crate) automaton: &'p Automaton,
     names: &'p [LiteralCosts],
     nodes: &'p [Cost],
+    pub(crate) pairs: Pairs,
     pub(crate) outlook: Outlook,
 }
 
@@ -58,15 +68,26 @@ impl Costs {
         WORDS.iter().zip(&mut words).for_each(|(word, costs)| tile(word, &mut costs[..word.len()]));
         let literals: Vec<_> =
             automaton.nodes.iter().map(|node| node.literals.costs(tile)).collect();
+        let with_colon = |name: &[u8], costs: &mut [Cost]| {
+            let mut longer = vec![Cost::NEVER; name.len() + 1];
+            tile(&[name, b":"].concat(), &mut longer);
+            costs.copy_from_slice(&longer[..name.len()]);
+        };
         let names: Vec<_> =
-            automaton.objects.iter().map(|object| object.names.costs(tile)).collect();
+            automaton.objects.iter().map(|object| object.names.costs(with_colon)).collect();
+        let [brace_quote, comma_quote, quote_colon] = [b"{\"", b",\"", b"\":"].map(|pair| {
+            let mut costs = [Cost::NEVER; 2];
+            tile(pair, &mut costs);
+            costs[0]
+        });
+        let pairs = Pairs { brace_quote, comma_quote, quote_colon };
         let scalars = |(node, literals)| cheapest_scalar(automaton, node, &words, literals, true);
         let scalars: Vec<_> = automaton.nodes.iter().zip(&literals).map(scalars).collect();
         let nodes = ByOutlook::new(|outlook| {
             let (mut nodes, mut is_settled) = (scalars.clone(), false);
             while !std::mem::replace(&mut is_settled, true) && fuel.burn(nodes.len()) {
                 for (index, node) in automaton.nodes.iter().enumerate().rev() {
-                    let cost = Prices { automaton, names: &names, nodes: &nodes, outlook }
+                    let cost = Prices { automaton, names: &names, pairs, nodes: &nodes, outlook }
                         .cheapest_container(node, fuel);
                     is_settled &= cost >= nodes[index];
                     nodes[index] = nodes[index].min(cost);
@@ -84,15 +105,22 @@ impl Costs {
         let prices = Prices {
             automaton,
             names: &names,
+            pairs,
             nodes: &nodes[Outlook::Hopeful],
             outlook: Outlook::Hopeful,
         };
         let worst_frame = prices.worst_frame();
-        Self { words, literals, names, nodes, worst_frame, has_hopes }
+        Self { words, literals, names, pairs, nodes, worst_frame, has_hopes }
     }
 
     pub(crate) fn prices<'p>(&'p self, automaton: &'p Automaton, outlook: Outlook) -> Prices<'p> {
-        Prices { automaton, names: &self.names, nodes: &self.nodes[outlook], outlook }
+        Prices {
+            automaton,
+            names: &self.names,
+            pairs: self.pairs,
+            nodes: &self.nodes[outlook],
+            outlook,
+        }
     }
 
     /// The node's cheapest value that is not a string.
@@ -121,12 +149,13 @@ fn cheapest_scalar(
         .all()
         .indexes()
         .map(|index| PUNCTUATION + node.literals.cost(literals, index, 0));
-    let strings = literals.chain(node.strings.iter().map(|&id| quoted(automaton.string(id))));
+    let strings = literals
+        .chain(node.strings.iter().map(|&id| unquoted(automaton.string(id)) + PUNCTUATION * 2));
     Cost::least(words.chain(numbers).chain(strings.filter(|_| with_strings)))
 }
 
-fn quoted(string: &BoundedString) -> Cost {
-    string.bytes_to_go(string.start, Decoder::Ready, 0) + PUNCTUATION * 2
+fn unquoted(string: &BoundedString) -> Cost {
+    string.bytes_to_go(string.start, Decoder::Ready, 0)
 }
 
 impl Prices<'_> {
@@ -139,14 +168,18 @@ impl Prices<'_> {
     pub(crate) fn member(&self, id: ObjectId, slot: SlotId, value: NodeId) -> Cost {
         let object = self.automaton.object(id);
         let key = if slot.index() < object.names.len() {
-            PUNCTUATION + object.names.cost(&self.names[id.index()], slot.index(), 0)
+            object.names.cost(&self.names[id.index()], slot.index(), 0)
         } else {
             let languages = object.regions.iter().filter(|(region, _)| *region == slot);
-            self.outlook.hope(Cost::least(
-                languages.map(|&(_, string)| quoted(self.automaton.string(string))),
-            ))
+            let names = languages.map(|&(_, string)| unquoted(self.automaton.string(string)));
+            self.outlook.hope(Cost::least(names) + self.pairs.quote_colon)
         };
-        PUNCTUATION * 2 + key + self.node(value)
+        self.pairs.comma_quote + key + self.node(value)
+    }
+
+    /// What is left of members once the comma before the first has been written, or if it has none.
+    pub(crate) fn past_comma(&self, members: Cost) -> Cost {
+        members.less(self.pairs.comma_quote) + PUNCTUATION
     }
 
     /// What is left of an object after the value of its `size`th key, the closing brace included.
@@ -180,10 +213,10 @@ impl Prices<'_> {
     /// What is left of an object that has just opened.
     pub(crate) fn whole_object(&self, id: ObjectId, fuel: &mut Fuel) -> Cost {
         let start = Progress(self.automaton.object(id).keys.start());
-        match self.rest_of_object(id, start, 0, fuel) {
-            // The first member has no comma.
-            Cost(cost) if !start.can_close() && Cost(cost) != Cost::NEVER => Cost(cost - 1),
-            cost => cost,
+        if start.can_close() {
+            PUNCTUATION
+        } else {
+            self.past_comma(self.rest_of_object(id, start, 0, fuel))
         }
     }
 
@@ -193,8 +226,12 @@ impl Prices<'_> {
             let cost = self.rest_of_array(array, 0, super::Array::START, fuel);
             if array.plan().repeats { self.outlook.hope(cost) } else { cost }
         }));
-        PUNCTUATION
-            + arrays.min(Cost::least(node.objects.iter().map(|&id| self.whole_object(id, fuel))))
+        let objects =
+            Cost::least(node.objects.iter().map(|&id| match self.whole_object(id, fuel) {
+                PUNCTUATION => PUNCTUATION * 2,
+                from_quote => self.pairs.brace_quote + from_quote.less(PUNCTUATION),
+            }));
+        objects.min(PUNCTUATION + arrays)
     }
 
     fn worst_frame(&self) -> Cost {
@@ -217,6 +254,6 @@ impl Prices<'_> {
             .chain([scalar, Cost::most(self.nodes.iter().copied())])
             .max()
             .unwrap_or(scalar)
-            + PUNCTUATION * 2
+            + PUNCTUATION * 4
     }
 }

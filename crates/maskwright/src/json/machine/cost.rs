@@ -69,7 +69,7 @@ impl Machine<'_> {
                 }
                 (Phase::Key { .. }, Shape::Object(id, progress)) => {
                     let object = self.automaton.object(id);
-                    let member = |slot, value| less(prices.member(id, slot, value), Cost::ONE);
+                    let member = |slot, value| prices.past_comma(prices.member(id, slot, value));
                     self.cheapest_member(
                         id,
                         progress,
@@ -120,7 +120,9 @@ impl Machine<'_> {
                                     state.string.bytes,
                                 )
                             })),
-                            Position::Open { .. } => self.open_string_cost(state, cursor),
+                            Position::Open { .. } => {
+                                self.open_string_cost(state, cursor) + Cost::ONE
+                            }
                         },
                     ),
                 )
@@ -129,11 +131,14 @@ impl Machine<'_> {
         }
     }
 
+    /// The closing quote aside.
     fn open_string_cost(&self, state: &State, cursor: &Cursor) -> Cost {
         let (decoder, chars) = state.string_progress();
-        Cost::least(cursor.open_string().map(|open| {
-            self.automaton.string(open.string).bytes_to_go(open.state, decoder, chars) + Cost::ONE
-        }))
+        Cost::least(
+            cursor.open_string().map(|open| {
+                self.automaton.string(open.string).bytes_to_go(open.state, decoder, chars)
+            }),
+        )
     }
 
     fn key_cost(
@@ -157,18 +162,20 @@ impl Machine<'_> {
                     progress,
                     size,
                     range.indexes(),
-                    |slot, value| key(slot) + Cost::ONE + prices.node(value),
+                    |slot, value| key(slot) + prices.node(value),
                     prices,
                 )
             }
             Position::Open { region, .. } => {
-                let key = prices.outlook.hope(self.open_string_cost(state, &cursor));
+                let key = prices
+                    .outlook
+                    .hope(self.open_string_cost(state, &cursor) + prices.pairs.quote_colon);
                 self.cheapest_member(
                     id,
                     progress,
                     size,
                     region.index()..region.index() + 1,
-                    |_, value| key + Cost::ONE + prices.node(value),
+                    |_, value| key + prices.node(value),
                     prices,
                 )
             }
@@ -198,7 +205,7 @@ impl Machine<'_> {
                 |(slot, choice)| {
                     let rest = match rest {
                         Some(rest) if keys.is_required(slot) => {
-                            less(rest, prices.member(id, slot, choice.node))
+                            rest.less(prices.member(id, slot, choice.node))
                         }
                         Some(rest) => rest,
                         None => {
@@ -248,8 +255,4 @@ impl Machine<'_> {
         (costs.worst_frame * (state.frame.depth + brackets + 2) + detours)
             .allowing_for(costs.has_hopes)
     }
-}
-
-fn less(cost: Cost, part: Cost) -> Cost {
-    if cost == Cost::NEVER { cost } else { Cost(cost.0 - part.0) }
 }

@@ -200,7 +200,7 @@ impl<'m> Machine<'m> {
     pub(crate) fn fixed_bytes(&self, state: &State) -> ByteSet {
         match state.phase {
             Phase::String => self.literal_bytes(state),
-            Phase::Word { .. } => self.next_bytes(state),
+            Phase::Word { .. } | Phase::Key { .. } | Phase::Colon => self.next_bytes(state),
             _ => ByteSet::EMPTY,
         }
     }

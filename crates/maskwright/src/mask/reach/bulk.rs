@@ -263,6 +263,8 @@ impl<'c> Classes<'c> {
     fn until_refused(&self, state: StateId, letters: ByteSet) -> Stretch {
         let classes = self.plain.iter().filter(|(_, own)| !(*own & letters).is_empty());
         let (mut states, mut level, mut depth) = (vec![state], 0..1, 0);
+        let mut is_known = vec![false; self.lexeme.dfa().state_count()];
+        is_known[state.index()] = true;
         while !level.is_empty() && states.len() < MAX_STATES_TO_SURVEY {
             let successors = states[level.clone()].iter().flat_map(|&state| {
                 classes.clone().map(move |&(class, _)| self.lexeme.next(state, class))
@@ -270,7 +272,7 @@ impl<'c> Classes<'c> {
             let Some(mut next) = successors.collect::<Option<Vec<_>>>() else { break };
             next.sort_unstable();
             next.dedup();
-            next.retain(|state| !states.contains(state));
+            next.retain(|state| !std::mem::replace(&mut is_known[state.index()], true));
             (level, depth) = (
                 states.len()..states.len() + next.len(),
                 if next.is_empty() { u32::MAX } else { depth + 1 },

@@ -75,7 +75,7 @@ impl Reaches {
         let mut found = Found::default();
         run.explore(self.vocabulary.trie(), node, state, &mut found);
         Arc::new(RunReach {
-            inside: TokenSet::new(None, found.inside, &self.vocabulary),
+            inside: TokenSet::new(None, found.inside, self.vocabulary.mask_words()),
             stops: found.stops,
         })
     }

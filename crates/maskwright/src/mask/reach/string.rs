@@ -9,6 +9,7 @@ use crate::lexeme::{BLANKS, Decoded, Decoder, Encoding, StringLexeme};
 use crate::regular::StateId;
 use crate::util::byte_set::ByteSet;
 use crate::util::cache::Weigh;
+use crate::vocabulary::letters::length_of;
 use crate::vocabulary::{Entry, TokenId, TokenSet, Trie, TrieNode, Vocabulary};
 
 /// More tokens than this that leave at one node are walked where they are, not copied.
@@ -25,8 +26,8 @@ pub(in crate::mask) enum Exit {
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Key {
-    lexeme: u128,
-    state: StateId,
+    /// The fingerprint of a state's future.
+    state: u128,
     decoder: Decoder,
     /// Whether `state` is the one after the half-written character.
     is_ahead: bool,
@@ -60,6 +61,8 @@ struct Point {
     chars: u32,
     /// The fewest further characters that end the lexeme.
     distance: u32,
+    /// The length of the token so far, as the vocabulary counts it.
+    length: u32,
     has_escape: bool,
 }
 
@@ -87,22 +90,18 @@ impl Reaches {
         spot: Spot,
         exit: Exit,
     ) -> Arc<StringReach> {
-        let mut key = Key {
-            lexeme: lexeme.dfa().fingerprint(),
-            state,
-            decoder,
-            is_ahead: false,
-            node: spot.node,
-            exit,
-        };
+        let future = |state| lexeme.future(state, self.vocabulary.longest());
+        let mut key = Key { state: future(state), decoder, is_ahead: false, node: spot.node, exit };
         // Half-written characters that all lead to one state need not be told apart.
         if let Some(anonymous) = decoder.anonymous()
             && let Some(Some(next)) = lexeme.common_next(state, decoder.candidates())
         {
-            key = Key { state: next, decoder: anonymous, is_ahead: true, ..key };
+            key = Key { state: future(next), decoder: anonymous, is_ahead: true, ..key };
         }
         self.strings.get_or_insert(key, || {
-            let start = Point { state, decoder, chars: 0, distance: 0, has_escape: false };
+            let any_token = self.vocabulary.trie().under(spot.node)[0].token;
+            let length = length_of(&self.vocabulary.text(any_token)[..spot.depth]);
+            let start = Point { state, decoder, chars: 0, distance: 0, length, has_escape: false };
             Arc::new(self.scan_string(lexeme, start, spot, exit))
         })
     }
@@ -148,7 +147,11 @@ impl Reaches {
         scan.escaped.sort_unstable_by_key(|&token| Reverse(vocabulary.letters().length(token)));
         let (least, most) = if scan.overhang.1 == i64::MIN { (0, 0) } else { scan.overhang };
         StringReach {
-            inside: TokenSet::new(bulk.map(|bulk| bulk.inside), scan.inside, vocabulary),
+            inside: TokenSet::new(
+                bulk.map(|bulk| bulk.inside),
+                scan.inside,
+                vocabulary.mask_words(),
+            ),
             overhang: least.min(most)..=most,
             farthest: scan.farthest,
             escaped: scan.escaped,
@@ -161,7 +164,7 @@ impl Reaches {
 
 impl Scan<'_> {
     /// Also notes whether the lexeme can end here, `depth` bytes into a token that has `byte` next.
-    #[inline]
+    #[inline(always)]
     fn step(&mut self, from: Point, byte: u8, depth: usize) -> Option<Point> {
         let is_accepting =
             || from.decoder == Decoder::Ready && self.lexeme.dfa().is_accepting(from.state);
@@ -185,7 +188,14 @@ impl Scan<'_> {
         };
         let has_escape =
             from.has_escape || byte == b'\\' && self.lexeme.encoding() == Encoding::Json;
-        Some(Point { state, decoder, chars, distance, has_escape })
+        Some(Point {
+            state,
+            decoder,
+            chars,
+            distance,
+            length: from.length + length_of(&[byte]),
+            has_escape,
+        })
     }
 
     fn explore(&mut self, from: Point, spot: Spot, bytes: ByteSet) {
@@ -193,7 +203,9 @@ impl Scan<'_> {
         for (byte, child) in trie.children(spot.node, bytes) {
             if let Some(next) = self.step(from, byte, spot.depth) {
                 trie.at(child).iter().for_each(|entry| self.stays(entry.token, next));
-                self.explore(next, spot.child(child), ByteSet::ALL);
+                if !trie.is_leaf(child) {
+                    self.explore(next, spot.child(child), ByteSet::ALL);
+                }
             } else if !self.ends.is_empty() {
                 let is_crowded =
                     trie.under(spot.node).len() > MAX_EXITS_TO_MERGE && trie.under(child).len() > 1;
@@ -220,10 +232,9 @@ impl Scan<'_> {
         self.ends.clear();
     }
 
-    #[inline]
+    #[inline(always)]
     fn stays(&mut self, token: TokenId, end: Point) {
-        let overhang = i64::from(end.chars + end.distance)
-            - i64::from(self.vocabulary.letters().length(token));
+        let overhang = i64::from(end.chars + end.distance) - i64::from(end.length);
         self.inside.push(token);
         self.farthest = self.farthest.max(end.distance - u32::from(end.decoder != Decoder::Ready));
         self.overhang.1 = self.overhang.1.max(overhang);

@@ -84,6 +84,7 @@ fn faults_are_located() {
         &[
             ("", "1:1: the grammar needs a rule named `root`"),
             ("root ::= \"é\" a", "1:14: `a` is not defined"),
+            ("# Old line ends\rroot ::= a\r", "2:10: `a` is not defined"),
             ("\u{FEFF}root ::= a\r\n", "1:10: `a` is not defined"),
             ("root ::= .\nroot ::= .", "2:1: `root` is already defined at line 1"),
             ("root = .", "1:6: expected `::=`, found '='"),
