@@ -9,6 +9,7 @@ use super::source::{Parsed, Source};
 use super::tree::{Node, NodeId, Tree};
 use super::{common, tokens};
 use crate::cfg::syntax::Syntax;
+use crate::error::CompileErrorKind::{LimitExceeded, Unsatisfiable, Unsupported};
 use crate::json::options::SchemaOptions;
 use crate::util::counts::Counts;
 
@@ -367,8 +368,14 @@ impl<'s> Reader<'s, '_> {
         }
         self.require_rule(at, within, "`%json`")?;
         let (IgnoredAny, schema) = self.json()?;
-        let value = (self.syntax.json(schema, self.schema_options))
-            .or_else(|error| self.source.invalid(at, format!("in this schema, {error}")))?;
+        let value =
+            self.syntax.json(schema, self.schema_options).or_else(|error| match error.kind() {
+                // Callers tell these from a malformed grammar.
+                kind @ (Unsatisfiable | Unsupported { .. } | LimitExceeded { .. }) => {
+                    self.source.fail(at, kind.clone())
+                }
+                _ => self.source.invalid(at, format!("in this schema, {error}")),
+            })?;
         self.tree.schemas.push(value);
         Ok(self.tree.add(Node::Json(self.tree.schemas.len() - 1)))
     }

@@ -150,6 +150,7 @@ fn faults_are_located() {
             ("start: 'a'", "1:8: expected a name, found '\\''"),
             ("start: %json {", "1:14: in the JSON that starts here, EOF"),
             (r#"start: %json {"type": 1}"#, "1:8: in this schema, at /type: invalid schema"),
+            (r#"start: %json {"not": {}}"#, "1:8: unsatisfiable"),
             (r#"%llguidance {"x": 1}"#, "1:13: in the JSON that starts here, unknown field"),
             ("%import common.NOPE", "1:16: `common` has no terminal `NOPE`"),
             ("%nope", "1:1: `%nope` has no meaning here"),
