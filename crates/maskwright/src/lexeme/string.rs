@@ -285,7 +285,11 @@ impl BoundedString {
     /// Whether no character can follow.
     #[inline]
     pub(crate) fn is_over(&self, state: StateId, chars: u32) -> bool {
-        chars == self.length.max || self.lexeme.longest[state.index()] == Some(0)
+        // `longest` leaves out the characters that only a longer token can write.
+        let mut classes = (0..self.lexeme.dfa.class_count()).map(ClassId::new);
+        chars == self.length.max
+            || self.lexeme.longest[state.index()] == Some(0)
+                && classes.all(|class| self.lexeme.next(state, class).is_none())
     }
 
     /// The same for two counts of characters if the next `reach` cannot tell them apart.
