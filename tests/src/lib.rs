@@ -9,6 +9,7 @@ pub mod fault;
 pub mod generate;
 pub mod judge;
 pub mod oracle;
+pub mod session;
 pub mod vocabularies;
 pub mod walk;
 

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use fastrand::Rng;
 use maskwright::{TokenId, Vocabulary, VocabularyBuilder};
 
-use crate::generate::{Layout, any_value, spell};
+use crate::generate::{Layout, any_value, fragments, spell};
 
 /// o200k's `<|endoftext|>`.
 pub const O200K_STOP: TokenId = TokenId(199_999);
@@ -16,12 +16,15 @@ pub fn o200k_tokens() -> Vec<Option<Vec<u8>>> {
     (0..O200K_STOP.0).map(|id| encoding.decode_bytes(&[id]).ok()).chain([None]).collect()
 }
 
-/// The o200k vocabulary with its encoder, prepared once per process.
+/// o200k with its stop token and its encoder.
+pub fn o200k_builder() -> VocabularyBuilder {
+    VocabularyBuilder::from_tokens(o200k_tokens()).stop_tokens([O200K_STOP]).encoder(o200k_encode)
+}
+
+/// The o200k vocabulary, prepared once per process.
 pub fn o200k() -> Vocabulary {
-    static PREPARED: LazyLock<Vocabulary> = LazyLock::new(|| {
-        let tokens = VocabularyBuilder::from_tokens(o200k_tokens()).stop_tokens([O200K_STOP]);
-        tokens.encoder(o200k_encode).build().expect("o200k is a sound vocabulary")
-    });
+    static PREPARED: LazyLock<Vocabulary> =
+        LazyLock::new(|| o200k_builder().build().expect("o200k is a sound vocabulary"));
     PREPARED.clone()
 }
 
@@ -51,6 +54,39 @@ const ODD_SPELLINGS: &[&str] = &[
 /// keys or items, split escapes and characters, and duplicate each other. There are gaps among
 /// the ids, two stop tokens, and padding after them.
 pub fn small_vocabulary(rng: &mut Rng, single_bytes: SingleBytes) -> Vocabulary {
+    let tokens = json_tokens(rng, single_bytes);
+    let width = tokens.len() + 2 + rng.usize(..70);
+    with_two_stops(tokens).logits_width(width).build().expect("a generated vocabulary is sound")
+}
+
+/// As [`small_vocabulary`] without the padding, and with more tokens: those that cross the
+/// terminals, markers and JSON values of generated constraints, and some that are a whole marker.
+pub fn small_tokens(rng: &mut Rng, single_bytes: SingleBytes) -> VocabularyBuilder {
+    let mut tokens = json_tokens(rng, single_bytes);
+    let (fragments, letters) = (Vec::from_iter(fragments()), ["a", "b", "c", " ", "é"]);
+    for pool in [&fragments[..], &letters].repeat(150) {
+        let text = [(); 4].map(|()| pool[rng.usize(..pool.len())]).concat().into_bytes();
+        let start = rng.usize(..=text.len().saturating_sub(2));
+        let piece = Vec::from_iter(text.into_iter().skip(start).take(rng.usize(2..14)));
+        tokens.push((piece.len() > 1).then_some(piece));
+    }
+    let added = FAMILY_MARKERS.iter().filter(|_| rng.bool()).chain([&ADDED]);
+    tokens.extend(added.map(|&name| Some(name.into())));
+    with_two_stops(tokens)
+}
+
+/// A token for each byte, with the byte as its id, and two stop tokens.
+pub fn byte_tokens() -> VocabularyBuilder {
+    with_two_stops((0..=u8::MAX).map(|byte| Some(vec![byte])).collect())
+}
+
+fn with_two_stops(mut tokens: Vec<Option<Vec<u8>>>) -> VocabularyBuilder {
+    let first_stop = tokens.len() as u32;
+    tokens.extend([None, None]);
+    VocabularyBuilder::from_tokens(tokens).stop_tokens([first_stop, first_stop + 1].map(TokenId))
+}
+
+fn json_tokens(rng: &mut Rng, single_bytes: SingleBytes) -> Vec<Option<Vec<u8>>> {
     let is_syntax = |byte: &u8| br#"{}[]:,"\-.0123456789truefalsn"#.contains(byte);
     let mut tokens: Vec<Option<Vec<u8>>> = (0..=u8::MAX)
         .filter(|byte| single_bytes == SingleBytes::All || is_syntax(byte) || rng.u8(..8) > 0)
@@ -72,13 +108,64 @@ pub fn small_vocabulary(rng: &mut Rng, single_bytes: SingleBytes) -> Vocabulary 
         }
     }
     rng.shuffle(&mut tokens);
+    tokens
+}
 
-    let first_stop = tokens.len() as u32;
-    tokens.extend([None, None]);
-    let width = tokens.len() + rng.usize(..70);
-    VocabularyBuilder::from_tokens(tokens)
-        .stop_tokens([first_stop, first_stop + 1].map(TokenId))
-        .logits_width(width)
-        .build()
-        .expect("a generated vocabulary is sound")
+/// The name of a token that has no text.
+pub const SPECIAL: &str = "<special>";
+/// The name of a token that is also text, where the vocabulary has a token spelled that way.
+pub const ADDED: &str = "<added>";
+/// The name of a stop token.
+pub const NAMED_STOP: &str = "<stop>";
+
+/// What the built-in tool families may have tokens for.
+pub(crate) const FAMILY_MARKERS: &[&str] = &[
+    "<think>",
+    "</think>",
+    "<tool_call>",
+    "</tool_call>",
+    "<arg_key>",
+    "</arg_key>",
+    "<arg_value>",
+    "</arg_value>",
+    "<|python_tag|>",
+    "[THINK]",
+    "[/THINK]",
+    "[TOOL_CALLS]",
+    "[ARGS]",
+    "[CALL_ID]",
+    "<|start|>",
+    "<|channel|>",
+    "<|constrain|>",
+    "<|message|>",
+    "<|end|>",
+    "<|call|>",
+    "<|return|>",
+    "<|tool_calls_section_begin|>",
+    "<|tool_calls_section_end|>",
+    "<|tool_call_begin|>",
+    "<|tool_call_argument_begin|>",
+    "<|tool_call_end|>",
+    "<｜tool▁calls▁begin｜>",
+    "<｜tool▁calls▁end｜>",
+    "<｜tool▁call▁begin｜>",
+    "<｜tool▁call▁end｜>",
+    "<｜tool▁sep｜>",
+    "｜DSML｜",
+];
+
+/// Names [`SPECIAL`], [`ADDED`], [`NAMED_STOP`] and most of the tool families' markers. One that
+/// some token spells becomes an added token, and the others special ones.
+pub fn with_markers(mut tokens: VocabularyBuilder, rng: &mut Rng) -> VocabularyBuilder {
+    let markers = FAMILY_MARKERS.iter().copied().filter(|_| rng.u8(..4) > 0);
+    for (name, id) in
+        [SPECIAL, ADDED, NAMED_STOP].into_iter().chain(markers).zip(tokens.next_id().0..)
+    {
+        let stops = [NAMED_STOP, "<|call|>", "<|return|>"].contains(&name);
+        tokens = match tokens.token_id(name) {
+            Some(token) if !stops => tokens.special_token(name, token).text_token(token),
+            _ => tokens.special_token(name, TokenId(id)).stop_tokens(stops.then_some(TokenId(id))),
+        };
+    }
+    tokens
 }

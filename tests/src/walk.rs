@@ -6,7 +6,9 @@ use fastrand::Rng;
 use maskwright::{Grammar, Mask, MatchError, Matcher, MatcherOptions, TokenId, Vocabulary};
 use serde_json::Value;
 
+use crate::constraint::Constraint;
 use crate::fault::{Fault, FaultKind};
+use crate::generate::fragments;
 use crate::judge::Judge;
 use crate::oracle;
 
@@ -110,6 +112,14 @@ impl Course {
         collect_hints(&serde_json::from_str(schema).unwrap_or_default(), &mut hints);
         let (hints, options) = (Vec::from_iter(hints), MatcherOptions::default());
         Self { grammar: grammar.clone(), hints, oracle_share: 0.0, options }
+    }
+
+    /// As [`Self::new`] for a schema. Any other kind takes the generators' fragments as hints.
+    pub fn of(grammar: &Grammar, constraint: &Constraint) -> Self {
+        match constraint {
+            Constraint::JsonSchema(schema) => Self::new(grammar, schema),
+            _ => Self::new(grammar, "").with_hints(fragments()),
+        }
     }
 
     /// Adds hints, in which a token's name stands for that token.

@@ -1,6 +1,7 @@
 //! The few names, strings and numbers that schemas and values both draw on, so that constraints
 //! overlap, contradict each other and are met by chance.
 
+use fastrand::Rng;
 use serde_json::Value;
 
 pub(super) const NAMES: &[&str] = &["a", "b", "ab", "x1", "é\""];
@@ -63,4 +64,8 @@ pub(super) const FORMATS: &[(&str, [&str; 2])] = &[
 /// A number in its plain spelling, where whole ones have no fraction.
 pub(super) fn number(number: f64) -> Value {
     if number.fract() == 0.0 { (number as i64).into() } else { number.into() }
+}
+
+pub(super) fn pick<'a>(rng: &mut Rng, pool: &[&'a str]) -> &'a str {
+    pool[rng.usize(..pool.len())]
 }

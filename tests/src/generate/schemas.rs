@@ -1,9 +1,11 @@
 //! A proptest strategy for schemas of every draft, with every keyword nested and negated.
 
+use fastrand::Rng;
 use proptest::collection::{btree_map, vec};
 use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
-use proptest::strategy::Union;
+use proptest::strategy::{Union, ValueTree};
+use proptest::test_runner::{RngSeed, TestRunner};
 use serde_json::{Value, json};
 
 use super::pools::{self, FORMATS, KEY_PATTERNS, NAMES, NUMBERS, PATTERNS, STEPS, STRINGS, TYPES};
@@ -18,6 +20,14 @@ pub fn schemas() -> impl Strategy<Value = Value> {
     use Draft::*;
     let drafts = [(5, Unstated), (3, V2020), (1, V2019), (1, V7), (1, V6), (1, V4)];
     Union::new_weighted(drafts.map(|(weight, draft)| (weight, draft.documents())).into())
+}
+
+/// One of the [`schemas`], for a test that does not shrink. It is an object.
+pub(super) fn any_schema(rng: &mut Rng) -> Value {
+    thread_local!(static SCHEMAS: Values = schemas().prop_filter("", Value::is_object).boxed());
+    let rng_seed = RngSeed::Fixed(rng.u64(..));
+    let runner = &mut TestRunner::new(ProptestConfig { rng_seed, ..ProptestConfig::default() });
+    SCHEMAS.with(|schemas| schemas.new_tree(runner)).expect("most are objects").current()
 }
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]

@@ -1,7 +1,10 @@
-//! An independent validator, set up to read schemas as Maskwright's contract does.
+//! Independent judges. The main one is a validator, set up to read schemas as Maskwright's
+//! contract does.
 
 mod keywords;
 mod literals;
+mod recognizer;
+mod replies;
 mod strict;
 
 use std::collections::BTreeMap;
@@ -12,6 +15,8 @@ use jsonschema::{Draft, Retrieve, Uri, Validator};
 use maskwright::SchemaOptions;
 use serde_json::{Value, json};
 
+pub use recognizer::{Verdict, recognize};
+pub use replies::check_reply;
 use strict::StrictJson;
 
 /// Where the judged schema lives among its resources.

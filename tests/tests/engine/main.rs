@@ -4,14 +4,21 @@
 //! times as many.
 
 mod bad_input;
+mod budgets;
 mod cache;
 mod cases;
 mod differential;
+mod forward;
 mod generators;
 mod judge;
+mod kinds;
+mod languages;
 mod large;
 mod masks;
 mod matchers;
+mod replies;
+mod samples;
 mod scarcity;
+mod speculation;
 mod support;
 mod walks;

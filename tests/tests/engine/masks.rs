@@ -1,9 +1,6 @@
 //! A mask holds exactly the tokens whose bytes the matcher takes.
 
-use std::fs;
-
-use hf_hub::HFClientSync;
-use maskwright::{Compiler, Grammar, TokenId, Vocabulary, VocabularyBuilder};
+use maskwright::{Compiler, Grammar, TokenId, Vocabulary};
 use maskwright_tests::fault::Fault;
 use maskwright_tests::feed_bytes;
 use maskwright_tests::generate::{Layout, likely_value, spell};
@@ -11,7 +8,7 @@ use maskwright_tests::oracle::check_mask;
 use maskwright_tests::vocabularies::{SingleBytes, o200k};
 use proptest::prelude::*;
 
-use crate::support::{Share, allowed, byte_grammar, check_schemas, small_vocabularies};
+use crate::support::{Share, allowed, byte_grammar, check_schemas, small_vocabularies, smollm2};
 
 /// The oracle tries every token, so large vocabularies can afford it on only a share of the steps.
 fn check_against_oracle(cases: u32, vocabularies: &[Vocabulary], oracle_share: f64) {
@@ -37,12 +34,7 @@ fn equal_the_oracle_on_o200k() {
 
 #[test]
 fn equal_the_oracle_on_smollm2() {
-    let repository = HFClientSync::new().unwrap().model("HuggingFaceTB", "SmolLM2-135M-Instruct");
-    let path = repository.download_file().filename("tokenizer.json").send().unwrap();
-    let tokens =
-        VocabularyBuilder::from_tokenizer_json(&fs::read_to_string(path).unwrap()).unwrap();
-    let stop = tokens.token_id("<|im_end|>").unwrap();
-    check_against_oracle(600, &[tokens.stop_tokens([stop]).build().unwrap()], 0.06);
+    check_against_oracle(600, &[smollm2().build().unwrap()], 0.06);
 }
 
 /// Similar values reach the same lexeme under different frames, where a mask remembered by too

@@ -1,13 +1,14 @@
 //! What the test modules share.
 
 use std::cell::Cell;
-use std::env;
 use std::fmt::Display;
+use std::{env, fs};
 
 use fastrand::Rng;
+use hf_hub::HFClientSync;
 use maskwright::{
     CompileErrorKind, Compiler, Grammar, KeyOrder, Matcher, SchemaOptions, TokenId, Vocabulary,
-    Whitespace,
+    VocabularyBuilder, Whitespace,
 };
 use maskwright_tests::feed_bytes;
 use maskwright_tests::generate::{Layout, schemas, spell};
@@ -59,6 +60,16 @@ pub fn accepts_o200k(grammar: &Grammar, text: &str) -> bool {
 pub fn small_vocabularies(single_bytes: SingleBytes) -> Vec<Vocabulary> {
     let mut rng = Rng::with_seed(seed());
     (0..scaled(8)).map(|_| small_vocabulary(&mut rng, single_bytes)).collect()
+}
+
+/// SmolLM2's tokens, which lack some bytes.
+pub fn smollm2() -> VocabularyBuilder {
+    let repository = HFClientSync::new().unwrap().model("HuggingFaceTB", "SmolLM2-135M-Instruct");
+    let path = repository.download_file().filename("tokenizer.json").send().unwrap();
+    let tokens =
+        VocabularyBuilder::from_tokenizer_json(&fs::read_to_string(path).unwrap()).unwrap();
+    let stop = tokens.token_id("<|im_end|>").unwrap();
+    tokens.stop_tokens([stop])
 }
 
 pub fn allowed(matcher: &mut Matcher) -> Vec<TokenId> {

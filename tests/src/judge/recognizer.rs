@@ -1,0 +1,91 @@
+//! The definition of a context-free language, applied naively: find where each rule can end from
+//! each place, over and over until nothing is added.
+
+use crate::generate::{Expr, Rules, SPECIAL_CHAR};
+
+/// What a grammar makes of a text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Verdict {
+    /// Some valid text begins with it.
+    pub is_live: bool,
+    /// It is valid.
+    pub is_complete: bool,
+}
+
+/// A bit for each place between characters, and one more for anywhere past the end of the text,
+/// where every character matches.
+type Places = u64;
+
+struct Recognizer<'a> {
+    rules: &'a Rules,
+    text: &'a [char],
+    /// Where each rule is known to end, by rule and by where it starts.
+    spans: Vec<Vec<Places>>,
+}
+
+/// Judges a text of up to 62 characters.
+pub fn recognize(rules: &Rules, text: &[char]) -> Verdict {
+    let places = text.len() + 2;
+    assert!(places <= Places::BITS as usize);
+    let spans = vec![vec![0; places]; rules.bodies.len()];
+    let mut recognizer = Recognizer { rules, text, spans };
+    loop {
+        let spans_of = |body| (0..places).map(|at| recognizer.ends(body, 1 << at)).collect();
+        let spans: Vec<Vec<_>> = rules.bodies.iter().map(spans_of).collect();
+        if spans == recognizer.spans {
+            let from_the_end = spans[0][0] >> text.len();
+            return Verdict { is_live: from_the_end != 0, is_complete: from_the_end & 1 == 1 };
+        }
+        recognizer.spans = spans;
+    }
+}
+
+impl Recognizer<'_> {
+    fn ends(&self, expr: &Expr, starts: Places) -> Places {
+        match expr {
+            Expr::Text(text) => self.skip_ignored(
+                text.chars().fold(starts, |at, wanted| self.step(at, |c| c == wanted)),
+            ),
+            Expr::Class(members) => self.skip_ignored(self.step(starts, |c| members.contains(c))),
+            Expr::Special => self.skip_ignored(self.step(starts, |c| c == SPECIAL_CHAR)),
+            Expr::Rule(rule) => union(starts, |at| self.spans[*rule][at]),
+            Expr::Sequence(items) => items.iter().fold(starts, |at, item| self.ends(item, at)),
+            Expr::Choice(branches) => {
+                branches.iter().fold(0, |ends, branch| ends | self.ends(branch, starts))
+            }
+            Expr::Repeat(body, min, max) => {
+                let least = (0..*min).fold(starts, |at, _| self.ends(body, at));
+                repeat(least, max.map_or(u8::MAX, |max| max - min), |at| self.ends(body, at))
+            }
+        }
+    }
+
+    fn skip_ignored(&self, starts: Places) -> Places {
+        let most = if self.rules.ignores_spaces { u8::MAX } else { 0 };
+        repeat(starts, most, |at| self.step(at, |c| c == ' '))
+    }
+
+    fn step(&self, starts: Places, matches: impl Fn(char) -> bool) -> Places {
+        union(starts, |at| match self.text.get(at) {
+            Some(&c) => Places::from(matches(c)) << (at + 1),
+            None => 1 << (self.text.len() + 1),
+        })
+    }
+}
+
+fn union(places: Places, of: impl Fn(usize) -> Places) -> Places {
+    let all = 0..(Places::BITS - places.leading_zeros()) as usize;
+    all.filter(|at| places >> at & 1 == 1).fold(0, |union, at| union | of(at))
+}
+
+/// Where up to `most` steps lead.
+fn repeat(mut reached: Places, most: u8, step: impl Fn(Places) -> Places) -> Places {
+    for _ in 0..most {
+        let new = step(reached) & !reached;
+        if new == 0 {
+            break;
+        }
+        reached |= new;
+    }
+    reached
+}
