@@ -2,7 +2,8 @@
 #![no_main]
 
 use maskwright::Vocabulary;
+use maskwright_tests::constraint::Constraint;
 
 libfuzzer_sys::fuzz_target!(|schema: &str| {
-    maskwright_fuzz::walk(&Vocabulary::bytes(), schema);
+    maskwright_fuzz::walk(&Vocabulary::bytes(), &Constraint::JsonSchema(schema.into()));
 });

@@ -3,25 +3,20 @@
 //! An input is a schema's text, a zero byte, and then two bytes for each choice.
 #![no_main]
 
-use std::sync::LazyLock;
-
-use fastrand::Rng;
-use maskwright::{KeyOrder, SchemaOptions, Vocabulary};
+use maskwright::{KeyOrder, SchemaOptions};
+use maskwright_fuzz::{SMALL, compile};
+use maskwright_tests::constraint::Constraint;
 use maskwright_tests::fault::FaultKind;
 use maskwright_tests::oracle::check_mask;
-use maskwright_tests::vocabularies::{SingleBytes, small_vocabulary};
-
-static VOCABULARY: LazyLock<Vocabulary> =
-    LazyLock::new(|| small_vocabulary(&mut Rng::with_seed(0), SingleBytes::All));
 
 fn follow(schema: &str, key_order: KeyOrder, choices: &[[u8; 2]]) -> Result<(), FaultKind> {
     let options = SchemaOptions::default().key_order(key_order);
-    let Some(grammar) = maskwright_fuzz::compile(&VOCABULARY, schema, &options) else {
+    let Some(grammar) = compile(&SMALL, &Constraint::JsonSchema(schema.into()), &options) else {
         return Ok(());
     };
     let mut matcher = grammar.matcher();
     for &choice in choices {
-        check_mask(&mut matcher, &VOCABULARY)?;
+        check_mask(&mut matcher, &SMALL)?;
         let mask = matcher.mask()?;
         let token = mask.iter().nth(usize::from(u16::from_le_bytes(choice)) % mask.count().max(1));
         assert!(matcher.accept(token.ok_or(FaultKind::EmptyMask)?)?);

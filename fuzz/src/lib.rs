@@ -1,23 +1,45 @@
 //! What the fuzz targets share.
 
+use std::sync::LazyLock;
+
 use fastrand::Rng;
 use maskwright::{Compiler, Grammar, SchemaOptions, Vocabulary};
+use maskwright_tests::constraint::Constraint;
 use maskwright_tests::fault::{Fault, FaultKind};
-use maskwright_tests::walk::{Course, Walker};
+use maskwright_tests::vocabularies::{SingleBytes, byte_tokens, small_tokens, with_markers};
+use maskwright_tests::walk::{Course, Output, Walker};
 
-/// Compiles `schema`, if it is one. Each input gets its own caches, so that a crash reproduces.
-pub fn compile(vocabulary: &Vocabulary, schema: &str, options: &SchemaOptions) -> Option<Grammar> {
-    Compiler::new(vocabulary.clone()).json_schema(schema, options).ok()
+/// Single bytes, and special tokens for grammars to name.
+pub static MARKED_BYTES: LazyLock<Vocabulary> =
+    LazyLock::new(|| with_markers(byte_tokens(), &mut Rng::with_seed(0)).build().unwrap());
+
+/// Tokens that cross every kind of boundary, and special and added ones.
+pub static SMALL: LazyLock<Vocabulary> = LazyLock::new(|| {
+    let rng = &mut Rng::with_seed(0);
+    with_markers(small_tokens(rng, SingleBytes::All), rng).build().unwrap()
+});
+
+/// Compiles a constraint, if it is one. Each input gets its own caches, so that a crash reproduces.
+pub fn compile(
+    vocabulary: &Vocabulary,
+    constraint: &Constraint,
+    options: &SchemaOptions,
+) -> Option<Grammar> {
+    constraint.compile(&Compiler::new(vocabulary.clone()), options).ok()
 }
 
-/// Compiles `schema` and walks it once, checking some masks. Returns the text if the walk
-/// finishes, and panics if the engine breaks a promise.
-pub fn walk(vocabulary: &Vocabulary, schema: &str) -> Option<Vec<u8>> {
-    let grammar = compile(vocabulary, schema, &SchemaOptions::default())?;
-    let course = Course::new(&grammar, schema).with_oracle(0.1);
-    match Walker::new(vocabulary).walk(&course, &mut Rng::with_seed(0)) {
-        Ok(output) => Some(output?.text),
-        // A typed error is a fair answer to an explosive schema.
+/// Compiles a constraint and walks it once. Returns what it wrote if the walk finishes, and panics
+/// if the engine breaks a promise.
+pub fn walk(vocabulary: &Vocabulary, constraint: &Constraint) -> Option<Output> {
+    let grammar = compile(vocabulary, constraint, &SchemaOptions::default())?;
+    walk_course(vocabulary, Course::of(&grammar, constraint))
+}
+
+/// As [`walk`], for a grammar that is compiled already. Some masks are checked against the oracle.
+pub fn walk_course(vocabulary: &Vocabulary, course: Course) -> Option<Output> {
+    match Walker::new(vocabulary).walk(&course.with_oracle(0.1), &mut Rng::with_seed(0)) {
+        Ok(output) => output,
+        // A typed error is a fair answer to an explosive constraint.
         Err(Fault { kind: FaultKind::Matcher(_), .. }) => None,
         Err(fault) => panic!("{fault}"),
     }
