@@ -15,7 +15,7 @@
 //! let compiler = Compiler::new(vocabulary.clone());
 //! let grammar = compiler.json_schema(r#"{"enum": ["yes", "no"]}"#, &SchemaOptions::default())?;
 //!
-//! let (mut matcher, mut text) = (grammar.matcher(), Vec::new());
+//! let (mut matcher, mut text) = (grammar.matcher(), Vec::<u8>::new());
 //! while !matcher.is_stopped() {
 //!     // This model always prefers higher ids.
 //!     let mut logits: Vec<f32> = (0..vocabulary.width()).map(|id| id as f32).collect();
@@ -41,6 +41,7 @@ mod matcher;
 mod number;
 mod regular;
 mod runner;
+mod token;
 mod tools;
 mod util;
 mod vocabulary;

@@ -87,7 +87,7 @@ fn bad_constraints_and_calls_exit_with_2() {
     check(&["--lark", TOOLS], "").refuses_call("tools.json: at line 1");
     check(&["--structural-tag", TOOLS], "").refuses_call("tools.json: at the root");
     check(&["--tools", TAG], "").refuses_call("`tools` is missing");
-    check(&["--tools", "-"], "[]").refuses_call("defines no tools");
+    run_with_input(&["check", "--tools", "-"], "[]").refuses_call("defines no tools");
     check(&["--tools", TOOLS, "--family=x"], "").refuses_call("choose from");
     check(&["--tools", TOOLS, "--tool-choice=fly"], "").refuses_call("fly");
     run(&["check", "--json", "--family=hermes"]).refuses_call("only to --tools");

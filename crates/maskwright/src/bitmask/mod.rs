@@ -10,7 +10,7 @@ use std::iter;
 
 pub use self::logit::Logit;
 use self::portable::WORD_BITS;
-use crate::vocabulary::TokenId;
+use crate::token::TokenId;
 
 /// The tokens that may come next: token `t` is allowed if bit `t & 31` of word `t >> 5` is set.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -95,11 +95,3 @@ impl Weigh for TokenSet {
         }
     }
 }
-
-impl TokenId {
-    #[inline]
-    pub(crate) fn set_in(self, words: &mut [u32], is_member: bool) {
-        let (word, bit) = (&mut words[self.index() / 32], 1 << (self.0 % 32));
-        *word = if is_member { *word | bit } else { *word & !bit };
-    }
-}

@@ -4,22 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::encoder::Encoder;
 use super::error::VocabularyError;
+use crate::token::TokenId;
 
 /// The largest vocabularies in use have about 262,000 tokens.
 const MAX_TOKENS: usize = 1 << 21;
 /// The longest tokens in use are runs of a few hundred spaces or dashes.
 const MAX_TOKEN_BYTES: usize = 1024;
-
-/// A token's index in the model's logits.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct TokenId(pub u32);
-
-impl TokenId {
-    /// The id as an index into logits.
-    pub const fn index(self) -> usize {
-        self.0 as usize
-    }
-}
 
 /// The tokens of a tokenizer, to be adjusted before building a vocabulary.
 #[derive(Clone, Debug, Default)]

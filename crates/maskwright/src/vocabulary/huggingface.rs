@@ -9,7 +9,8 @@ use std::fmt;
 use serde::Deserialize;
 use serde::de::{Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
-use super::builder::{TokenId, VocabularyBuilder};
+use super::TokenId;
+use super::builder::VocabularyBuilder;
 use super::decoder::{Decoder, Spelling};
 use super::error::VocabularyError;
 

@@ -18,13 +18,14 @@ use std::fmt;
 use std::sync::Arc;
 
 pub(crate) use bits::{TokenBits, TokenSet};
-pub use builder::{TokenId, VocabularyBuilder};
+pub use builder::VocabularyBuilder;
 pub use error::VocabularyError;
 pub(crate) use trie::{Entry, Trie, TrieNode};
 
 use self::builder::TokenTable;
 use self::encoder::Encoder;
 use self::letters::Letters;
+pub use crate::token::TokenId;
 use crate::util::byte_set::ByteSet;
 use crate::util::cost::Cost;
 

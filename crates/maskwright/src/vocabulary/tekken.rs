@@ -5,7 +5,8 @@ use std::borrow::Cow;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Deserialize;
 
-use super::builder::{TokenId, VocabularyBuilder};
+use super::TokenId;
+use super::builder::VocabularyBuilder;
 use super::error::VocabularyError;
 
 /// The special tokens of a file that lists none, as those up to version 7 may, in order of id.

@@ -2,7 +2,8 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use super::builder::{TokenId, VocabularyBuilder};
+use super::TokenId;
+use super::builder::VocabularyBuilder;
 use super::error::VocabularyError;
 
 impl VocabularyBuilder {

@@ -72,6 +72,7 @@ impl<'a> Lowering<'a, '_> {
         let node = &self.tree[*id];
         if matches!(node, Node::Choice(_) | Node::Repeat(..))
             && (effort == Effort::Generous || !self.survey[*id].has_word)
+            && node.children().iter().all(|&child| !self.survey[child].has_long_count)
             && let Some(language) = self.automata.attempt(slice::from_ref(id), effort)
         {
             return Ok(Expr::Language(language));
@@ -186,5 +187,6 @@ fn belong_together(left: Traits, right: Traits, effort: Effort) -> bool {
     // As in `[a-z] rest`, where `left` is how the word begins.
     let begins_word = left.has_class && !left.has_loop;
     let spans_words = left.has_word || (right.has_word && !begins_word);
-    left.is_regular && right.is_regular && (effort == Effort::Generous || !spans_words)
+    let can_fold = |traits: Traits| traits.is_regular && !traits.has_long_count;
+    can_fold(left) && can_fold(right) && (effort == Effort::Generous || !spans_words)
 }

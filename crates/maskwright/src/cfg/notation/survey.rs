@@ -10,6 +10,9 @@ use super::tree::{Boundary, Definition, NameId, Node, NodeId, Tree};
 /// An automaton is built by recursing through names, so a longer chain of them is not one.
 pub(super) const MAX_DEPTH: u32 = 320;
 
+/// A longer count of one class costs more in states than a lexeme of its own would.
+const MAX_UNROLLED: u32 = 100;
+
 /// What is known of a node with all its names written out.
 #[derive(Clone, Copy)]
 pub(super) struct Traits {
@@ -21,6 +24,8 @@ pub(super) struct Traits {
     /// Whether it holds, outside any loop, a rule or terminal that has one: typically a word,
     /// a number, a string or whitespace. Other places are likely to use that too.
     pub(super) has_word: bool,
+    /// Whether it holds a class repeated up to so many times that the count is better kept apart.
+    pub(super) has_long_count: bool,
     /// Whether it matches the empty text. Known only for regular nodes and terminals.
     pub(super) is_nullable: bool,
     /// Its nodes and literal bytes. A repeat counts its body once.
@@ -34,6 +39,7 @@ impl Traits {
         has_class: false,
         has_loop: false,
         has_word: false,
+        has_long_count: false,
         is_nullable: true,
         size: 1,
         depth: 1,
@@ -124,7 +130,11 @@ impl Survey {
             Node::Choice(ref options) => {
                 Traits { is_nullable: options.iter().any(|&id| self[id].is_nullable), ..all }
             }
-            Node::Repeat(_, counts) => Traits {
+            Node::Repeat(body, counts) => Traits {
+                has_long_count: all.has_long_count
+                    || matches!(tree[body], Node::Class(_))
+                        && counts.is_bounded()
+                        && counts.max > MAX_UNROLLED,
                 has_loop: all.has_loop || counts.max > 1,
                 has_word: all.has_word && counts.max <= 1,
                 is_nullable: all.is_nullable || counts.min == 0,
@@ -151,6 +161,7 @@ impl Survey {
             all.has_class |= item.has_class;
             all.has_loop |= item.has_loop;
             all.has_word |= item.has_word;
+            all.has_long_count |= item.has_long_count;
             all.is_nullable &= item.is_nullable;
             all.size = all.size.saturating_add(item.size);
             all.depth = all.depth.max(item.depth + 1);

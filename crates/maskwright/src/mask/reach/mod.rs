@@ -3,6 +3,7 @@
 
 mod bulk;
 mod run;
+mod stretch;
 mod string;
 
 use std::sync::Arc;

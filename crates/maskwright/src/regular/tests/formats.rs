@@ -36,8 +36,8 @@ const CASES: [(&str, Texts, Texts, Texts); 19] = [
     (
         "email",
         &["a.b+c@example.com", r#""a \"b@"@c"#, "a@[10.0.0.1]", "a@[IPv6:1::2]"],
-        &["A <a@b.c>", "é@b.c", "a..b@c", "a@[IPv6:1:2:3:4:5:6:7::]"],
-        &["a", "@b", "a@", "a b@c", "https://a.b/@c"],
+        &["A <a@b.c>", "é@b.c", "a@[IPv6:1:2:3:4:5:6:7::]"],
+        &["a", "@b", "a@", "a b@c", "a..b@c", "https://a.b/@c"],
     ),
     ("idn-email", &["a@b.c", "실례@실례.테스트", r#""é é"@b.c"#], &["a@מבחן.com"], &["é"]),
     (

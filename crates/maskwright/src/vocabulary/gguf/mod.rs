@@ -5,7 +5,8 @@ mod reader;
 mod tests;
 
 use self::reader::Value;
-use super::builder::{TokenId, VocabularyBuilder};
+use super::TokenId;
+use super::builder::VocabularyBuilder;
 use super::decoder::Spelling;
 use super::error::VocabularyError;
 

@@ -1,0 +1,238 @@
+//! Which letters a lexeme accepts from a state, and for how long.
+
+use std::cmp::Reverse;
+
+use crate::lexeme::StringLexeme;
+use crate::regular::{ClassId, StateId};
+use crate::util::byte_set::ByteSet;
+use crate::vocabulary::Vocabulary;
+use crate::vocabulary::letters::{WIDE, WIDE_SPACE, wide_codes};
+
+/// Walking the trie is quicker where no more than this many letters can follow.
+const MAX_DEPTH_TO_WALK: u32 = 1;
+/// Rarer characters are not worth counting to find a lexeme's commonest class of them.
+const MIN_TOKENS_TO_COUNT: usize = 200;
+/// Beyond this many states, assume that any letter may come.
+const MAX_STATES_TO_SURVEY: usize = 512;
+
+/// Any text of these letters is accepted from some state, if it is no longer than `depth`.
+pub(super) struct Stretch {
+    pub(super) letters: ByteSet,
+    pub(super) depth: u32,
+    /// Whether every longer one is refused.
+    pub(super) is_exact: bool,
+    pub(super) states: Vec<StateId>,
+}
+
+/// The letters that stand for themselves, by the lexeme's class for them.
+pub(super) struct Classes<'c> {
+    vocabulary: &'c Vocabulary,
+    lexeme: &'c StringLexeme,
+    plain: Vec<(ClassId, ByteSet)>,
+    /// The classes that hold characters beyond ASCII, with the letters that those may be read as.
+    wide: Vec<(ClassId, ByteSet)>,
+    /// If the lexeme tells wide characters apart, the commonest class of them, which is all
+    /// that [`WIDE`] then stands for.
+    pub(super) partial_wide: Option<ClassId>,
+    /// Whether it ever takes one of another class.
+    pub(super) takes_other_wide: bool,
+}
+
+impl<'c> Classes<'c> {
+    pub(super) fn new(vocabulary: &'c Vocabulary, lexeme: &'c StringLexeme) -> Self {
+        let dfa = lexeme.dfa();
+        let distinct = |runs: &mut dyn Iterator<Item = ClassId>| {
+            let mut classes: Vec<_> = runs.collect();
+            classes.sort_unstable();
+            classes.dedup();
+            classes
+        };
+        let ascii =
+            lexeme.encoding().plain_ascii().map(|letter| (dfa.class_of(letter.into()), letter));
+        let ordinary =
+            distinct(&mut wide_codes().flat_map(|codes| dfa.runs(codes)).map(|(_, class)| class));
+        let taken: Vec<_> = ordinary.iter().copied().filter(|&class| lexeme.takes(class)).collect();
+        let letters = vocabulary.letters();
+        let share = |class: &&ClassId| {
+            let members = letters.wide().filter(|(c, tokens)| {
+                tokens.len() >= MIN_TOKENS_TO_COUNT && dfa.class_of(*c) == **class
+            });
+            members.map(|(_, tokens)| tokens.len()).sum::<usize>()
+        };
+        let commonest = if let [only] = taken[..] {
+            Some(only)
+        } else {
+            taken.iter().max_by_key(share).copied()
+        };
+        // A token may end inside a wide character, which then has to be finished.
+        let commonest = commonest.filter(|_| lexeme.alphabet().finishes_chars());
+        let partial_wide = commonest.filter(|_| ordinary.len() > 1);
+        let as_one = commonest.map(|class| (class, WIDE));
+        let any_wide = distinct(&mut dfa.runs(0x80..=char::MAX.into()).map(|(_, class)| class));
+        let letters = |class| {
+            ByteSet::of(if ordinary.contains(&class) { &[WIDE, WIDE_SPACE] } else { &[WIDE_SPACE] })
+        };
+        let wide = any_wide.into_iter().map(|class| (class, letters(class))).collect();
+        Self {
+            vocabulary,
+            lexeme,
+            plain: grouped(
+                ascii.chain(as_one).map(|(class, letter)| (class, ByteSet::of(&[letter]))),
+            ),
+            wide,
+            partial_wide,
+            takes_other_wide: taken.len() > 1,
+        }
+    }
+
+    fn weight(&self, letters: ByteSet) -> usize {
+        self.vocabulary.letters().weight(letters)
+    }
+
+    /// Groups the classes that have letters `among` by where they lead.
+    pub(super) fn by_target(
+        &self,
+        state: StateId,
+        among: ByteSet,
+    ) -> Vec<(Option<StateId>, ByteSet)> {
+        let classes = self.plain.iter().filter(|(_, letters)| !(*letters & among).is_empty());
+        grouped(classes.map(|&(class, letters)| (self.lexeme.next(state, class), letters)))
+    }
+
+    /// `None` if the trie is quicker to walk.
+    pub(super) fn stretches(&self, state: StateId, usable: ByteSet) -> Option<Vec<Stretch>> {
+        let mut stretches = vec![self.main_path(state)?];
+        let alive =
+            self.by_target(state, ByteSet::ALL).into_iter().filter(|(next, _)| next.is_some());
+        let alive = alive.fold(ByteSet::EMPTY, |all, (_, letters)| all | letters);
+        // Letters that go another way are left to be tried, unless they are common.
+        if 50 * self.weight(alive - stretches[0].letters) > self.weight(ByteSet::ALL) {
+            stretches.extend(
+                self.never_refused(state).into_iter().chain([self.until_refused(state, alive)]),
+            );
+        }
+        let is_wide = |stretch: &Stretch| {
+            let weight = self.weight(stretch.letters);
+            3 * weight > self.weight(usable)
+                && 20 * weight > self.weight(ByteSet::ALL)
+                && stretch.depth > MAX_DEPTH_TO_WALK
+        };
+        stretches.retain(is_wide);
+        (!stretches.is_empty()).then_some(stretches)
+    }
+
+    /// How far the letters can go, by any path, before one is refused.
+    fn until_refused(&self, state: StateId, letters: ByteSet) -> Stretch {
+        let classes = self.plain.iter().filter(|(_, own)| !(*own & letters).is_empty());
+        let (mut states, mut level, mut depth) = (vec![state], 0..1, 0);
+        let mut is_known = vec![false; self.lexeme.dfa().state_count()];
+        is_known[state.index()] = true;
+        while !level.is_empty() && states.len() < MAX_STATES_TO_SURVEY {
+            let successors = states[level.clone()].iter().flat_map(|&state| {
+                classes.clone().map(move |&(class, _)| self.lexeme.next(state, class))
+            });
+            let Some(mut next) = successors.collect::<Option<Vec<_>>>() else { break };
+            next.sort_unstable();
+            next.dedup();
+            next.retain(|state| !std::mem::replace(&mut is_known[state.index()], true));
+            (level, depth) = (
+                states.len()..states.len() + next.len(),
+                if next.is_empty() { u32::MAX } else { depth + 1 },
+            );
+            states.extend(next);
+        }
+        Stretch { letters, depth, is_exact: false, states }
+    }
+
+    /// Follows the commonest letters that all go the same way, until they loop or are refused.
+    fn main_path(&self, mut state: StateId) -> Option<Stretch> {
+        let (mut letters, mut states) = (ByteSet::ALL, vec![state]);
+        for depth in 0..self.vocabulary.longest() {
+            let mut groups = self.by_target(state, letters);
+            groups.retain(|(next, _)| next.is_some() || depth > 0);
+            let (next, group) = groups.into_iter().max_by_key(|&(_, group)| self.weight(group))?;
+            letters = group;
+            match next {
+                None => return Some(Stretch { letters, depth, is_exact: true, states }),
+                Some(next) if states.contains(&next) => break,
+                Some(next) => state = next,
+            }
+            states.push(state);
+        }
+        Some(Stretch { letters, depth: u32::MAX, is_exact: true, states })
+    }
+
+    /// Letters that no state they lead to refuses, as in a pattern that only searches. The
+    /// commonest are taken first, so that it is a rare letter that blocks the way to a refusal.
+    fn never_refused(&self, state: StateId) -> Option<Stretch> {
+        let mut candidates = self.plain.clone();
+        candidates.sort_by_cached_key(|&(_, letters)| Reverse(self.weight(letters)));
+        let (mut classes, mut letters, mut states) = (Vec::new(), ByteSet::EMPTY, None);
+        for (class, more_letters) in candidates {
+            classes.push(class);
+            let successors = |state, visit: &mut dyn FnMut(StateId)| {
+                classes
+                    .iter()
+                    .all(|&class| self.lexeme.next(state, class).map(&mut *visit).is_some())
+            };
+            match self.survey(state, successors) {
+                Some(reached) => (letters, states) = (letters | more_letters, Some(reached)),
+                None => classes.truncate(classes.len() - 1),
+            }
+        }
+        Some(Stretch { letters, depth: u32::MAX, is_exact: true, states: states? })
+    }
+
+    /// At least the letters that can still be written from `state`, now or later.
+    pub(super) fn usable(&self, state: StateId) -> ByteSet {
+        let mut is_usable = vec![false; self.lexeme.dfa().class_count()];
+        let surveyed = self.survey(state, |state, visit| {
+            for (class, is_usable) in is_usable.iter_mut().enumerate() {
+                *is_usable |=
+                    self.lexeme.next(state, ClassId::new(class)).map(&mut *visit).is_some();
+            }
+            true
+        });
+
+        let classes = self
+            .plain
+            .iter()
+            .chain(&self.wide)
+            .copied()
+            .filter(|(class, _)| surveyed.is_none() || is_usable[class.index()]);
+        classes.fold(ByteSet::EMPTY, |all, (_, letters)| all | letters)
+    }
+
+    /// The states reached from `start`, given a way to list each one's successors. `None` if
+    /// there are too many, or that way fails.
+    fn survey(
+        &self,
+        start: StateId,
+        mut successors: impl FnMut(StateId, &mut dyn FnMut(StateId)) -> bool,
+    ) -> Option<Vec<StateId>> {
+        let (mut states, mut is_known) =
+            (vec![start], vec![false; self.lexeme.dfa().state_count()]);
+        is_known[start.index()] = true;
+        for index in 0..MAX_STATES_TO_SURVEY {
+            let Some(&state) = states.get(index) else { return Some(states) };
+            let mut visit = |next: StateId| {
+                states
+                    .extend((!std::mem::replace(&mut is_known[next.index()], true)).then_some(next))
+            };
+            successors(state, &mut visit).then_some(())?;
+        }
+        None
+    }
+}
+
+/// Unites the letters that have the same key.
+fn grouped<K: PartialEq>(letters: impl Iterator<Item = (K, ByteSet)>) -> Vec<(K, ByteSet)> {
+    let mut groups: Vec<(K, ByteSet)> = Vec::new();
+    for (key, letters) in letters {
+        match groups.iter_mut().find(|(known, _)| *known == key) {
+            Some((_, group)) => *group |= letters,
+            None => groups.push((key, letters)),
+        }
+    }
+    groups
+}
