@@ -11,21 +11,22 @@ use dashmap::DashMap;
 use crate::cfg::network::Network;
 use crate::cfg::syntax::{Expr, Syntax};
 use crate::cfg::{notation, tags};
-use crate::error::CompileError;
+use crate::error::{CompileError, Location};
 use crate::grammar::Grammar;
 use crate::json::automaton::Automaton;
 use crate::json::lower::lower;
 use crate::json::options::SchemaOptions;
 use crate::json::schema::Source;
-use crate::lexeme::{Alphabet, Lexicon};
+use crate::lexeme::{Alphabet, LexemeCaches, Lexicon};
+use crate::limits::{Allowance, Limit, Limits, TooLarge};
 use crate::mask::Masker;
 use crate::runner::Program;
 use crate::tools::{self, ReplyParser, ToolRequest};
 use crate::util::cache::Cache;
-use crate::util::digest::Digester;
+use crate::util::digest::{Digester, text_bytes};
 use crate::vocabulary::Vocabulary;
 
-const DEFAULT_CACHE_BYTES: usize = 512 << 20;
+const WORK_PER_CHOICE: usize = 8;
 
 /// A BLAKE3 hash of a constraint and its options.
 type SourceHash = [u8; 32];
@@ -42,7 +43,8 @@ pub struct Compiler {
         Arc<OnceLock<Result<Grammar, CompileError>>>,
         foldhash::fast::RandomState,
     >,
-    lexicon: Lexicon,
+    limits: Limits,
+    lexemes: Arc<LexemeCaches>,
     masker: Arc<Masker>,
     requests: AtomicU64,
     misses: AtomicU64,
@@ -63,18 +65,27 @@ pub struct CacheStats {
 }
 
 impl Compiler {
-    /// A compiler whose caches may grow to 512 MiB.
+    /// A compiler with the default [`Limits`].
     pub fn new(vocabulary: Vocabulary) -> Self {
-        Self::with_cache_bytes(vocabulary, DEFAULT_CACHE_BYTES)
+        Self::with_limits(vocabulary, Limits::default())
     }
 
     /// A compiler whose caches together stay within `bytes`. Eviction never changes a mask.
     pub fn with_cache_bytes(vocabulary: Vocabulary, bytes: usize) -> Self {
-        let eighths = |count| bytes / 8 * count;
+        Self::with_limits(vocabulary, Limits::default().cache_bytes(bytes))
+    }
+
+    /// A compiler that keeps to `limits`, as do the matchers of its grammars.
+    pub fn with_limits(vocabulary: Vocabulary, limits: Limits) -> Self {
+        let eighths = |count| limits.cache_bytes / 8 * count;
         Self {
             grammars: Cache::new(eighths(3)),
             in_progress: DashMap::default(),
-            lexicon: Lexicon::new(Alphabet::new(vocabulary.single_bytes(&[])), eighths(1)),
+            limits: limits.capped(),
+            lexemes: Arc::new(LexemeCaches::new(
+                Alphabet::new(vocabulary.single_bytes(&[])),
+                eighths(1),
+            )),
             masker: Arc::new(Masker::new(vocabulary, eighths(4))),
             requests: AtomicU64::new(0),
             misses: AtomicU64::new(0),
@@ -92,10 +103,9 @@ impl Compiler {
         schema: &str,
         options: &SchemaOptions,
     ) -> Result<Grammar, CompileError> {
-        let source = Source::parse(schema, options)?;
-        self.once(source.fingerprint(), || {
-            Ok(Program::Json(Arc::new(lower(&source.rules()?, &self.lexicon, options)?)))
-        })
+        let lexicon = self.begin((schema, &options.resources))?;
+        let source = Source::parse(schema, options, &lexicon.allowance)?;
+        self.once(source.fingerprint(), || self.lower(&source, &lexicon, options))
     }
 
     /// JSON mode: any value.
@@ -110,7 +120,7 @@ impl Compiler {
 
     /// Compiles a regex in the syntax of Rust's `regex` crate. The whole text must match it.
     pub fn regex(&self, pattern: &str) -> Result<Grammar, CompileError> {
-        self.syntax(("regex", pattern), |syntax| notation::regex(syntax, pattern))
+        self.syntax("regex", pattern, |syntax| notation::regex(syntax, pattern))
     }
 
     /// Allows exactly one of `members`, each taken as plain text.
@@ -120,20 +130,21 @@ impl Compiler {
     ) -> Result<Grammar, CompileError> {
         let members: Vec<_> = members.into_iter().collect();
         let texts: Vec<&str> = members.iter().map(AsRef::as_ref).collect();
-        self.syntax(("choice", &texts), |_| {
+        self.syntax("choice", &texts, |syntax| {
+            syntax.lexicon.allowance.spend(WORK_PER_CHOICE * texts.len()).map_err(whole)?;
             Ok(Expr::Choice(texts.iter().map(|&text| Expr::Text(text.to_owned())).collect()))
         })
     }
 
     /// Compiles a grammar in llama.cpp's GBNF or XGrammar's EBNF. It starts at the rule `root`.
     pub fn gbnf(&self, grammar: &str) -> Result<Grammar, CompileError> {
-        self.syntax(("gbnf", grammar), |syntax| notation::gbnf(syntax, grammar))
+        self.syntax("gbnf", grammar, |syntax| notation::gbnf(syntax, grammar))
     }
 
     /// Compiles a grammar in llguidance's dialect of Lark. It starts at the rule `start`, and
     /// `options` apply to its `%json` schemas.
     pub fn lark(&self, grammar: &str, options: &SchemaOptions) -> Result<Grammar, CompileError> {
-        self.syntax(("lark", grammar, options), |syntax| notation::lark(syntax, grammar, options))
+        self.syntax("lark", (grammar, options), |syntax| notation::lark(syntax, grammar, options))
     }
 
     /// Compiles a structural tag in XGrammar's JSON format. `options` apply to its schemas.
@@ -142,7 +153,7 @@ impl Compiler {
         tag: &str,
         options: &SchemaOptions,
     ) -> Result<Grammar, CompileError> {
-        self.syntax(("tag", tag, options), |syntax| tags::structural_tag(syntax, tag, options))
+        self.syntax("tag", (tag, options), |syntax| tags::structural_tag(syntax, tag, options))
     }
 
     /// Compiles the replies that a request allows: reasoning, an answer and tool calls.
@@ -151,7 +162,7 @@ impl Compiler {
         request: &ToolRequest,
         options: &SchemaOptions,
     ) -> Result<Grammar, CompileError> {
-        self.syntax(("tools", request, options), |syntax| {
+        self.syntax("tools", (request, options), |syntax| {
             tools::constraint(syntax, request, options)
         })
     }
@@ -162,38 +173,75 @@ impl Compiler {
         request: &ToolRequest,
         options: &SchemaOptions,
     ) -> Result<ReplyParser, CompileError> {
-        let compile_json = |schema: &str, options: &SchemaOptions| self.automaton(schema, options);
-        ReplyParser::new(
-            &Syntax::new(self.vocabulary(), &self.lexicon, &compile_json),
-            request,
-            options,
-        )
+        let lexicon = self.begin((request, options))?;
+        let compile_json = |schema: &str, options: &SchemaOptions| {
+            self.automaton(schema, options, &lexicon.allowance)
+        };
+        ReplyParser::new(&Syntax::new(self.vocabulary(), &lexicon, &compile_json), request, options)
     }
 
+    /// Opens the account of one compile, unless its input is too long.
+    fn begin(&self, input: impl Hash) -> Result<Lexicon, CompileError> {
+        if text_bytes(input) > self.limits.input_bytes {
+            return Err(whole(self.limits.exceeded(Limit::InputBytes)));
+        }
+        Ok(Lexicon::new(self.lexemes.clone(), Allowance::new(self.limits)))
+    }
+
+    fn lower(
+        &self,
+        source: &Source<'_>,
+        lexicon: &Lexicon,
+        options: &SchemaOptions,
+    ) -> Result<Grammar, CompileError> {
+        let before = lexicon.allowance.spent();
+        let program = Program::Json(Arc::new(lower(&source.rules()?, lexicon, options)?));
+        Ok(self.grammar(program, lexicon.allowance.spent() - before))
+    }
+
+    fn grammar(&self, program: Program, compile_work: usize) -> Grammar {
+        Grammar::new(program, self.masker.clone(), compile_work, self.limits)
+    }
+
+    /// A schema that is part of a larger constraint, which is charged the same whether or not the
+    /// schema is cached. It waits for no other thread, whose allowance may have less left.
     fn automaton(
         &self,
         schema: &str,
         options: &SchemaOptions,
+        allowance: &Allowance,
     ) -> Result<Arc<Automaton>, CompileError> {
-        match &self.json_schema(schema, options)?.0.program {
+        self.requests.fetch_add(1, Relaxed);
+        allowance.charge(text_bytes(options) / 4);
+        let lexicon = Lexicon::new(self.lexemes.clone(), allowance.clone());
+        let source = Source::parse(schema, options, &lexicon.allowance)?;
+        let parsing = lexicon.allowance.spent() - allowance.spent();
+        let grammar =
+            self.cached(source.fingerprint(), || self.lower(&source, &lexicon, options))?;
+        allowance.spend(parsing + grammar.0.compile_work).map_err(whole)?;
+        match &grammar.0.program {
             Program::Json(automaton) => Ok(automaton.clone()),
             Program::Network(_) => unreachable!("a schema compiles to an automaton"),
         }
     }
 
-    /// Compiles the grammar that `write` gives the start of. The cache knows it by `source`,
-    /// which must hold all that `write` reads, and tell one kind of constraint from another.
+    /// Compiles the grammar that `write` gives the start of. The cache knows it by its `kind` and
+    /// its `source`, which must hold all that `write` reads.
     fn syntax(
         &self,
+        kind: &str,
         source: impl Hash,
         write: impl FnOnce(&mut Syntax<'_>) -> Result<Expr, CompileError>,
     ) -> Result<Grammar, CompileError> {
-        self.once(Digester::default().add(source).finish_blake3(), || {
-            let compile_json =
-                |schema: &str, options: &SchemaOptions| self.automaton(schema, options);
-            let mut syntax = Syntax::new(self.vocabulary(), &self.lexicon, &compile_json);
+        let lexicon = self.begin(&source)?;
+        self.once(Digester::default().add((kind, source)).finish_blake3(), || {
+            let compile_json = |schema: &str, options: &SchemaOptions| {
+                self.automaton(schema, options, &lexicon.allowance)
+            };
+            let mut syntax = Syntax::new(self.vocabulary(), &lexicon, &compile_json);
             let start = write(&mut syntax)?;
-            Ok(Program::Network(Box::new(Network::new(&syntax, &start)?)))
+            let network = Box::new(Network::new(&syntax, &start)?);
+            Ok(self.grammar(Program::Network(network), lexicon.allowance.spent()))
         })
     }
 
@@ -205,7 +253,7 @@ impl Compiler {
             misses,
             grammars: self.grammars.len(),
             bytes: self.grammars.size_bytes()
-                + self.lexicon.size_bytes()
+                + self.lexemes.size_bytes()
                 + self.masker.size_bytes(),
         }
     }
@@ -213,22 +261,33 @@ impl Compiler {
     fn once(
         &self,
         hash: SourceHash,
-        compile: impl FnOnce() -> Result<Program, CompileError>,
+        compile: impl FnOnce() -> Result<Grammar, CompileError>,
     ) -> Result<Grammar, CompileError> {
         self.requests.fetch_add(1, Relaxed);
         if let Some(grammar) = self.grammars.get(&hash) {
             return Ok(grammar);
         }
         let slot = self.in_progress.entry(hash).or_default().clone();
-        let result = slot.get_or_init(|| {
-            self.grammars.get_or_try_insert(hash, || {
-                self.misses.fetch_add(1, Relaxed);
-                Ok(Grammar::new(compile()?, self.masker.clone()))
-            })
-        });
+        let result = slot.get_or_init(|| self.cached(hash, compile));
         self.in_progress.remove_if(&hash, |_, current| Arc::ptr_eq(current, &slot));
         result.clone()
     }
+
+    fn cached(
+        &self,
+        hash: SourceHash,
+        compile: impl FnOnce() -> Result<Grammar, CompileError>,
+    ) -> Result<Grammar, CompileError> {
+        self.grammars.get_or_try_insert(hash, || {
+            self.misses.fetch_add(1, Relaxed);
+            compile()
+        })
+    }
+}
+
+/// Blames the constraint as a whole.
+fn whole(error: TooLarge) -> CompileError {
+    CompileError::new(Location::Pointer { resource: None, pointer: String::new() }, error.into())
 }
 
 impl fmt::Debug for Compiler {

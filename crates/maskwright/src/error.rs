@@ -182,9 +182,17 @@ pub enum MatchError {
     #[error("the vocabulary has no encoder; give it the model's tokenizer")]
     NoEncoder,
     /// Deciding what may come next took too much work.
-    #[error("one step went over the limit of {limit} search moves; simplify the constraint")]
+    #[error("one step went over the limit of {limit} moves (`step_work`); simplify the constraint")]
     LimitExceeded {
         /// How many moves are allowed.
+        limit: usize,
+    },
+    /// Remembering the text took too much memory.
+    #[error(
+        "the sequence went over the limit of {limit} bytes (`sequence_bytes`); simplify the constraint"
+    )]
+    SequenceTooLarge {
+        /// How many bytes are allowed.
         limit: usize,
     },
 }

@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use crate::limits::Limits;
 use crate::mask::Masker;
 use crate::runner::Program;
 use crate::util::cache::Weigh;
@@ -18,12 +19,26 @@ pub(crate) struct Compiled {
     pub(crate) id: u64,
     pub(crate) program: Program,
     pub(crate) masker: Arc<Masker>,
+    /// What compiling it cost once its text was parsed.
+    pub(crate) compile_work: usize,
+    pub(crate) limits: Limits,
 }
 
 impl Grammar {
-    pub(crate) fn new(program: Program, masker: Arc<Masker>) -> Self {
+    pub(crate) fn new(
+        program: Program,
+        masker: Arc<Masker>,
+        compile_work: usize,
+        limits: Limits,
+    ) -> Self {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
-        Self(Arc::new(Compiled { id: NEXT_ID.fetch_add(1, Ordering::Relaxed), program, masker }))
+        Self(Arc::new(Compiled {
+            id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
+            program,
+            masker,
+            compile_work,
+            limits,
+        }))
     }
 
     /// The vocabulary that the masks are over.

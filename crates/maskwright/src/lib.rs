@@ -36,6 +36,7 @@ mod error;
 mod grammar;
 mod json;
 mod lexeme;
+mod limits;
 mod mask;
 mod matcher;
 mod number;
@@ -51,6 +52,7 @@ pub use compiler::{CacheStats, Compiler};
 pub use error::{CompileError, CompileErrorKind, Location, MatchError};
 pub use grammar::Grammar;
 pub use json::options::{KeyOrder, SchemaOptions, Whitespace};
+pub use limits::Limits;
 pub use matcher::{DraftNode, Matcher, MatcherOptions, fill_masks};
 pub use tools::{
     CustomInput, Reasoning, Reply, ReplyEnd, ReplyEvent, ReplyParser, Tool, ToolCall, ToolChoice,

@@ -1,26 +1,53 @@
 //! Lexemes and the automata behind them, built once and shared by all schemas.
 
+use std::cell::RefCell;
+use std::convert::Infallible;
+use std::hash::Hash;
 use std::sync::Arc;
+
+use foldhash::HashMap;
 
 use super::alphabet::Alphabet;
 use super::decoder::Encoding;
 use super::number::NumberLexeme;
 use super::string::{Bounded, BoundedString, StringLexeme};
 use crate::error::CompileErrorKind;
+use crate::limits::Allowance;
 use crate::number::NumberSet;
-use crate::regular::{Dfa, Language, TooLarge};
+use crate::regular::{Budget, Dfa, Language, TooLarge};
 use crate::util::cache::{Cache, Weigh};
 use crate::util::counts::Counts;
 use crate::util::digest::Digester;
 
 /// Of two automata multiplied together.
 const MAX_STATES_TO_UNITE: usize = 20_000;
+/// How long a language's members are counted before they are taken to be plenty.
+const MAX_CENSUS_STEPS: usize = 1 << 23;
 
-pub(crate) struct Lexicon {
+/// What all of a compiler's compiles share.
+pub(crate) struct LexemeCaches {
     alphabet: Alphabet,
-    patterns: Cache<[u8; 32], Language>,
-    automata: Cache<Derivation, Arc<Dfa>>,
-    strings: Cache<(u128, Encoding), Arc<StringLexeme>>,
+    patterns: Cache<[u8; 32], Priced<Language>>,
+    automata: Cache<Derivation, Priced<Arc<Dfa>>>,
+    strings: Cache<(u128, Encoding), Priced<Arc<StringLexeme>>>,
+}
+
+/// One compile's way into the caches. Each thing that it uses is charged once, at what it costs to
+/// build, so no verdict depends on what was cached.
+pub(crate) struct Lexicon {
+    caches: Arc<LexemeCaches>,
+    pub(crate) allowance: Allowance,
+    patterns: Paid<[u8; 32], Language>,
+    automata: Paid<Derivation, Arc<Dfa>>,
+    strings: Paid<(u128, Encoding), Arc<StringLexeme>>,
+}
+
+type Paid<K, V> = RefCell<HashMap<K, V>>;
+
+#[derive(Clone)]
+struct Priced<V> {
+    value: V,
+    work: usize,
 }
 
 /// How an automaton is made from others, which are named by their fingerprints.
@@ -32,9 +59,10 @@ enum Derivation {
     Complement(u128),
     /// By a hash of the strings.
     Avoiding([u8; 32]),
+    Listing([u8; 32]),
 }
 
-impl Lexicon {
+impl LexemeCaches {
     pub(crate) fn new(alphabet: Alphabet, cache_bytes: usize) -> Self {
         let share = cache_bytes / 3;
         Self {
@@ -45,17 +73,26 @@ impl Lexicon {
         }
     }
 
-    pub(crate) fn alphabet(&self) -> &Alphabet {
-        &self.alphabet
-    }
-
     pub(crate) fn size_bytes(&self) -> usize {
         self.patterns.size_bytes() + self.automata.size_bytes() + self.strings.size_bytes()
     }
+}
 
+impl Lexicon {
+    pub(crate) fn new(caches: Arc<LexemeCaches>, allowance: Allowance) -> Self {
+        let (patterns, automata, strings) = Default::default();
+        Self { caches, allowance, patterns, automata, strings }
+    }
+
+    pub(crate) fn alphabet(&self) -> &Alphabet {
+        &self.caches.alphabet
+    }
+
+    /// A small pattern is never refused, even if nothing is left of the allowance.
     pub(crate) fn pattern(&self, source: &str) -> Result<Language, CompileErrorKind> {
-        self.patterns.get_or_try_insert(blake3::hash(source.as_bytes()).into(), || {
-            Language::from_pattern(source)
+        let key = blake3::hash(source.as_bytes()).into();
+        self.fetch(&self.caches.patterns, &self.patterns, key, |budget| {
+            Language::from_pattern(source, budget)
         })
     }
 
@@ -67,14 +104,25 @@ impl Lexicon {
     ) -> Result<Language, TooLarge> {
         let key =
             Derivation::Avoiding(Digester::default().add((infixes, suffixes)).finish_blake3());
-        let make = || Dfa::avoiding(infixes, suffixes).map(Arc::new);
-        Ok(Language { dfa: self.automata.get_or_try_insert(key, make)?, length: Counts::ANY })
+        let dfa = self.derive(key, |budget| Dfa::avoiding(infixes, suffixes, budget))?;
+        Ok(Language { dfa, length: Counts::ANY })
+    }
+
+    /// Every text but these.
+    pub(crate) fn excluding(&self, texts: &[&str]) -> Result<Language, TooLarge> {
+        let key = Derivation::Listing(Digester::default().add(texts).finish_blake3());
+        let listed = self.derive(key, |budget| Dfa::listing(texts.iter().copied(), budget))?;
+        Ok(self.complement(&listed))
     }
 
     /// The texts outside an automaton.
     pub(crate) fn complement(&self, dfa: &Dfa) -> Language {
         let key = Derivation::Complement(dfa.fingerprint());
-        let dfa = self.automata.get_or_insert(key, || Arc::new(dfa.complement()));
+        let Ok(dfa) = self.fetch(&self.caches.automata, &self.automata, key, |budget| {
+            // It is no larger than an automaton that has been allowed already.
+            budget.spend(dfa.cell_count()).ok();
+            Ok::<_, Infallible>(Arc::new(dfa.complement()))
+        });
         Language { dfa, length: Counts::ANY }
     }
 
@@ -90,7 +138,7 @@ impl Lexicon {
             right.clone()
         } else {
             let key = Derivation::Intersection(left.fingerprint(), right.fingerprint());
-            self.automata.get_or_try_insert(key, || left.intersect(right).map(Arc::new))?
+            self.derive(key, |budget| left.intersect(right, budget))?
         };
         Ok(Language { dfa, length })
     }
@@ -114,8 +162,7 @@ impl Lexicon {
             {
                 Some(Language { dfa: known, .. }) => {
                     let key = Derivation::Union(known.fingerprint(), dfa.fingerprint());
-                    *known =
-                        self.automata.get_or_try_insert(key, || known.union(&dfa).map(Arc::new))?;
+                    *known = self.derive(key, |budget| known.union(&dfa, budget))?;
                 }
                 None => united.push(Language { dfa, length }),
             }
@@ -130,13 +177,15 @@ impl Lexicon {
         encoding: Encoding,
     ) -> Result<Option<BoundedString>, TooLarge> {
         let Language { dfa, length } = language;
-        let make = || Arc::new(StringLexeme::new(dfa.clone(), encoding, self.alphabet));
-        match BoundedString::bound(
-            self.strings.get_or_insert((dfa.fingerprint(), encoding), make),
-            *length,
-        ) {
+        let key = (dfa.fingerprint(), encoding);
+        let lexeme = self.fetch(&self.caches.strings, &self.strings, key, |budget| {
+            budget.spend((dfa.cell_count() + dfa.class_count().pow(2)) / 4)?;
+            Ok(Arc::new(StringLexeme::new(dfa.clone(), encoding, *self.alphabet())))
+        })?;
+        self.allowance.spend(1)?;
+        match BoundedString::bound(lexeme, *length) {
             Bounded::Counted(string) => {
-                Ok((encoding == Encoding::Utf8 || self.alphabet.has(b"\"")).then_some(string))
+                Ok((encoding == Encoding::Utf8 || self.alphabet().has(b"\"")).then_some(string))
             }
             Bounded::Empty => Ok(None),
             Bounded::Needs(built_in) => {
@@ -148,13 +197,55 @@ impl Lexicon {
 
     /// The automaton with bounds on length built into its states.
     pub(crate) fn with_length(&self, dfa: &Dfa, length: Counts) -> Result<Arc<Dfa>, TooLarge> {
-        self.automata.get_or_try_insert(Derivation::Length(dfa.fingerprint(), length), || {
-            dfa.with_length(length).map(Arc::new)
-        })
+        let key = Derivation::Length(dfa.fingerprint(), length);
+        self.derive(key, |budget| dfa.with_length(length, budget))
     }
 
     pub(crate) fn number(&self, set: &NumberSet) -> NumberLexeme {
-        NumberLexeme::new(set.clone(), Digester::default().add(set).finish(), &self.alphabet)
+        NumberLexeme::new(set.clone(), Digester::default().add(set).finish(), self.alphabet())
+    }
+
+    /// Runs [`Dfa::count`] or [`Dfa::members`] at the compile's expense.
+    pub(crate) fn census<T>(&self, take: impl FnOnce(&Budget) -> T) -> T {
+        let budget = Budget::optional(MAX_CENSUS_STEPS, self.allowance.left());
+        let result = take(&budget);
+        self.allowance.charge(budget.work());
+        result
+    }
+
+    fn derive(
+        &self,
+        key: Derivation,
+        make: impl FnOnce(&Budget) -> Result<Dfa, TooLarge>,
+    ) -> Result<Arc<Dfa>, TooLarge> {
+        let make = |budget: &Budget| make(budget).map(Arc::new);
+        let dfa = self.fetch(&self.caches.automata, &self.automata, key, make)?;
+        self.allowance.spend(1).map(|()| dfa)
+    }
+
+    fn fetch<K: Copy + Eq + Hash, V: Clone + Weigh, E>(
+        &self,
+        cache: &Cache<K, Priced<V>>,
+        paid: &Paid<K, V>,
+        key: K,
+        make: impl FnOnce(&Budget) -> Result<V, E>,
+    ) -> Result<V, E> {
+        if let Some(value) = paid.borrow().get(&key) {
+            return Ok(value.clone());
+        }
+        let Priced { value, work } = cache.get_or_try_insert(key, || {
+            let budget = Budget::within(&self.allowance);
+            Ok(Priced { value: make(&budget)?, work: budget.work() })
+        })?;
+        self.allowance.charge(work);
+        paid.borrow_mut().insert(key, value.clone());
+        Ok(value)
+    }
+}
+
+impl<V: Weigh> Weigh for Priced<V> {
+    fn size_bytes(&self) -> usize {
+        self.value.size_bytes()
     }
 }
 

@@ -11,7 +11,7 @@ mod string_cost;
 
 pub(crate) use alphabet::Alphabet;
 pub(crate) use decoder::{Decoded, Decoder, Encoding, REQUIRED_ESCAPES};
-pub(crate) use lexicon::Lexicon;
+pub(crate) use lexicon::{LexemeCaches, Lexicon};
 pub(crate) use literals::{LiteralCosts, LiteralRange, Literals};
 pub(crate) use number::NumberLexeme;
 pub(crate) use string::{BoundedString, StringLexeme};

@@ -66,8 +66,14 @@ impl Grammar {
     /// Starts a sequence that has no budget and ends with one of the vocabulary's stop tokens.
     pub fn matcher(&self) -> Matcher {
         let (mut past, mut buffers) = (Past::default(), Buffers::default());
-        let mut runner =
-            Runner::new(&self.0.program, self.vocabulary(), &mut past.memory, &mut buffers.runner);
+        // Starting cannot fail, and visits no part of the grammar twice.
+        let mut runner = Runner::new(
+            &self.0.program,
+            self.vocabulary(),
+            &mut past.memory,
+            &mut buffers.runner,
+            usize::MAX,
+        );
         let state = runner.start();
         let position = Position {
             state,
@@ -203,11 +209,12 @@ impl Matcher {
         {
             return Ok(stopped);
         }
-        let next = self.run(|runner, _, &state, _| {
+        let next = self.run(|runner, grammar, &state, _| {
             let (mark, mut state) = (runner.mark(), state);
             let is_allowed = runner.advance(&mut state, token);
             let can_stop = is_allowed && runner.can_end(&state);
-            let checked = runner.check_limits();
+            let checked =
+                runner.check_limits().and(runner.check_size(grammar.0.limits.sequence_bytes));
             if !is_allowed || checked.is_err() {
                 runner.rewind(mark);
             }
@@ -242,8 +249,13 @@ impl Matcher {
     ) -> T {
         let Self { grammar, position, past, buffers, .. } = self;
         let memory = &mut past.get_mut().unwrap_or_else(PoisonError::into_inner).memory;
-        let mut runner =
-            Runner::new(&grammar.0.program, grammar.vocabulary(), memory, &mut buffers.runner);
+        let mut runner = Runner::new(
+            &grammar.0.program,
+            grammar.vocabulary(),
+            memory,
+            &mut buffers.runner,
+            grammar.0.limits.step_work,
+        );
         work(&mut runner, grammar, &position.state, &mut buffers.mask)
     }
 

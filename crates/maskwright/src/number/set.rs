@@ -47,12 +47,22 @@ impl NumberSet {
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.len() == 0
+        self.ranges.is_empty() && self.points.is_empty()
     }
 
-    /// How many ranges and listed numbers there are.
-    pub(crate) fn len(&self) -> usize {
-        self.ranges.len() + self.points.len()
+    /// What it costs to ask something of every range.
+    pub(crate) fn range_weight(&self) -> usize {
+        self.ranges.iter().map(|range| 1 + range.not_multiple_of.len()).sum()
+    }
+
+    /// The same of the listed numbers too.
+    pub(crate) fn weight(&self) -> usize {
+        self.range_weight() + self.points.len()
+    }
+
+    /// The same of those that a question about `prefix` may visit.
+    pub(crate) fn weight_from(&self, prefix: NumberPrefix) -> usize {
+        self.range_weight() + self.points_from(prefix).len()
     }
 
     pub(crate) fn size_bytes(&self) -> usize {
@@ -150,8 +160,17 @@ impl NumberSet {
         in_ranges.chain(listed).flatten().min().map(|least| least.negated_if(negative))
     }
 
-    /// How many members differ from one another even as `f64`, up to `cap`.
-    pub(crate) fn count(&self, cap: usize) -> usize {
+    /// How many members differ from one another even as `f64`, up to `cap`. It stops early unless
+    /// `may_visit` agrees to each round of so many ranges and listed numbers.
+    pub(crate) fn count(&self, cap: usize, may_visit: impl Fn(usize) -> bool) -> usize {
+        if cap == 0 || !may_visit(self.weight()) {
+            return 0;
+        }
+        if self.ranges.is_empty() {
+            // Adding zero turns a negative zero into zero.
+            let rounded = self.points.iter().map(|point| (point.value.to_f64() + 0.0).to_bits());
+            return rounded.collect::<foldhash::HashSet<_>>().len().min(cap);
+        }
         let start = NumberPrefix::default();
         let members = |prefix| {
             std::iter::successors(self.next_completion(prefix, None), move |&last| {
@@ -163,6 +182,10 @@ impl NumberSet {
         members(start)
             .chain(negatives.filter(|value| !has_zero || value.to_f64() != 0.0))
             .take(cap)
+            // Rounding to `f64` takes longer the greater the exponent.
+            .take_while(|value| {
+                may_visit(self.weight() + value.exponent().unsigned_abs() as usize / 2)
+            })
             .count()
     }
 

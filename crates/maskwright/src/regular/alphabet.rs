@@ -162,6 +162,10 @@ impl Alphabet {
         })
     }
 
+    pub(super) fn run_count(&self) -> usize {
+        self.runs.len()
+    }
+
     pub(super) fn heap_bytes(&self) -> usize {
         self.runs.capacity() * size_of::<(u32, ClassId)>()
     }

@@ -18,9 +18,12 @@ struct Prefix {
 
 impl Dfa {
     /// The texts that hold none of `infixes` and end in none of `suffixes`. None may be empty.
-    pub(crate) fn avoiding(infixes: &[&str], suffixes: &[&str]) -> Result<Self, TooLarge> {
-        let budget = Budget::default();
-        let alphabet = Alphabet::of_chars(infixes.iter().chain(suffixes).copied(), &budget)?;
+    pub(crate) fn avoiding(
+        infixes: &[&str],
+        suffixes: &[&str],
+        budget: &Budget,
+    ) -> Result<Self, TooLarge> {
+        let alphabet = Alphabet::of_chars(infixes.iter().chain(suffixes).copied(), budget)?;
         let width = alphabet.class_count();
         let blank = Prefix { next: vec![0; width], ends_infix: false, ends_suffix: false };
         let mut prefixes = vec![blank.clone()];

@@ -2,45 +2,60 @@
 
 use std::cell::Cell;
 
-use crate::error::CompileErrorKind;
+pub(crate) use crate::limits::TooLarge;
+use crate::limits::{Allowance, Limit, Limits, MIN_AUTOMATON_SIZE};
 
-/// A step is about one table cell written or one thread moved.
-const MAX_STEPS: usize = 1 << 23;
+/// The compile work in one step, minimizing the result included.
+const WORK_PER_STEP: usize = 4;
 
-/// Building an automaton took too many steps.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct TooLarge;
-
-impl From<TooLarge> for CompileErrorKind {
-    fn from(_: TooLarge) -> Self {
-        Self::LimitExceeded { what: "steps to build a string's automaton", limit: MAX_STEPS }
-    }
-}
-
-/// The steps that may be spent, and those spent so far.
+/// The steps that may be spent, and those spent so far. A step is about one table cell written or
+/// one thread moved.
 pub(crate) struct Budget {
     limit: usize,
     spent: Cell<usize>,
+    refusal: TooLarge,
 }
 
 impl Default for Budget {
     fn default() -> Self {
-        Self::new(MAX_STEPS)
+        Self::within(&Allowance::default())
     }
 }
 
 impl Budget {
-    pub(crate) fn new(limit: usize) -> Self {
-        Self { limit, spent: Cell::new(0) }
+    /// For an automaton that a compile needs.
+    pub(crate) fn within(allowance: &Allowance) -> Self {
+        let (limits, left) = (allowance.limits, allowance.left() / WORK_PER_STEP);
+        let binding =
+            if left < limits.automaton_size { Limit::CompileWork } else { Limit::AutomatonSize };
+        let limit = left.min(limits.automaton_size).max(MIN_AUTOMATON_SIZE);
+        Self { limit, spent: Cell::new(0), refusal: limits.exceeded(binding) }
+    }
+
+    /// For work that is given up, without an error, after `limit` steps or once it has done more
+    /// than `work`.
+    pub(crate) fn optional(limit: usize, work: usize) -> Self {
+        let refusal = Limits::default().automaton_size(limit).exceeded(Limit::AutomatonSize);
+        Self { limit: limit.min(work / WORK_PER_STEP + 1), spent: Cell::new(0), refusal }
     }
 
     pub(crate) fn spend(&self, steps: usize) -> Result<(), TooLarge> {
         self.spent.set(self.spent.get().saturating_add(steps));
-        if self.spent.get() <= self.limit { Ok(()) } else { Err(TooLarge) }
+        if self.spent.get() <= self.limit { Ok(()) } else { Err(self.refusal) }
     }
 
-    /// Steps that were refused were not taken.
-    pub(crate) fn spent(&self) -> usize {
-        self.spent.get().min(self.limit)
+    /// Gives up, with every step counted as taken.
+    pub(super) fn exhaust(&self) -> TooLarge {
+        self.spent.set(usize::MAX);
+        self.refusal
+    }
+
+    pub(super) fn left(&self) -> usize {
+        self.limit.saturating_sub(self.spent.get())
+    }
+
+    /// What a compile is to be charged. Steps that were refused were not taken.
+    pub(crate) fn work(&self) -> usize {
+        self.spent.get().min(self.limit).saturating_mul(WORK_PER_STEP)
     }
 }

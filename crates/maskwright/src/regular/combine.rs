@@ -11,37 +11,44 @@ impl Dfa {
     pub(crate) fn from_literals<'a>(
         texts: impl IntoIterator<Item = &'a str>,
     ) -> Result<Self, TooLarge> {
-        let budget = Budget::default();
+        Self::listing(texts, &Budget::default())
+    }
+
+    pub(crate) fn listing<'a>(
+        texts: impl IntoIterator<Item = &'a str>,
+        budget: &Budget,
+    ) -> Result<Self, TooLarge> {
         let mut texts: Vec<&str> = texts.into_iter().collect();
         texts.sort_unstable();
         texts.dedup();
-        let alphabet = Alphabet::of_chars(texts.iter().copied(), &budget)?;
+        let alphabet = Alphabet::of_chars(texts.iter().copied(), budget)?;
+        budget.spend(texts.iter().map(|text| text.len()).sum())?;
 
         // A state is a range of texts and the length in bytes of the prefix they share.
         let root = (0, texts.len(), 0);
-        let table =
-            Table::explore(alphabet.clone(), root, &budget, |(first, end, shared), row| {
-                let mut accepts = false;
-                for (index, text) in (first..end).zip(&texts[first..end]) {
-                    match text[shared..].chars().next() {
-                        Some(c) => {
-                            let cell = &mut row[alphabet.class_of_code(c.into()).index()];
-                            let first = cell.map_or(index, |(first, ..)| first);
-                            *cell = Some((first, index + 1, shared + c.len_utf8()));
-                        }
-                        None => accepts = true,
+        let table = Table::explore(alphabet.clone(), root, budget, |(first, end, shared), row| {
+            let mut accepts = false;
+            for (index, text) in (first..end).zip(&texts[first..end]) {
+                match text[shared..].chars().next() {
+                    Some(c) => {
+                        let cell = &mut row[alphabet.class_of_code(c.into()).index()];
+                        let first = cell.map_or(index, |(first, ..)| first);
+                        *cell = Some((first, index + 1, shared + c.len_utf8()));
                     }
+                    None => accepts = true,
                 }
-                Ok(accepts)
-            })?;
+            }
+            Ok(accepts)
+        })?;
         Ok(Self::new(&table))
     }
 
     /// The strings in both.
-    pub(crate) fn intersect(&self, other: &Self) -> Result<Self, TooLarge> {
+    pub(crate) fn intersect(&self, other: &Self, budget: &Budget) -> Result<Self, TooLarge> {
         let Some(start) = self.start().zip(other.start()) else { return Self::from_literals([]) };
+        budget.spend(self.run_count() + other.run_count())?;
         let (alphabet, pairs) = self.table.alphabet.product(&other.table.alphabet);
-        let table = Table::explore(alphabet, start, &Budget::default(), |(ours, theirs), row| {
+        let table = Table::explore(alphabet, start, budget, |(ours, theirs), row| {
             for (cell, pair) in row.iter_mut().zip(&pairs) {
                 *cell = self.next(ours, pair.0).zip(other.next(theirs, pair.1));
             }
@@ -51,8 +58,9 @@ impl Dfa {
     }
 
     /// The strings in either.
-    pub(crate) fn union(&self, other: &Self) -> Result<Self, TooLarge> {
-        Ok(self.complement().intersect(&other.complement())?.complement())
+    pub(crate) fn union(&self, other: &Self, budget: &Budget) -> Result<Self, TooLarge> {
+        budget.spend(self.cell_count() + other.cell_count())?;
+        Ok(self.complement().intersect(&other.complement(), budget)?.complement())
     }
 
     /// All other strings.
@@ -69,11 +77,11 @@ impl Dfa {
     }
 
     /// The members whose length is within `length`. The count is multiplied into the states.
-    pub(crate) fn with_length(&self, length: Counts) -> Result<Self, TooLarge> {
+    pub(crate) fn with_length(&self, length: Counts, budget: &Budget) -> Result<Self, TooLarge> {
         let Some(start) = self.start() else { return Self::from_literals([]) };
-        let (alphabet, budget) = (self.table.alphabet.clone(), Budget::default());
+        let alphabet = self.table.alphabet.clone();
         let last_counted = if length.is_bounded() { length.max } else { length.min };
-        let table = Table::explore(alphabet, (start, 0), &budget, |(state, count), row| {
+        let table = Table::explore(alphabet, (start, 0), budget, |(state, count), row| {
             for (class, target) in self.table.edges(state).filter(|_| count < length.max) {
                 row[class.index()] = Some((target, last_counted.min(count + 1)));
             }

@@ -61,6 +61,15 @@ impl Dfa {
         self.table.alphabet.class_count()
     }
 
+    /// What it takes to go through the whole automaton.
+    pub(crate) fn cell_count(&self) -> usize {
+        self.state_count() * (self.class_count() + 8) + self.run_count()
+    }
+
+    pub(super) fn run_count(&self) -> usize {
+        self.table.alphabet.run_count()
+    }
+
     #[inline]
     pub(crate) fn class_of(&self, c: char) -> ClassId {
         self.table.alphabet.class_of_code(c.into())

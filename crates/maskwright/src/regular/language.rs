@@ -18,10 +18,9 @@ pub(crate) struct Language {
 
 impl Language {
     /// The strings in which an ECMA-262 pattern finds a match.
-    pub(crate) fn from_pattern(ecma: &str) -> Result<Self, CompileErrorKind> {
-        let budget = Budget::default();
-        let (pattern, root) = ecma::parse(ecma, &budget)?;
-        Ok(Self::search(pattern, root, &budget)?)
+    pub(crate) fn from_pattern(ecma: &str, budget: &Budget) -> Result<Self, CompileErrorKind> {
+        let (pattern, root) = ecma::parse(ecma, budget)?;
+        Ok(Self::search(pattern, root, budget)?)
     }
 
     /// The strings that `root` matches from start to end.
@@ -41,10 +40,15 @@ impl Language {
 
     /// All other strings, in disjoint pieces: those outside `dfa`, then those too short or too long.
     pub(crate) fn complement(&self) -> Vec<Self> {
+        self.complement_with(Arc::new(self.dfa.complement()))
+    }
+
+    /// The same, given the complement of `dfa`.
+    pub(crate) fn complement_with(&self, outside: Arc<Dfa>) -> Vec<Self> {
         if self.length.is_empty() {
             return vec![Self { dfa: Dfa::any(), length: Counts::ANY }];
         }
-        let outside = Self { dfa: Arc::new(self.dfa.complement()), length: Counts::ANY };
+        let outside = Self { dfa: outside, length: Counts::ANY };
         let misfits = self.length.complement().map(|length| Self { length, ..self.clone() });
         [outside].into_iter().chain(misfits).filter(|piece| !piece.dfa.is_empty()).collect()
     }

@@ -11,14 +11,20 @@ impl Dfa {
     ///
     /// Also `cap` if the census runs out of steps, which takes lengths in the many thousands
     /// together with counts that neither reach `cap` nor repeat.
-    pub(crate) fn count(&self, length: Counts, cap: u32) -> u32 {
-        Census::new(self, cap).count(length).unwrap_or(cap)
+    pub(crate) fn count(&self, length: Counts, cap: u32, budget: &Budget) -> u32 {
+        Census::new(self, cap, budget).count(length).unwrap_or(cap)
     }
 
     /// The members whose length is within `length`, sorted. `None` if there are more than `limit`,
     /// or if they are too long to list.
-    pub(crate) fn members(&self, length: Counts, limit: usize) -> Option<Vec<String>> {
-        let census = Census::new(self, u32::try_from(limit.saturating_add(1)).unwrap_or(u32::MAX));
+    pub(crate) fn members(
+        &self,
+        length: Counts,
+        limit: usize,
+        budget: &Budget,
+    ) -> Option<Vec<String>> {
+        let census =
+            Census::new(self, u32::try_from(limit.saturating_add(1)).unwrap_or(u32::MAX), budget);
         let count = census.count(length).ok().filter(|&count| count < census.cap)?;
         census.list(length.min, count).ok()
     }
@@ -32,16 +38,16 @@ struct Census<'a> {
     dfa: &'a Dfa,
     class_sizes: Vec<u32>,
     cap: u32,
-    budget: Budget,
+    budget: &'a Budget,
 }
 
 impl<'a> Census<'a> {
-    fn new(dfa: &'a Dfa, cap: u32) -> Self {
+    fn new(dfa: &'a Dfa, cap: u32, budget: &'a Budget) -> Self {
         let mut class_sizes = vec![0; dfa.class_count()];
         for (codes, class) in dfa.runs(0..=LAST_CODE) {
             class_sizes[class.index()] += codes.end() - codes.start() + 1;
         }
-        Self { dfa, class_sizes, cap, budget: Budget::default() }
+        Self { dfa, class_sizes, cap, budget }
     }
 
     fn first_layer(&self) -> Layer {
@@ -73,6 +79,7 @@ impl<'a> Census<'a> {
     }
 
     fn count(&self, length: Counts) -> Result<u32, TooLarge> {
+        self.budget.spend(self.dfa.run_count())?;
         if length.is_empty() {
             return Ok(0);
         }
@@ -122,6 +129,7 @@ impl<'a> Census<'a> {
         while let Some((state, length, last)) = pending.pop() {
             text.truncate(usize::saturating_sub(length, 1));
             text.extend(last);
+            self.budget.spend(self.dfa.run_count())?;
             if length >= min && self.dfa.is_accepting(state) {
                 self.budget.spend(length)?;
                 members.push(String::from_iter::<&[char]>(&text));

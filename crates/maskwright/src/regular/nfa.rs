@@ -17,8 +17,8 @@ use super::char_set::CodeRange;
 use super::embedded::{Embedded, classes_in};
 use super::pattern::{Assertion, AutomatonId, Direction, LookId, Node, Pattern};
 
-/// Counted repeats are unrolled, and stop here.
-const MAX_NFA_BYTES: usize = 8 << 20;
+/// Counted repeats are unrolled, and stop once they are larger than the budget could pay for.
+const NFA_BYTES_PER_STEP: usize = 4;
 const STEPS_PER_STATE: usize = 16;
 
 pub(super) type NfaState = StateID;
@@ -94,7 +94,8 @@ pub(super) fn compile(
         (pattern.looks.len() + 1).saturating_mul(pattern.looks.len() + pattern.automata.len()),
     )?;
     let alphabet = Alphabet::splitting(pattern.char_sets.slices(), budget)?;
-    let last_class = symbol(ClassId::new(alphabet.class_count() - 1)).ok_or(TooLarge)?;
+    let last_class =
+        symbol(ClassId::new(alphabet.class_count() - 1)).ok_or_else(|| budget.exhaust())?;
     let sets = pattern.char_sets.slices().iter().map(|set| symbols(set, &alphabet)).collect();
     let lowering = Lowering { sets, last_class, budget };
 
@@ -103,10 +104,11 @@ pub(super) fn compile(
         Direction::Behind => lowering.search(&look.body),
     });
     let hirs: Vec<Hir> = bodies.chain([lowering.search(root)]).collect::<Result<_, _>>()?;
+    let most_bytes = budget.left().saturating_mul(NFA_BYTES_PER_STEP);
     let inner = thompson::Compiler::new()
-        .configure(thompson::Config::new().nfa_size_limit(Some(MAX_NFA_BYTES)))
+        .configure(thompson::Config::new().nfa_size_limit(Some(most_bytes)))
         .build_many_from_hir(&hirs)
-        .map_err(|_| TooLarge)?;
+        .map_err(|_| budget.exhaust())?;
     let directions = pattern.looks.iter().map(|look| look.direction).collect();
     let last_copies = last_copies(inner.states());
     budget.spend(

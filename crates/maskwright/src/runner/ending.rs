@@ -7,7 +7,6 @@
 
 use super::{Parser, Program, Runner, State};
 use crate::error::MatchError;
-use crate::json::automaton::MAX_COST_MOVES;
 use crate::json::machine::Phase;
 use crate::util::byte_set::ByteSet;
 use crate::util::cost::{Cost, Outlook};
@@ -16,7 +15,7 @@ use crate::vocabulary::{TokenId, TrieNode};
 /// Among equally good bytes, these come first, in this order: they end things, or read well.
 const PREFERRED: [ByteSet; 3] =
     [ByteSet::of(b"\"]}"), ByteSet::of(b"abcdefghijklmnopqrstuvwxyz"), ByteSet::of(b"0123456789")];
-/// What a step of a play-out is charged, in moves.
+/// What a step of a play-out is charged, and each token weighed for it, in moves.
 const MOVES_PER_STEP: usize = 16;
 
 /// A move is *blocked* if no move after it lowers the cost, as hoped. Moves are ranked by whether
@@ -44,15 +43,15 @@ impl Choice {
 impl Runner<'_> {
     /// Works out the tables that the rest of this file needs. They are kept with the program.
     pub(crate) fn prepare_costs(&mut self) -> Result<(), MatchError> {
-        let vocabulary = self.vocabulary;
+        let (vocabulary, limit) = (self.vocabulary, self.max_moves);
         let tile = |text: &[u8], costs: &mut [Cost]| vocabulary.tile(text, costs);
         let is_known = match self.parser() {
-            Parser::Json(machine) => machine.automaton().costs(&tile).is_some(),
+            Parser::Json(machine) => machine.automaton().costs(&tile, limit).is_some(),
             Parser::Chart(mut chart) => {
-                chart.network.costs(&tile).map(|costs| chart.price_calls(costs)).is_some()
+                chart.network.costs(&tile, limit).map(|costs| chart.price_calls(costs)).is_some()
             }
         };
-        if is_known { Ok(()) } else { Err(MatchError::LimitExceeded { limit: MAX_COST_MOVES }) }
+        if is_known { Ok(()) } else { Err(MatchError::LimitExceeded { limit }) }
     }
 
     fn cost(&mut self, state: &State, outlook: Outlook) -> Cost {
@@ -135,6 +134,11 @@ impl Runner<'_> {
     pub(crate) fn ending(&mut self, mut state: State) -> Option<Vec<TokenId>> {
         self.speculate(|runner| {
             let mut tokens = Vec::new();
+            // An ending that is plainly too long to play out is refused without a try.
+            let steps = runner.cost(&state, Outlook::Hopeful).0 as usize;
+            if steps.saturating_mul(MOVES_PER_STEP) > runner.max_moves {
+                runner.scratch.json.fuel.burn(usize::MAX);
+            }
             while !runner.can_end(&state) {
                 let is_sure =
                     runner.cost(&state, Outlook::Sure) <= runner.cost(&state, Outlook::Hopeful);
@@ -203,6 +207,7 @@ impl Runner<'_> {
     }
 
     fn consider(&mut self, next: &State, token: TokenId, choice: &mut Choice) {
+        self.scratch.json.fuel.burn(MOVES_PER_STEP);
         let cost = self.cost(next, choice.outlook);
         let is_better = |rank| choice.best.map_or(cost != Cost::NEVER, |(best, _)| rank < best);
         if is_better((false, cost, false)) {

@@ -13,9 +13,6 @@ use crate::json::machine::{self, Machine};
 use crate::util::byte_set::ByteSet;
 use crate::vocabulary::{TokenId, Vocabulary};
 
-/// Moves that the parsers and their searches may make for one call.
-const MAX_MOVES: usize = 20_000_000;
-
 pub(crate) enum Program {
     Json(Arc<Automaton>),
     Network(Box<Network>),
@@ -50,6 +47,8 @@ pub(crate) struct Runner<'r> {
     vocabulary: &'r Vocabulary,
     memory: &'r mut Memory,
     scratch: &'r mut Scratch,
+    /// The moves that the parsers and their searches may make in all.
+    max_moves: usize,
 }
 
 pub(crate) enum Parser<'p> {
@@ -91,9 +90,10 @@ impl<'r> Runner<'r> {
         vocabulary: &'r Vocabulary,
         memory: &'r mut Memory,
         scratch: &'r mut Scratch,
+        max_moves: usize,
     ) -> Self {
-        scratch.json.fuel.0 = MAX_MOVES;
-        Self { program, vocabulary, memory, scratch }
+        scratch.json.fuel.0 = max_moves;
+        Self { program, vocabulary, memory, scratch, max_moves }
     }
 
     /// Fails if a search gave up, in which case no answer since [`Self::new`] can be trusted.
@@ -102,7 +102,18 @@ impl<'r> Runner<'r> {
         if self.scratch.json.fuel.0 > 0 {
             Ok(())
         } else {
-            Err(MatchError::LimitExceeded { limit: MAX_MOVES })
+            Err(MatchError::LimitExceeded { limit: self.max_moves })
+        }
+    }
+
+    /// Fails if more than `limit` bytes are stored. Steps that are each within their moves can
+    /// still add up to that.
+    #[inline]
+    pub(crate) fn check_size(&self, limit: usize) -> Result<(), MatchError> {
+        if self.memory.json.size_bytes() + self.memory.chart.size_bytes() <= limit {
+            Ok(())
+        } else {
+            Err(MatchError::SequenceTooLarge { limit })
         }
     }
 

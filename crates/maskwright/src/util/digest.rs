@@ -35,6 +35,29 @@ impl Digester {
     }
 }
 
+/// The length of all the strings in a value.
+pub(crate) fn text_bytes(value: impl std::hash::Hash) -> usize {
+    struct Counter(usize);
+
+    impl std::hash::Hasher for Counter {
+        fn write(&mut self, bytes: &[u8]) {
+            self.0 += bytes.len();
+        }
+
+        // Terminators, flags, lengths and discriminants.
+        fn write_u8(&mut self, _: u8) {}
+        fn write_usize(&mut self, _: usize) {}
+
+        fn finish(&self) -> u64 {
+            self.0 as u64
+        }
+    }
+
+    let mut counter = Counter(0);
+    value.hash(&mut counter);
+    counter.0
+}
+
 impl std::hash::Hasher for Digester {
     #[inline]
     fn write(&mut self, bytes: &[u8]) {

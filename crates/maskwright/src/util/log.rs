@@ -248,6 +248,12 @@ macro_rules! logs {
                 $(self.$field.truncate(mark.$field as usize);)*
             }
 
+            /// Of the entries, shared ones included.
+            #[inline]
+            pub(crate) fn size_bytes(&self) -> usize {
+                0 $(+ self.$field.len() * size_of::<$entry>())*
+            }
+
             pub(crate) fn fork(&mut self) -> Self {
                 Self { $($field: self.$field.fork(),)* }
             }

@@ -13,6 +13,9 @@ impl<'c> Chart<'c> {
             return Cost::ZERO;
         }
         self.price_calls(costs);
+        if !self.json_scratch.fuel.burn(state.threads.len()) {
+            return Cost::NEVER;
+        }
         Cost::least(state.threads.range().map(|index| {
             let Thread { at, origin } = self.store.threads[index];
             let (terminal, to) = match at {
@@ -64,14 +67,18 @@ impl<'c> Chart<'c> {
 
     /// What is left of the text at a point of a rule that began at `origin`.
     fn cost_from(
-        &self,
+        &mut self,
         point: PointId,
         origin: SetId,
         costs: &NetworkCosts,
         outlook: Outlook,
     ) -> Cost {
         let rule = self.network.point(point).rule;
-        let returns = self.calls_of(origin, rule).map(|call| self.store.returns[call][outlook]);
+        let calls = self.calls_of(origin, rule);
+        if !self.json_scratch.fuel.burn(1 + calls.len() / 4) {
+            return Cost::NEVER;
+        }
+        let returns = calls.map(|call| self.store.returns[call][outlook]);
         costs.to_end[outlook][point.index()]
             + if rule == self.network.root { Cost::ZERO } else { Cost::least(returns) }
     }
@@ -98,6 +105,10 @@ impl<'c> Chart<'c> {
                     is_settled &=
                         std::mem::replace(&mut self.store.returns.since_mut(index)[0], cost)
                             == cost;
+                }
+                if self.json_scratch.fuel.0 == 0 {
+                    // Returns outlive the call, so those that cannot be trusted must go.
+                    return self.store.returns.truncate(calls.start);
                 }
             }
         }

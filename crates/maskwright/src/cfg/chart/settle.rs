@@ -81,6 +81,7 @@ impl Chart<'_> {
             self.store.threads.push(Thread { at, origin });
         }
         for edge in network.edges(point) {
+            self.json_scratch.fuel.burn(1);
             let at = match edge.label {
                 Label::Empty => {
                     self.reach(edge.to, origin);

@@ -1,10 +1,11 @@
 //! Which bytes can come next at each point, so that the parser and masks can skip what cannot.
 
 use super::{Label, Network, PointId};
+use crate::limits::{Allowance, TooLarge};
 use crate::util::byte_set::ByteSet;
 
 impl Network {
-    pub(super) fn look_ahead(&mut self) {
+    pub(super) fn look_ahead(&mut self, allowance: &Allowance) -> Result<(), TooLarge> {
         let wide: ByteSet = (0x80..=0xFF).collect();
         let mut text_starts = Vec::new();
         for string in self.texts.iter().map(|text| &text.string) {
@@ -39,14 +40,18 @@ impl Network {
             }
         }
         flows.sort_unstable();
-        let mut changed: std::collections::VecDeque<_> =
-            flows.iter().map(|&(source, _)| source).rev().collect();
+        let mut changed: std::collections::VecDeque<_> = flows
+            .chunk_by(|left, right| left.0 == right.0)
+            .map(|from_one| from_one[0].0)
+            .rev()
+            .collect();
         while let Some(source) = changed.pop_front() {
             let bytes = self.point(source).ahead;
             for &(_, point) in flows[flows.partition_point(|flow| flow.0 < source)..]
                 .iter()
                 .take_while(|flow| flow.0 == source)
             {
+                allowance.spend(2)?;
                 if !(bytes - self.point(point).ahead).is_empty() {
                     self.points[point.index()].ahead |= bytes;
                     changed.push_back(point);
@@ -58,5 +63,6 @@ impl Network {
                 self.texts[id.index()].follow |= self.points[edge.to.index()].ahead;
             }
         }
+        Ok(())
     }
 }

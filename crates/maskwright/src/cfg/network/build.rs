@@ -19,7 +19,8 @@ use crate::util::cost::Cost;
 use crate::util::counts::Counts;
 use crate::vocabulary::{TokenId, TokenSet};
 
-const MAX_EDGES: usize = 4_000_000;
+/// Covers the point that a link leads to, and the passes over both.
+const WORK_PER_LINK: usize = 48;
 const MAX_TOKEN_CLASSES: usize = 1_024;
 
 type Result<T> = std::result::Result<T, CompileErrorKind>;
@@ -106,7 +107,12 @@ impl<'s> Builder<'s> {
 
     fn link(&mut self, from: PointId, symbol: Symbol<'s>, to: PointId) -> Result<()> {
         self.links.push((from, symbol, to));
-        within_limit(self.links.len(), MAX_EDGES, "symbols in a grammar, counting repeats")
+        let text = if let Symbol::Fixed(text) = symbol { text.len() } else { 0 };
+        self.spend(WORK_PER_LINK + text)
+    }
+
+    fn spend(&self, work: usize) -> Result<()> {
+        Ok(self.syntax.lexicon.allowance.spend(work)?)
     }
 
     fn skip(&mut self, from: PointId, to: PointId) -> Result<()> {
@@ -223,6 +229,7 @@ impl<'s> Builder<'s> {
         Ok(match self.text_ids.entry(language) {
             Entry::Occupied(known) => *known.get(),
             Entry::Vacant(new) => {
+                self.syntax.lexicon.allowance.spend(language.dfa.cell_count() / 2)?;
                 *new.insert(self.syntax.lexicon.string(language, Encoding::Utf8)?.map(|string| {
                     texts.push(Text { string, follow: ByteSet::EMPTY });
                     TextId::new(texts.len() - 1)
@@ -235,11 +242,10 @@ impl<'s> Builder<'s> {
         if let Some(&known) = self.token_ids.get(class) {
             return Ok(known);
         }
-        within_limit(
-            self.token_ids.len() + 1,
-            MAX_TOKEN_CLASSES,
-            "different references to tokens",
-        )?;
+        if self.token_ids.len() == MAX_TOKEN_CLASSES {
+            let (what, limit) = ("different references to tokens", MAX_TOKEN_CLASSES);
+            return Err(CompileErrorKind::LimitExceeded { what, limit });
+        }
         let vocabulary = self.syntax.vocabulary;
         let mut ranges: Vec<_> = class
             .ids
@@ -251,6 +257,7 @@ impl<'s> Builder<'s> {
             Some(std::mem::replace(next, ids.end.max(*next)).max(ids.start)..ids.end)
         });
         let mut members: Vec<_> = distinct.flatten().map(TokenId).collect();
+        self.spend(members.len() + if class.negated { 2 * vocabulary.width() } else { 0 })?;
         if class.negated {
             let with_text = (0..vocabulary.width() as u32)
                 .map(TokenId)
@@ -330,7 +337,7 @@ impl<'s> Builder<'s> {
             .iter_mut()
             .zip(terminals_to_go)
             .for_each(|(point, to_go)| point.is_nullable = to_go == Cost::ZERO);
-        network.look_ahead();
+        network.look_ahead(&syntax.lexicon.allowance)?;
 
         // Masks take a token that a lexeme can hold to be allowed only if it does hold it.
         for Text { string, follow } in &mut network.texts {
@@ -343,10 +350,11 @@ impl<'s> Builder<'s> {
                 *string = unrolled.expect("it has the same members");
             }
         }
+        network.points.shrink_to_fit();
+        network.rules.shrink_to_fit();
+        network.edges.shrink_to_fit();
+        network.fixed.shrink_to_fit();
+        network.texts.shrink_to_fit();
         Ok(network)
     }
-}
-
-fn within_limit(count: usize, limit: usize, what: &'static str) -> Result<()> {
-    if count <= limit { Ok(()) } else { Err(CompileErrorKind::LimitExceeded { what, limit }) }
 }

@@ -2,10 +2,11 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::sync::Arc;
 
 use super::{Label, Network, PointId};
 use crate::cfg::syntax::{JsonValue, RuleId};
-use crate::json::automaton::{Costs, MAX_COST_MOVES};
+use crate::json::automaton::Costs;
 use crate::lexeme::{Decoder, LiteralCosts};
 use crate::util::cost::{ByOutlook, Cost, Outlook};
 use crate::util::fuel::Fuel;
@@ -81,8 +82,12 @@ pub(crate) struct NetworkCosts {
 
 impl Network {
     /// `tile` is to fill in the cost of each suffix of a text. `None` if the work is too much.
-    pub(crate) fn costs(&self, tile: &impl Fn(&[u8], &mut [Cost])) -> Option<&NetworkCosts> {
-        self.costs.get_or_init(|| NetworkCosts::new(self, tile, &mut Fuel(MAX_COST_MOVES))).as_ref()
+    pub(crate) fn costs(
+        &self,
+        tile: &impl Fn(&[u8], &mut [Cost]),
+        max_moves: usize,
+    ) -> Option<&NetworkCosts> {
+        self.costs.get_or_init(|| NetworkCosts::new(self, tile, max_moves)).as_ref()
     }
 
     pub(crate) fn known_costs(&self) -> Option<&NetworkCosts> {
@@ -91,12 +96,21 @@ impl Network {
 }
 
 impl NetworkCosts {
-    fn new(network: &Network, tile: &impl Fn(&[u8], &mut [Cost]), fuel: &mut Fuel) -> Option<Self> {
+    fn new(
+        network: &Network,
+        tile: &impl Fn(&[u8], &mut [Cost]),
+        max_moves: usize,
+    ) -> Option<Self> {
+        let fuel = &mut Fuel(max_moves);
+        let mut counted = foldhash::HashSet::default();
         let fixed: Vec<_> = network.fixed.iter().map(|fixed| fixed.literals.costs(tile)).collect();
         let schemas = network
             .json
             .iter()
-            .map(|value| value.automaton.costs(tile))
+            .map(|JsonValue { automaton, .. }| {
+                let costs = automaton.costs(tile, max_moves)?;
+                (!counted.insert(Arc::as_ptr(automaton)) || fuel.burn(costs.moves)).then_some(costs)
+            })
             .collect::<Option<Vec<_>>>()?;
         let json = ByOutlook::new(|outlook| {
             let cost = |(value, costs): (&JsonValue, &&Costs)| {

@@ -12,9 +12,10 @@ use std::sync::{Arc, OnceLock};
 pub(crate) use distance::NetworkCosts;
 
 use super::syntax::{JsonValue, RuleId};
-use crate::lexeme::{BoundedString, Literals};
+use crate::lexeme::{BoundedString, LiteralCosts, Literals};
 use crate::util::byte_set::ByteSet;
 use crate::util::cache::Weigh;
+use crate::util::cost::{ByOutlook, Cost};
 use crate::util::id::id;
 use crate::vocabulary::{TokenId, TokenSet};
 
@@ -140,7 +141,12 @@ impl Network {
         .chain(self.tokens.iter().map(|tokens| tokens.set.size_bytes()))
         .chain(schemas.into_iter().map(|automaton| automaton.size_bytes()))
         .chain([
+            size_of::<Self>(),
             size_of_val(&self.points[..]),
+            // For the costs that a token budget may add.
+            self.points.len() * size_of::<ByOutlook<Cost>>()
+                + self.fixed.len() * size_of::<LiteralCosts>(),
+            size_of_val(&self.json[..]),
             size_of_val(&self.edges[..]),
             size_of_val(&self.rules[..]),
         ])

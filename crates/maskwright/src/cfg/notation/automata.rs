@@ -6,12 +6,13 @@ use foldhash::HashMap;
 
 use super::survey::Survey;
 use super::tree::{Boundary, Node, NodeId, Tree};
+use crate::limits::Allowance;
 use crate::regular::{self, Budget, Dfa, Language, Pattern, TooLarge, char_set};
 use crate::util::counts::Counts;
 
-/// What all the automata that a grammar could do without may cost: this, and more by its length.
-const SPARE_STEPS: usize = 1 << 22;
-const SPARE_STEPS_PER_BYTE: usize = 64;
+/// The compile work for all the automata that a grammar could do without: this, and more by its length.
+const SPARE_WORK: usize = 16 << 20;
+const SPARE_WORK_PER_BYTE: usize = 256;
 
 /// What building a pattern costs for each node or literal byte.
 const STEPS_PER_NODE: usize = 8;
@@ -45,23 +46,27 @@ pub(super) struct Automata<'a> {
     tree: &'a Tree<'a>,
     survey: &'a Survey,
     attempts: HashMap<(&'a [NodeId], Effort), Option<Language>>,
-    spare_steps: usize,
+    allowance: &'a Allowance,
+    spare_work: usize,
     required: HashMap<NodeId, Language>,
-    /// Shared by all of those but classes, which cost no more than their text.
-    required_budget: Budget,
+
     /// The `Whole` nodes that are part of another automaton.
     embedded: HashMap<NodeId, Arc<Dfa>>,
 }
 
 impl<'a> Automata<'a> {
     pub(super) fn new(tree: &'a Tree<'a>, survey: &'a Survey) -> Self {
+        let allowance = tree.source.allowance;
+        // Half of the allowance is kept for what cannot be done without.
+        let affordable = allowance.left().saturating_sub(allowance.limits.compile_work / 2);
         Self {
             tree,
             survey,
             attempts: HashMap::default(),
-            spare_steps: SPARE_STEPS + SPARE_STEPS_PER_BYTE * tree.source.text().len(),
+            allowance,
+            spare_work: affordable.min(SPARE_WORK + SPARE_WORK_PER_BYTE * tree.source.text().len()),
             required: HashMap::default(),
-            required_budget: Budget::default(),
+
             embedded: HashMap::default(),
         }
     }
@@ -75,9 +80,13 @@ impl<'a> Automata<'a> {
         if let Some(known) = self.attempts.get(&(items, effort)) {
             return known.clone();
         }
-        let budget = Budget::new(effort.max_steps().min(self.spare_steps));
+        let budget = Budget::optional(
+            effort.max_steps().min(self.allowance.limits.automaton_size),
+            self.spare_work,
+        );
         let language = Writer::new(self.tree, &budget, &mut self.embedded).language(items).ok();
-        self.spare_steps = self.spare_steps.saturating_sub(budget.spent());
+        self.spare_work = self.spare_work.saturating_sub(budget.work());
+        self.allowance.charge(budget.work());
         self.attempts.insert((items, effort), language.clone());
         language
     }
@@ -87,12 +96,11 @@ impl<'a> Automata<'a> {
         if let Some(known) = self.required.get(&node) {
             return Ok(known.clone());
         }
-        let own_budget = Budget::default();
-        let is_class = matches!(self.tree[node], Node::Class(_));
-        let budget = if is_class { &own_budget } else { &self.required_budget };
+        let budget = &Budget::within(self.allowance);
         let mut writer = Writer::new(self.tree, budget, &mut self.embedded);
         let root = writer.alone(node)?;
         let language = Language::of(writer.pattern, root, budget)?;
+        self.allowance.spend(budget.work())?;
         self.required.insert(node, language.clone());
         Ok(language)
     }

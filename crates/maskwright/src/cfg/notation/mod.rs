@@ -27,7 +27,7 @@ use crate::json::options::SchemaOptions;
 
 /// The texts that a regex in Rust's syntax matches from start to end.
 pub(crate) fn regex(syntax: &mut Syntax<'_>, pattern: &str) -> Result<Expr, CompileError> {
-    let source = Source::verbatim(pattern)?;
+    let source = Source::verbatim(pattern, &syntax.lexicon.allowance)?;
     let mut tree = Tree::new(&source);
     let regex = regex::read(&mut tree, 0..pattern.len(), regex::Flags::default())?;
     let start = tree.add(Node::Terminal(regex));
@@ -36,7 +36,7 @@ pub(crate) fn regex(syntax: &mut Syntax<'_>, pattern: &str) -> Result<Expr, Comp
 
 /// The language of a GBNF grammar's `root` rule.
 pub(crate) fn gbnf(syntax: &mut Syntax<'_>, grammar: &str) -> Result<Expr, CompileError> {
-    let source = Source::file(grammar)?;
+    let source = Source::file(grammar, &syntax.lexicon.allowance)?;
     let (tree, start) = gbnf::read(&source, syntax.vocabulary)?;
     lower::lower(syntax, tree, start)
 }
@@ -47,7 +47,7 @@ pub(crate) fn lark(
     grammar: &str,
     options: &SchemaOptions,
 ) -> Result<Expr, CompileError> {
-    let source = Source::file(grammar)?;
+    let source = Source::file(grammar, &syntax.lexicon.allowance)?;
     let (tree, start) = lark::read(&source, syntax, options)?;
     lower::lower(syntax, tree, start)
 }

@@ -18,6 +18,7 @@ const MAX_REGEX_NESTING: u32 = 128;
 
 /// Two bytes such as `\w` stand for some 800 ranges, all of which the parser writes out.
 const MAX_UNICODE_CLASSES: usize = 4096;
+const WORK_PER_UNICODE_CLASS: usize = 2_000;
 
 /// To ignore case in a class, the parser visits each of its characters.
 const FOLDED_CLASS_WEIGHT: usize = 16;
@@ -105,9 +106,13 @@ struct Check<'a, 's> {
 
 impl Check<'_, '_> {
     fn count_class(&mut self, span: &ast::Span, is_folded: bool) -> Parsed<()> {
-        self.tree.unicode_classes += if is_folded { FOLDED_CLASS_WEIGHT } else { 1 };
+        let weight = if is_folded { FOLDED_CLASS_WEIGHT } else { 1 };
+        self.tree.unicode_classes += weight;
         if self.tree.unicode_classes <= MAX_UNICODE_CLASSES {
-            return Ok(());
+            return self
+                .tree
+                .source
+                .spend(self.at + span.start.offset, WORK_PER_UNICODE_CLASS * weight);
         }
         let what = r"Unicode classes such as `\w` and `\p{L}`";
         self.tree.source.over_limit(self.at + span.start.offset, what, MAX_UNICODE_CLASSES)

@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 
 use crate::error::{CompileError, CompileErrorKind, Location};
+use crate::limits::Allowance;
 
-const MAX_SOURCE_BYTES: usize = 8 << 20;
+const WORK_PER_BYTE: usize = 16;
 
 pub(super) type Parsed<T> = Result<T, CompileError>;
 
@@ -12,30 +13,32 @@ pub(super) type Parsed<T> = Result<T, CompileError>;
 pub(super) struct Source<'t> {
     text: Cow<'t, str>,
     line_starts: Vec<usize>,
+    pub(super) allowance: &'t Allowance,
 }
 
 impl<'t> Source<'t> {
-    pub(super) fn verbatim(text: &'t str) -> Parsed<Self> {
-        Self::new(text.into())
+    pub(super) fn verbatim(text: &'t str, allowance: &'t Allowance) -> Parsed<Self> {
+        Self::new(text.into(), allowance)
     }
 
     /// Without a byte order mark, and with Unix line ends.
-    pub(super) fn file(text: &'t str) -> Parsed<Self> {
+    pub(super) fn file(text: &'t str, allowance: &'t Allowance) -> Parsed<Self> {
         let text = text.strip_prefix('\u{FEFF}').unwrap_or(text);
-        Self::new(if text.contains('\r') {
-            text.replace("\r\n", "\n").replace('\r', "\n").into()
-        } else {
-            text.into()
-        })
+        let text =
+            if text.contains('\r') { text.replace("\r\n", "\n").into() } else { text.into() };
+        Self::new(text, allowance)
     }
 
-    fn new(text: Cow<'t, str>) -> Parsed<Self> {
-        let mut source = Self { text, line_starts: vec![0] };
-        if source.text.len() > MAX_SOURCE_BYTES {
-            return source.over_limit(0, "bytes of grammar", MAX_SOURCE_BYTES);
-        }
-        source.line_starts.extend(source.text.match_indices('\n').map(|(at, _)| at + 1));
-        Ok(source)
+    /// Charges for reading the text, before that is done.
+    fn new(text: Cow<'t, str>, allowance: &'t Allowance) -> Parsed<Self> {
+        let line_starts =
+            [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
+        let source = Self { text, line_starts, allowance };
+        source.spend(0, WORK_PER_BYTE * source.text.len()).map(|()| source)
+    }
+
+    pub(super) fn spend(&self, at: usize, work: usize) -> Parsed<()> {
+        self.allowance.spend(work).or_else(|error| self.fail(at, error.into()))
     }
 
     pub(super) fn text(&self) -> &str {

@@ -10,7 +10,7 @@ use crate::util::cost::{ByOutlook, Cost, Outlook};
 use crate::util::fuel::Fuel;
 
 pub(crate) const WORDS: [&[u8]; 3] = [b"null", b"true", b"false"];
-pub(crate) const MAX_COST_MOVES: usize = 50_000_000;
+
 const PUNCTUATION: Cost = Cost::ONE;
 
 #[derive(Debug)]
@@ -28,6 +28,8 @@ pub(crate) struct Costs {
     pub(crate) worst_frame: Cost,
     /// Whether any container's cheapest ending needs a key or item that differs from others.
     pub(crate) has_hopes: bool,
+    /// What it took to work all this out.
+    pub(crate) moves: usize,
 }
 
 /// Of the punctuation around a key, which most vocabularies write in one token.
@@ -50,8 +52,12 @@ pub(crate) struct Prices<'p> {
 
 impl Automaton {
     /// `tile` is to fill in the cost of each suffix of a text. `None` if the work is too much.
-    pub(crate) fn costs(&self, tile: &impl Fn(&[u8], &mut [Cost])) -> Option<&Costs> {
-        let mut fuel = Fuel(MAX_COST_MOVES);
+    pub(crate) fn costs(
+        &self,
+        tile: &impl Fn(&[u8], &mut [Cost]),
+        max_moves: usize,
+    ) -> Option<&Costs> {
+        let mut fuel = Fuel(max_moves);
         self.costs
             .get_or_init(|| Some(Costs::new(self, tile, &mut fuel)).filter(|_| fuel.0 > 0))
             .as_ref()
@@ -64,6 +70,7 @@ impl Automaton {
 
 impl Costs {
     fn new(automaton: &Automaton, tile: &impl Fn(&[u8], &mut [Cost]), fuel: &mut Fuel) -> Self {
+        let fuel_before = fuel.0;
         let mut words = [[Cost::NEVER; 5]; 3];
         WORDS.iter().zip(&mut words).for_each(|(word, costs)| tile(word, &mut costs[..word.len()]));
         let literals: Vec<_> =
@@ -110,7 +117,16 @@ impl Costs {
             outlook: Outlook::Hopeful,
         };
         let worst_frame = prices.worst_frame();
-        Self { words, literals, names, pairs, nodes, worst_frame, has_hopes }
+        Self {
+            words,
+            literals,
+            names,
+            pairs,
+            nodes,
+            worst_frame,
+            has_hopes,
+            moves: fuel_before - fuel.0,
+        }
     }
 
     pub(crate) fn prices<'p>(&'p self, automaton: &'p Automaton, outlook: Outlook) -> Prices<'p> {

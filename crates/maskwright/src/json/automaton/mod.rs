@@ -13,12 +13,13 @@ use std::sync::OnceLock;
 
 pub(crate) use array::{Array, ArrayPlan, ItemChoice, TallyState};
 pub(crate) use clauses::{ClauseSet, MAX_CLAUSES, ValueChoice};
-pub(crate) use costs::{Costs, MAX_COST_MOVES, Prices, WORDS};
+pub(crate) use costs::{Costs, Prices, WORDS};
 pub(crate) use object::{Keys, Object, ObjectPlan, Progress, SlotId, SlotPlan};
 
 use crate::json::options::Whitespace;
-use crate::lexeme::{Alphabet, BoundedString, Literals, NumberLexeme};
+use crate::lexeme::{Alphabet, BoundedString, LiteralCosts, Literals, NumberLexeme};
 use crate::util::byte_set::ByteSet;
+use crate::util::cost::{ByOutlook, Cost};
 use crate::util::id::id;
 
 id! {
@@ -93,13 +94,19 @@ impl Automaton {
 
     /// Lexemes count in full, though other automata may share them.
     pub(crate) fn size_bytes(&self) -> usize {
+        // What a token budget may add for each node.
+        let costs = size_of::<LiteralCosts>() + size_of::<ByOutlook<Cost>>();
         let node = |node: &Node| {
             let lists = node.strings.len() + node.arrays.len() + node.objects.len();
             let numbers = node
                 .numbers
                 .as_ref()
                 .map_or(0, |lexeme| size_of::<NumberLexeme>() + lexeme.set().size_bytes());
-            size_of::<Node>() + lists * size_of::<u32>() + numbers + node.literals.size_bytes()
+            size_of::<Node>()
+                + costs
+                + lists * size_of::<u32>()
+                + numbers
+                + node.literals.size_bytes()
         };
         (self.nodes.iter().map(node))
             .chain(
@@ -108,7 +115,10 @@ impl Automaton {
                     .map(|string| size_of::<BoundedString>() + string.lexeme.size_bytes()),
             )
             .chain(self.arrays.iter().map(Array::size_bytes))
-            .chain(self.objects.iter().map(Object::size_bytes))
+            .chain(
+                self.objects.iter().map(|object| object.size_bytes() + size_of::<LiteralCosts>()),
+            )
+            .chain([size_of::<Self>()])
             .sum()
     }
 }

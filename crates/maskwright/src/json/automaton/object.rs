@@ -285,6 +285,7 @@ impl Keys {
         if clauses.is_some() || goal.room == 0 {
             // Keys that no clause mentions differ only in whether they use up room.
             let mut unmentioned = [None; 2];
+            fuel.burn(turns as usize / 4);
             for &slot in self.order[..turns as usize].iter().filter(|&&slot| has_bit(pending, slot))
             {
                 let required = self.is_required(slot);

@@ -44,7 +44,7 @@ impl Lowering<'_> {
         let keys = (0..draft.objects.len())
             .map(|index| self.build_keys(&draft, index, &found))
             .collect::<Result<Vec<_>>>()?;
-        let Draft { mut nodes, strings, objects: drafts, .. } = draft;
+        let Draft { mut nodes, mut strings, objects: drafts, .. } = draft;
         let (mut objects, mut object_ids) = (Vec::new(), Vec::new());
         for (keys, draft) in keys.into_iter().zip(drafts) {
             object_ids.push(keys.is_some().then_some(ObjectId::new(objects.len())));
@@ -68,6 +68,11 @@ impl Lowering<'_> {
         let can_run_out = arrays.iter().any(|array| array.plan().unique)
             || key_languages.any(|keys| !keys.is_always_boundless());
         let (whitespace, alphabet) = (self.options.whitespace, *self.lexicon.alphabet());
+        self.shapes.spend(1, self.shapes.root_rule())?;
+        nodes.shrink_to_fit();
+        strings.shrink_to_fit();
+        arrays.shrink_to_fit();
+        objects.shrink_to_fit();
         Ok(Automaton {
             root,
             nodes,
@@ -131,9 +136,8 @@ impl Lowering<'_> {
         let mut doubt = (built.plan().repeats && built.plan().length.is_bounded())
             .then_some(UNSUPPORTED_REPEATS);
         for &(node, needed) in array.needs.iter().filter(|(node, _)| found.is_usable(*node)) {
-            let mut census = Census::new(draft, found);
-            let variety = census.variety(node, needed);
-            self.shapes.spend(census.work(), array.origin)?;
+            let variety = Census::new(draft, found, self.lexicon).variety(node, needed);
+            self.shapes.spend(1, array.origin)?;
             if variety.at_least < needed && variety.is_exact && array.needs_are_exact {
                 return Ok(None);
             } else if variety.at_least < needed {

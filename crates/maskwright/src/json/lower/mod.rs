@@ -74,6 +74,7 @@ impl<'a> Lowering<'a> {
     fn draft_node(&mut self, term: TermId) -> Result<Node> {
         let origin = self.shapes.origin(term);
         let shapes = self.shapes.expand(term)?;
+        self.shapes.spend(8 + shapes.weight(), origin)?;
         let mut node = self.scalar_node(&shapes, origin)?;
         for shape in &shapes.arrays {
             if !self.array_ids.contains_key(shape) {
@@ -89,8 +90,7 @@ impl<'a> Lowering<'a> {
             }
             node.objects.extend(self.object_ids[shape]);
         }
-        self.shapes
-            .spend(8 + node.literals.len() + node.arrays.len() + node.objects.len(), origin)?;
+
         Ok(node)
     }
 
@@ -136,10 +136,7 @@ impl<'a> Lowering<'a> {
             .lexicon
             .string(&language, Encoding::Json)
             .map_err(|error| self.shapes.error(origin, error))?;
-        self.shapes.spend(
-            string.as_ref().map_or(0, |string| 8 * string.lexeme.dfa().state_count()),
-            origin,
-        )?;
+
         let id = string.map(|string| {
             self.draft.strings.push(string);
             StringId::new(self.draft.strings.len() - 1)

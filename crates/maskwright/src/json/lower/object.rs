@@ -10,7 +10,7 @@ use crate::json::automaton::{
 };
 use crate::json::options::KeyOrder;
 use crate::json::schema::rules::{RuleId, Schema};
-use crate::json::shape::{Claim, Key, ObjectShape, TermId};
+use crate::json::shape::{Claim, Key, ObjectShape, TermId, text_steps};
 use crate::lexeme::Literals;
 use crate::util::counts::Counts;
 
@@ -84,6 +84,8 @@ impl<'a> Lowering<'a> {
         for name in &enumerated {
             roster.entry(name);
         }
+        self.shapes
+            .spend(roster.entries.iter().map(|entry| text_steps(entry.name)).sum(), origin)?;
         let (names, positions) =
             Literals::new(roster.entries.iter().map(|entry| entry.name).zip(0..), |name, into| {
                 alphabet.spell(name, into)
@@ -193,12 +195,15 @@ impl<'a> Lowering<'a> {
             if value == TermId::NOTHING || self.options.close_objects && is_undescribed {
                 continue;
             }
+            self.shapes.spend(set.literals.iter().map(|name| text_steps(name)).sum(), origin)?;
             enumerated.extend(set.literals.iter().map(|&name| name.to_owned()));
             let mut strings = Vec::new();
             for language in
                 set.languages(self.lexicon).map_err(|error| self.shapes.error(origin, error))?
             {
-                match language.dfa.members(language.length, MAX_KEYS_TO_LIST) {
+                let members =
+                    |budget: &_| language.dfa.members(language.length, MAX_KEYS_TO_LIST, budget);
+                match self.lexicon.census(members) {
                     Some(members) => enumerated.extend(members),
                     None => strings.extend(self.string(language, origin)?),
                 }
@@ -257,8 +262,11 @@ impl<'a> Lowering<'a> {
             let (dfa, length) = (string.lexeme.dfa(), string.length);
             let is_member =
                 |name: &str| dfa.matches(name) && length.contains(name.chars().count() as u32);
-            let listed = roster.entries.iter().filter(|entry| is_member(entry.name)).count() as u32;
-            dfa.count(length, wanted.saturating_add(listed)) - listed
+            let names = roster.entries.iter().map(|entry| entry.name);
+            let names = names.take_while(|name| self.shapes.charge(text_steps(name)));
+            let listed = names.filter(|name| is_member(name)).count() as u32;
+            self.lexicon.census(|budget| dfa.count(length, wanted.saturating_add(listed), budget))
+                - listed
         };
         region.strings.iter().map(unlisted).max().unwrap_or(0)
     }

@@ -5,6 +5,7 @@ use foldhash::HashSet;
 use super::draft::Draft;
 use super::inhabit::Inhabited;
 use crate::json::automaton::{ArrayPlan, Node, NodeId, ObjectPlan};
+use crate::lexeme::Lexicon;
 use crate::util::counts::Counts;
 
 /// How far to look inside containers. Stopping early only lowers the count.
@@ -12,6 +13,7 @@ const MAX_DEPTH: usize = 6;
 const MAX_NODES: usize = 10_000;
 /// Numbers are counted one by one.
 const MAX_NUMBERS: u32 = 100_000;
+const WORK_PER_VALUE: usize = 24;
 
 #[derive(Clone, Copy)]
 pub(super) struct Variety {
@@ -23,23 +25,29 @@ pub(super) struct Variety {
 pub(super) struct Census<'d> {
     draft: &'d Draft,
     inhabited: &'d Inhabited,
+    lexicon: &'d Lexicon,
     depth: usize,
-    work: usize,
+    visits: usize,
 }
 
 impl<'d> Census<'d> {
-    pub(super) fn new(draft: &'d Draft, inhabited: &'d Inhabited) -> Self {
-        Self { draft, inhabited, depth: 0, work: 0 }
+    pub(super) fn new(draft: &'d Draft, inhabited: &'d Inhabited, lexicon: &'d Lexicon) -> Self {
+        Self { draft, inhabited, lexicon, depth: 0, visits: 0 }
     }
 
-    pub(super) fn work(&self) -> usize {
-        self.work
+    /// Charges for so many values, and says whether to go on.
+    fn charge(&self, values: usize) -> bool {
+        self.lexicon.allowance.spend(values.saturating_mul(WORK_PER_VALUE)).is_ok()
     }
 
     /// May stop counting once it reaches `cap`.
     pub(super) fn variety(&mut self, id: NodeId, cap: u32) -> Variety {
-        self.work += 1;
-        if self.depth == MAX_DEPTH || self.work > MAX_NODES || !self.inhabited.is_usable(id) {
+        self.visits += 1;
+        if !self.charge(1)
+            || self.depth == MAX_DEPTH
+            || self.visits > MAX_NODES
+            || !self.inhabited.is_usable(id)
+        {
             return Variety { at_least: self.inhabited.is_usable(id).into(), is_exact: false };
         }
         let (Draft { nodes, arrays, objects, .. }, inhabited) = (self.draft, self.inhabited);
@@ -47,8 +55,11 @@ impl<'d> Census<'d> {
         let words = b"ntf".iter().filter(|&&word| node.first.contains(word)).count() as u32;
         let strings = self.strings(node, cap);
         let wanted = cap.saturating_sub(strings).min(MAX_NUMBERS) as usize;
-        let numbers = node.numbers.as_ref().map_or(0, |numbers| numbers.set().count(wanted)) as u32;
-        self.work += numbers as usize * 8;
+        let numbers = node
+            .numbers
+            .as_ref()
+            .map_or(0, |numbers| numbers.set().count(wanted, |values| self.charge(values)))
+            as u32;
 
         // Shapes of one type may overlap, so only the largest counts.
         self.depth += 1;
@@ -74,27 +85,30 @@ impl<'d> Census<'d> {
         let languages = node.strings.iter().map(|id| &self.draft.strings[id.index()]);
         let largest = languages
             .clone()
-            .map(|string| string.lexeme.dfa().count(string.length, cap))
+            .map(|string| {
+                self.lexicon.census(|budget| string.lexeme.dfa().count(string.length, cap, budget))
+            })
             .fold(node.literals.len() as u32, u32::max);
         if largest >= cap || largest > MAX_NUMBERS || node.strings.is_empty() {
             return largest;
         }
         let mut distinct: HashSet<_> = node.literals.iter().map(<[u8]>::to_vec).collect();
         for string in languages {
-            for member in
-                string.lexeme.dfa().members(string.length, largest as usize).into_iter().flatten()
-            {
+            let members = self.lexicon.census(|budget| {
+                string.lexeme.dfa().members(string.length, largest as usize, budget)
+            });
+            for member in members.into_iter().flatten() {
                 let mut spelled = Vec::new();
                 string.lexeme.alphabet().spell(&member, &mut spelled);
                 distinct.insert(spelled);
             }
         }
-        self.work += distinct.len() * 4;
+        self.charge(distinct.len());
         distinct.len() as u32
     }
 
     fn arrays(&mut self, plan: &ArrayPlan, cap: u32) -> u32 {
-        if !plan.tallies.is_empty() {
+        if !plan.tallies.is_empty() || !self.charge(1) {
             return 1;
         }
         let (mut count, mut of_this_length) = (u32::from(plan.length.min == 0), 1u32);
@@ -124,8 +138,13 @@ impl<'d> Census<'d> {
     }
 
     fn objects(&mut self, plan: &ObjectPlan, cap: u32) -> u32 {
+        if !self.charge(plan.slots.len() / 8) {
+            return 1;
+        }
         let is_free = plan.clause_count == 0 && plan.size == Counts::ANY;
         let (mut product, mut most) = (1u32, 1);
+        let has_room =
+            plan.size.max as usize > plan.slots.iter().filter(|slot| slot.required).count();
         for (index, slot) in
             plan.slots.iter().enumerate().filter(|(_, slot)| slot.choices.is_empty())
         {
@@ -139,9 +158,7 @@ impl<'d> Census<'d> {
                 product = product.saturating_mul(values);
             } else if is_free {
                 product = product.saturating_mul(values.saturating_add(1).saturating_pow(names));
-            } else if plan.clause_count == 0
-                && plan.size.max as usize > plan.slots.iter().filter(|slot| slot.required).count()
-            {
+            } else if plan.clause_count == 0 && has_room {
                 most = most.max(values);
             }
             if product >= cap {

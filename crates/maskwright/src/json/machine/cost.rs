@@ -6,6 +6,8 @@ use crate::json::automaton::{Array, Costs, NodeId, ObjectId, Prices, Progress, S
 use crate::util::cost::{Cost, Outlook};
 use crate::util::log::Span;
 
+const MOVES_PER_NUMBER: usize = 8;
+
 impl Machine<'_> {
     /// The least over every way to read the text so far.
     pub(crate) fn cost(&mut self, state: &State, costs: &Costs, outlook: Outlook) -> Cost {
@@ -20,6 +22,10 @@ impl Machine<'_> {
         self.innermost_costs(state, costs, prices, &mut inner);
         let mut frame = state.frame;
         while let Some(parent) = frame.parent {
+            if !self.scratch.fuel.burn(frame.alts.len()) {
+                inner.clear();
+                break;
+            }
             frame = self.arena.frames[parent.index()].0;
             inner.sort_unstable();
             outer.clear();
@@ -50,6 +56,9 @@ impl Machine<'_> {
         into: &mut Vec<(NodeId, Cost)>,
     ) {
         let frame = &state.frame;
+        if !self.scratch.fuel.burn(self.pricing_moves(state)) {
+            return;
+        }
         if state.phase == Phase::String && state.string.is_key {
             for index in state.string.cursors.range() {
                 let cursor = self.arena.cursors[index];
@@ -91,6 +100,30 @@ impl Machine<'_> {
             };
             into.push((alt.serves, cost));
         }
+    }
+
+    /// About what it takes to price each way of reading the current value.
+    fn pricing_moves(&self, state: &State) -> usize {
+        let ways = match state.phase {
+            Phase::Number(prefix) => {
+                let prefix = self.arena.numbers[prefix.index()];
+                MOVES_PER_NUMBER
+                    * self
+                        .awaited_numbers(state)
+                        .map(|numbers| numbers.set().weight_from(prefix))
+                        .sum::<usize>()
+            }
+            Phase::String => {
+                let cursors = self.arena.cursors.get(state.string.cursors);
+                let literals = cursors.iter().map(|cursor| match cursor.at {
+                    Position::Literal(range) => range.indexes().len(),
+                    Position::Open { .. } => 4,
+                });
+                (literals.sum::<usize>() + cursors.len() * state.frame.alts.len()) / 4
+            }
+            _ => 0,
+        };
+        ways + 4 * state.frame.alts.len()
     }
 
     /// What is left of the coming or current value, taken as one of `id`.

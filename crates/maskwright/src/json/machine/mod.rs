@@ -71,7 +71,8 @@ impl<'m> Machine<'m> {
     /// Reads bytes, and says whether the text can still be finished. If not, `state` is spoilt.
     #[inline]
     pub(crate) fn advance(&mut self, state: &mut State, bytes: &[u8]) -> bool {
-        bytes.iter().all(|&byte| self.step(state, byte)) && self.is_live(state)
+        bytes.iter().all(|&byte| self.scratch.fuel.burn(state.breadth()) && self.step(state, byte))
+            && self.is_live(state)
     }
 
     /// Whether the text is a whole, valid value.
@@ -153,24 +154,32 @@ impl<'m> Machine<'m> {
     fn step_number(&mut self, state: &mut State, prefix: NumberPrefix, byte: u8) -> bool {
         let Some(prefix) = prefix.push(byte) else { return false };
         state.phase = Phase::Number(NumberId::new(self.arena.numbers.push(prefix)));
-        self.keep_numbers(state, |numbers| numbers.is_live(prefix))
+        self.keep_numbers(state, prefix, |numbers| numbers.is_live(prefix))
     }
 
     /// Takes the number that is being read to be over.
     pub(crate) fn end_number(&mut self, state: &mut State) -> bool {
         let Some(prefix) = self.number_prefix(state) else { return false };
-        self.keep_numbers(state, |numbers| numbers.set().accepts(prefix))
+        self.keep_numbers(state, prefix, |numbers| numbers.set().accepts(prefix))
             && self
                 .end_value(state, |_| Digest::of_number(prefix.value().expect("it was accepted")))
     }
 
-    fn keep_numbers(&mut self, state: &mut State, keep: impl Fn(&NumberLexeme) -> bool) -> bool {
+    fn keep_numbers(
+        &mut self,
+        state: &mut State,
+        prefix: NumberPrefix,
+        keep: impl Fn(&NumberLexeme) -> bool,
+    ) -> bool {
         let automaton = self.automaton;
         let mut last: Option<(NodeId, bool)> = None;
+        let fuel = &mut self.scratch.fuel;
+        let mut keep =
+            |numbers: &NumberLexeme| fuel.burn(numbers.set().weight_from(prefix)) && keep(numbers);
         self.arena.alts.retain(&mut state.frame.alts, |alt| {
             let known = last.filter(|(node, _)| *node == alt.awaits);
             last.insert(known.unwrap_or_else(|| {
-                (alt.awaits, automaton.node(alt.awaits).numbers.as_deref().is_some_and(&keep))
+                (alt.awaits, automaton.node(alt.awaits).numbers.as_deref().is_some_and(&mut keep))
             }))
             .1
         })
@@ -235,6 +244,12 @@ impl<'m> Machine<'m> {
 impl State {
     pub(crate) fn has_one_alternative(&self) -> bool {
         self.frame.alts.len() == 1
+    }
+
+    /// How many ways of reading the text a byte has to be tried against.
+    #[inline]
+    fn breadth(&self) -> usize {
+        if self.phase == Phase::String { self.string.cursors.len() } else { self.frame.alts.len() }
     }
 
     /// Whether the value is part of a longer text, and no bracket of its own is open.

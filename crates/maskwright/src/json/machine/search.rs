@@ -174,8 +174,12 @@ impl Machine<'_> {
                     let alt = alts.clone().next()?;
                     let numbers =
                         self.automaton.node(self.arena.alts[alt].awaits).numbers.as_ref()?;
-                    self.scratch.fuel.burn(8 + numbers.set().len());
+                    self.scratch.fuel.burn(8 + numbers.set().weight());
                     *last = numbers.set().next_completion(self.number_prefix(&next)?, *last);
+                    // Rounding to `f64` takes longer the greater the exponent.
+                    self.scratch
+                        .fuel
+                        .burn(last.map_or(0, |value| value.exponent().unsigned_abs() as usize));
                     alts.start += usize::from(last.is_none());
                     next.frame.alts = Span::only(alt);
                     last.is_some_and(|value| {

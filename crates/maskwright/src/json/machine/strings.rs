@@ -37,6 +37,9 @@ impl<'m> Machine<'m> {
         let start = cursors.len();
         for &(node, alt) in &self.scratch.nodes {
             let node = self.automaton.node(node);
+            if !self.scratch.fuel.burn(node.strings.len()) {
+                return false;
+            }
             if node.literals.len() > 0 {
                 cursors.push(Cursor { alt, at: Position::Literal(node.literals.all()) });
             }
@@ -218,7 +221,9 @@ impl<'m> Machine<'m> {
                 continue;
             }
             for choice in keys.choices(slot) {
-                self.scratch.fuel.burn(progress.len());
+                if !self.scratch.fuel.burn(progress.len()) {
+                    return false;
+                }
                 let words = &mut self.arena.words;
                 let copy = words.copy(progress);
                 if keys.write(

@@ -5,12 +5,7 @@ use std::ops::Range;
 use jiter::{Jiter, JiterError, JiterErrorType, JsonErrorType, Peek};
 
 use crate::error::{CompileError, CompileErrorKind, Location};
-
-/// The most arrays and objects that may enclose a value.
-pub(super) const MAX_NESTING: usize = 512;
-
-/// The longest text, which keeps every offset within `u32`.
-const MAX_BYTES: usize = 1 << 28;
+use crate::limits::{Limit, Limits};
 
 pub(super) struct Document {
     /// The URI it was supplied under; `None` for the schema itself.
@@ -60,12 +55,14 @@ impl Span {
 }
 
 impl Document {
-    pub(super) fn parse(json: &str, uri: Option<&str>) -> Result<Self, CompileError> {
+    /// The text must be within `limits.input_bytes`.
+    pub(super) fn parse(
+        json: &str,
+        uri: Option<&str>,
+        limits: &Limits,
+    ) -> Result<Self, CompileError> {
         let json = json.strip_prefix('\u{feff}').unwrap_or(json);
-        if json.len() > MAX_BYTES {
-            let kind = CompileErrorKind::LimitExceeded { what: "bytes of JSON", limit: MAX_BYTES };
-            return Err(CompileError::new(position(json, 0, uri), kind));
-        }
+
         let mut parser = Parser {
             json: Jiter::new(json.as_bytes()),
             document: Self {
@@ -75,10 +72,13 @@ impl Document {
             },
             open: Vec::with_capacity(32),
             order: Vec::with_capacity(32),
+            max_depth: limits.nesting,
         };
         match parser.root() {
             Ok(()) => Ok(parser.document),
-            Err(error) => Err(CompileError::new(position(json, error.index, uri), reason(&error))),
+            Err(error) => {
+                Err(CompileError::new(position(json, error.index, uri), reason(&error, limits)))
+            }
         }
     }
 
@@ -128,6 +128,7 @@ struct Parser<'j> {
     open: Vec<Entry>,
     /// Scratch for sorting one object's keys.
     order: Vec<u32>,
+    max_depth: usize,
 }
 
 impl Parser<'_> {
@@ -141,7 +142,7 @@ impl Parser<'_> {
     /// Reads one value onto `open`.
     fn value(&mut self, key: Span, peek: Peek, depth: usize) -> Result<(), JiterError> {
         let (kind, content) = match peek {
-            Peek::Array | Peek::Object if depth == MAX_NESTING => {
+            Peek::Array | Peek::Object if depth == self.max_depth => {
                 let error_type = JiterErrorType::JsonError(JsonErrorType::RecursionLimitExceeded);
                 return Err(JiterError { error_type, index: self.json.current_index() });
             }
@@ -232,10 +233,10 @@ fn position(json: &str, offset: usize, uri: Option<&str>) -> Location {
     }
 }
 
-fn reason(error: &JiterError) -> CompileErrorKind {
+fn reason(error: &JiterError, limits: &Limits) -> CompileErrorKind {
     match &error.error_type {
         JiterErrorType::JsonError(JsonErrorType::RecursionLimitExceeded) => {
-            CompileErrorKind::LimitExceeded { what: "levels of JSON nesting", limit: MAX_NESTING }
+            limits.exceeded(Limit::Nesting).into()
         }
         other => CompileErrorKind::MalformedJson { reason: other.to_string() },
     }

@@ -10,10 +10,15 @@ use referencing::meta;
 use super::document::Document;
 use super::node::Node;
 use crate::error::CompileError;
+use crate::limits::{Allowance, Limits};
+
+const WORK_PER_VALUE: usize = 8;
+const WORK_PER_URI: usize = 100;
 
 /// Does no work until it is asked for a document, and parses only that one.
 pub(super) struct Library<'a> {
     resources: &'a BTreeMap<String, String>,
+    pub(super) allowance: &'a Allowance,
     by_uri: OnceCell<HashMap<String, Supplied>>,
 }
 
@@ -24,13 +29,21 @@ struct Supplied {
 }
 
 impl<'a> Library<'a> {
-    pub(super) fn new(resources: &'a BTreeMap<String, String>) -> Self {
-        Self { resources, by_uri: OnceCell::new() }
+    pub(super) fn new(resources: &'a BTreeMap<String, String>, allowance: &'a Allowance) -> Self {
+        Self { resources, allowance, by_uri: OnceCell::new() }
+    }
+
+    pub(super) fn parse(&self, json: &str, uri: Option<&str>) -> Result<Document, CompileError> {
+        let document = Document::parse(json, uri, &self.allowance.limits)?;
+        Node::root(&document)
+            .spend(json.len() / 2 + WORK_PER_VALUE * document.entries.len(), self.allowance)?;
+        Ok(document)
     }
 
     /// The root of the document with this [`absolute`] URI.
     pub(super) fn get(&self, uri: &str) -> Result<Option<Node<'_>>, CompileError> {
         let by_uri = self.by_uri.get_or_init(|| {
+            self.allowance.charge(WORK_PER_URI * self.resources.len());
             let resources = self.resources.keys().filter_map(|name| {
                 let supplied = Supplied { name: name.clone(), document: OnceCell::new() };
                 Some((absolute(name)?.into_string(), supplied))
@@ -40,7 +53,7 @@ impl<'a> Library<'a> {
         let Some(Supplied { name, document }) = by_uri.get(uri) else {
             return Ok(meta_schema(uri).map(Node::root));
         };
-        let document = document.get_or_init(|| Document::parse(&self.resources[name], Some(name)));
+        let document = document.get_or_init(|| self.parse(&self.resources[name], Some(name)));
         Ok(Some(Node::root(document.as_ref().map_err(Clone::clone)?)))
     }
 }
@@ -89,6 +102,7 @@ fn meta_schema(uri: &str) -> Option<&'static Document> {
     Some(DOCUMENTS[index].get_or_init(|| {
         let (_, value) = META_SCHEMAS[index];
         let uri = value.get("$id").or(value.get("id")).and_then(|id| id.as_str());
-        Document::parse(&value.to_string(), uri).expect("serialized JSON parses")
+        Document::parse(&value.to_string(), uri, &Limits::default())
+            .expect("serialized JSON parses")
     }))
 }

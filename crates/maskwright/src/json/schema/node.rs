@@ -5,6 +5,7 @@ use std::ptr;
 
 use super::document::{Document, Entry, Kind};
 use crate::error::{CompileError, CompileErrorKind, Location};
+use crate::limits::Allowance;
 use crate::number::Decimal;
 
 /// Nodes are equal when they are the same place, not when their values are.
@@ -85,6 +86,11 @@ impl<'a> Node<'a> {
 
     pub(super) fn invalid(self, expected: &'static str) -> CompileError {
         self.error(CompileErrorKind::InvalidSchema { expected })
+    }
+
+    /// Charges work that this value is to blame for.
+    pub(super) fn spend(self, steps: usize, allowance: &Allowance) -> Result<(), CompileError> {
+        allowance.spend(steps).map_err(|error| self.error(error.into()))
     }
 
     pub(super) fn over_limit(self, what: &'static str, limit: usize) -> CompileError {

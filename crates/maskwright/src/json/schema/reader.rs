@@ -14,12 +14,13 @@ use super::rules::Schema;
 use super::table::{Rules, Table};
 use crate::error::CompileError;
 use crate::json::options::SchemaOptions;
+use crate::limits::Allowance;
 
 /// Subschemas deeper than this, references included, wait their turn instead of using the stack.
 const MAX_RECURSION: usize = 64;
 
-/// The most keywords and members of keywords that may be read. Dynamic scopes read some again.
-const MAX_VALUES: usize = 2_000_000;
+const WORK_PER_KEYWORD: usize = 40;
+const WORK_PER_MEMBER: usize = 20;
 
 /// A subschema as one path reaches it.
 #[derive(Clone, Copy)]
@@ -47,7 +48,7 @@ pub(super) struct Reader<'a> {
     schemas: HashMap<SiteKey<'a>, Option<Schema>>,
     postponed: Vec<Site<'a>>,
     depth: usize,
-    values_read: usize,
+    pub(super) allowance: &'a Allowance,
 }
 
 pub(super) fn read<'a>(
@@ -58,7 +59,7 @@ pub(super) fn read<'a>(
     let mut resolver = Resolver::new(library);
     let place = resolver.open(root, Dialect::of(Draft::Unstated))?;
     let mut scopes = Scopes::default();
-    let mut values_read = 0;
+
     let expected_subschemas = 8 + root.document().entries.len() / 3;
     loop {
         let mut reader = Reader {
@@ -70,7 +71,7 @@ pub(super) fn read<'a>(
             schemas: HashMap::with_capacity(expected_subschemas),
             postponed: Vec::new(),
             depth: 0,
-            values_read,
+            allowance: library.allowance,
         };
         let site = reader.site(ScopeId::EMPTY, place)?;
         let schema = reader.schema(site, root)?;
@@ -81,7 +82,7 @@ pub(super) fn read<'a>(
             reader.rewrite_unevaluated()?;
             return reader.table.finish(schema);
         }
-        Reader { resolver, values_read, .. } = reader;
+        resolver = reader.resolver;
         scopes = reader.scopes.restarted();
     }
 }
@@ -144,13 +145,13 @@ impl<'a> Reader<'a> {
         place.map(|place| self.site(from.scope, place)).transpose()
     }
 
-    /// Counts a keyword against the limit on reading.
-    pub(super) fn count(&mut self, keyword: Node<'a>) -> Result<(), CompileError> {
-        self.values_read += 1 + keyword.children().len();
-        if self.values_read > MAX_VALUES {
-            return Err(keyword.over_limit("keywords and members", MAX_VALUES));
-        }
-        Ok(())
+    /// Charges for reading a keyword. Dynamic scopes read some more than once.
+    pub(super) fn count(&self, keyword: Node<'a>) -> Result<(), CompileError> {
+        let text = keyword.as_str().map_or(0, str::len);
+        keyword.spend(
+            WORK_PER_KEYWORD + text + WORK_PER_MEMBER * keyword.children().len(),
+            self.allowance,
+        )
     }
 
     fn site(&mut self, outer: ScopeId, place: Place<'a>) -> Result<Site<'a>, CompileError> {

@@ -9,6 +9,7 @@ use super::reader;
 use super::table::Rules;
 use crate::error::CompileError;
 use crate::json::options::SchemaOptions;
+use crate::limits::Allowance;
 
 /// Enough to look a schema up in the cache, and to read it if it is not there.
 pub(crate) struct Source<'a> {
@@ -18,9 +19,13 @@ pub(crate) struct Source<'a> {
 }
 
 impl<'a> Source<'a> {
-    pub(crate) fn parse(text: &'a str, options: &'a SchemaOptions) -> Result<Self, CompileError> {
-        let document = Document::parse(text, None)?;
-        Ok(Self { document, options, library: Library::new(&options.resources) })
+    pub(crate) fn parse(
+        text: &'a str,
+        options: &'a SchemaOptions,
+        allowance: &'a Allowance,
+    ) -> Result<Self, CompileError> {
+        let library = Library::new(&options.resources, allowance);
+        Ok(Self { document: library.parse(text, None)?, options, library })
     }
 
     /// A hash of the schema and every option. The order of keys changes it, while whitespace and

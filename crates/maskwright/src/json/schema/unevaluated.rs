@@ -23,8 +23,8 @@ const MAX_CASES: usize = 1024;
 /// How deep the applicators and references that one keyword looks through may nest.
 const MAX_DEPTH: usize = 64;
 
-/// The most names and conditions that the cases of all of a schema's keywords may go through.
-const MAX_WORK: usize = 2_000_000;
+/// The compile work of going through one name or condition.
+const WORK_PER_PART: usize = 12;
 
 /// Some of an object's properties, or of an array's items.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -86,10 +86,9 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn rewrite_unevaluated(&mut self) -> Result<(), CompileError> {
-        let mut work = 0;
         for (keyword, site, placeholder) in mem::take(&mut self.unevaluated) {
             let known = HashMap::default();
-            let mut rewriter = Rewriter { reader: self, keyword, known, depth: 0, work: &mut work };
+            let mut rewriter = Rewriter { reader: self, keyword, known, depth: 0 };
             let schema = rewriter.rewrite(site)?;
             self.table.fill(placeholder, schema);
         }
@@ -103,7 +102,6 @@ struct Rewriter<'r, 'a> {
     /// `None` while a subschema's cases are being found.
     known: HashMap<SiteKey<'a>, Option<Cases<'a>>>,
     depth: usize,
-    work: &'r mut usize,
 }
 
 impl<'a> Rewriter<'_, 'a> {
@@ -336,12 +334,8 @@ impl<'a> Rewriter<'_, 'a> {
         Ok(product)
     }
 
-    fn spend(&mut self, work: usize) -> Result<(), CompileError> {
-        *self.work = self.work.saturating_add(work);
-        if *self.work > MAX_WORK {
-            return Err(self.keyword.over_limit("steps to find what is evaluated", MAX_WORK));
-        }
-        Ok(())
+    fn spend(&self, parts: usize) -> Result<(), CompileError> {
+        self.keyword.spend(parts.saturating_mul(WORK_PER_PART), self.reader.allowance)
     }
 
     fn is_for_properties(&self) -> bool {

@@ -11,6 +11,7 @@ use crate::json::schema::rules::{Rule, Schema};
 use crate::util::counts::Counts;
 
 const MAX_CLAUSES_PER_RULE: usize = 64;
+const MAX_CLAIMS: usize = 4_096;
 const MAX_DEPTH: usize = 8;
 
 /// An object satisfies these if each has a true claim.
@@ -79,12 +80,18 @@ impl<'a> Normalizer<'a> {
             Rule::Scalars(_) => constant(false),
             _ => constant(true),
         };
-        (clauses.len() <= MAX_CLAUSES_PER_RULE).then_some(clauses)
+        let claims = clauses.iter().map(Vec::len).sum::<usize>();
+        (self.charge(clauses.len() + claims / 4)
+            && clauses.len() <= MAX_CLAUSES_PER_RULE
+            && claims <= MAX_CLAIMS)
+            .then_some(clauses)
     }
 }
 
 fn either<'a>(left: &Clauses<'a>, right: &Clauses<'a>) -> Option<Clauses<'a>> {
     let pairs =
         left.iter().flat_map(|left| right.iter().map(move |right| [&left[..], right].concat()));
-    (left.len() * right.len() <= MAX_CLAUSES_PER_RULE).then(|| pairs.collect())
+    let claims = left.iter().chain(right).map(Vec::len).sum::<usize>();
+    (left.len() * right.len() <= MAX_CLAUSES_PER_RULE && claims <= MAX_CLAIMS)
+        .then(|| pairs.collect())
 }

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use super::normalizer::{Normalizer, Result};
 use super::object::{Claim, ObjectShape};
 use super::terms::TermId;
-use super::{Shapes, StringSet};
+use super::{Shapes, StringSet, text_steps};
 use crate::json::schema::rules::{ObjectRule, Rule, RuleId, Schema};
 
 /// Up to this many names are searched in place.
@@ -41,6 +41,7 @@ impl<'a> Normalizer<'a> {
     }
 
     fn mention(&mut self, id: RuleId, name: &str) -> Mention {
+        self.lexicon.allowance.charge(text_steps(name));
         let ObjectRule { properties, required, .. } = self.object_rule(id);
         if properties.len().max(required.len()) <= MAX_UNINDEXED {
             let schema = properties.iter().find(|(own, _)| *own == name).map(|&(_, schema)| schema);
@@ -56,6 +57,7 @@ impl<'a> Normalizer<'a> {
     }
 
     pub(super) fn requires(&mut self, shape: &ObjectShape<'a>, name: &str) -> bool {
+        self.charge(shape.facts.len() / 8);
         shape.facts.iter().any(|fact| fact.required && fact.name == name)
             || shape.rules.iter().any(|&id| self.mention(id, name).1)
     }
@@ -133,7 +135,9 @@ impl<'a> Normalizer<'a> {
                     let keys = self.narrow(&keys, names)?.strings;
                     self.key_sets.insert(names, keys);
                 }
-                Ok(self.key_sets[&names].as_ref().is_some_and(|keys| keys.contains(name)))
+                let Some(keys) = &self.key_sets[&names] else { return Ok(false) };
+                self.spend(keys.steps_to_find(name), names.rule)?;
+                Ok(keys.contains(name))
             }
         }
     }

@@ -27,6 +27,9 @@ pub(crate) use terms::TermId;
 
 use crate::number::NumberSet;
 
+/// Numbers are exact decimals, and cost more to visit than the other parts of a shape.
+const STEPS_PER_NUMBER: usize = 5;
+
 /// A set of JSON values, by type. The items and properties of containers are left as terms,
 /// which is what lets recursion end.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -61,9 +64,9 @@ impl<'a> Shapes<'a> {
     }
 
     /// What it costs to visit every part.
-    fn weight(&self) -> usize {
-        let numbers = self.numbers.as_ref().map_or(0, |set| set.len());
-        self.container_count() + numbers + self.strings.as_ref().map_or(0, |set| set.len())
+    pub(crate) fn weight(&self) -> usize {
+        let numbers = self.numbers.as_ref().map_or(0, |set| STEPS_PER_NUMBER * set.weight());
+        self.container_count() + numbers + self.strings.as_ref().map_or(0, |set| set.weight())
     }
 
     /// The same values, in parts that have at most one array shape and one object shape each.
@@ -103,6 +106,11 @@ impl<'a> Shapes<'a> {
             objects: reunite_containers(&self.objects, parts.iter().flat_map(|part| &part.objects)),
         }
     }
+}
+
+/// The steps that it takes to hash, compare or match a text.
+pub(crate) fn text_steps(text: &str) -> usize {
+    1 + text.len() / 8
 }
 
 fn reunite_sets<T: Eq>(

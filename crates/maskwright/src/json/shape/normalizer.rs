@@ -13,8 +13,8 @@ use crate::json::schema::rules::{Rule, RuleId, Schema};
 use crate::lexeme::Lexicon;
 use crate::regular::Language;
 
-/// Steps of about 50 ns that one schema may take.
-const MAX_WORK: usize = 10_000_000;
+/// The compile work in one of the steps that shapes are counted in.
+const WORK_PER_STEP: usize = 3;
 const MAX_ALTERNATIVES: usize = 20_000;
 /// A few alternatives are quicker to run than clauses, so clauses wait until there are this many.
 const MIN_SHAPES_FOR_CLAUSES: usize = 8;
@@ -36,7 +36,6 @@ pub(crate) struct Normalizer<'a> {
     /// By term.
     expansions: Vec<Expansion<'a>>,
     any: Rc<Shapes<'a>>,
-    work: usize,
     depth: usize,
 }
 
@@ -60,7 +59,7 @@ impl<'a> Normalizer<'a> {
             key_sets: HashMap::default(),
             expansions: vec![Expansion::Done(any.clone()), Expansion::Done(Rc::default())],
             any,
-            work: 0,
+
             depth: 0,
         }
     }
@@ -84,9 +83,14 @@ impl<'a> Normalizer<'a> {
     }
 
     /// Counts work, and refuses the schema once there has been too much.
-    pub(crate) fn spend(&mut self, steps: usize, at: RuleId) -> Result<()> {
-        self.work = self.work.saturating_add(steps);
-        self.within_limit(self.work, MAX_WORK, "steps of compile work", at)
+    pub(crate) fn spend(&self, steps: usize, at: RuleId) -> Result<()> {
+        let work = steps.saturating_mul(WORK_PER_STEP);
+        self.lexicon.allowance.spend(work).map_err(|error| self.error(at, error))
+    }
+
+    /// Counts work that the next [`Self::spend`] will answer for, and says whether to go on.
+    pub(crate) fn charge(&self, steps: usize) -> bool {
+        self.lexicon.allowance.spend(steps.saturating_mul(WORK_PER_STEP)).is_ok()
     }
 
     pub(crate) fn root_rule(&self) -> RuleId {
@@ -99,7 +103,7 @@ impl<'a> Normalizer<'a> {
     }
 
     pub(crate) fn and(&mut self, term: TermId, schema: Schema) -> TermId {
-        self.work += self.terms.steps(term).count() / 8;
+        self.charge(self.terms.steps(term).count() / 8);
         let schema = self.dealias(schema);
         self.terms.and(term, schema)
     }
@@ -110,7 +114,7 @@ impl<'a> Normalizer<'a> {
             && let [only] = members[..]
         {
             schema = only.negated_if(schema.negated);
-            self.work += 1;
+            self.charge(1);
         }
         schema
     }
@@ -156,6 +160,7 @@ impl<'a> Normalizer<'a> {
             return Ok(true);
         }
         let Some(shapes) = self.probe(term)? else { return Ok(false) };
+        self.spend(shapes.weight() / 8, schema.rule)?;
         Ok(self.probe(narrower)?.is_some_and(|narrower| narrower == shapes))
     }
 
@@ -165,6 +170,7 @@ impl<'a> Normalizer<'a> {
         if *within == *self.any {
             let term = self.terms.and(TermId::ANYTHING, schema);
             if let Some(shapes) = self.probe(term)? {
+                self.spend(1 + shapes.container_count() / 4, schema.rule)?;
                 return Ok(Shapes::clone(&shapes));
             }
         }
@@ -175,7 +181,7 @@ impl<'a> Normalizer<'a> {
         if within.is_empty() {
             return Ok(Shapes::default());
         }
-        self.spend(2 + within.container_count(), schema.rule)?;
+        self.spend(6 + within.container_count(), schema.rule)?;
         self.depth += 1;
         self.within_limit(self.depth, MAX_DEPTH, "schemas nested around one value", schema.rule)?;
         let shapes = match self.rules.get(schema.rule) {

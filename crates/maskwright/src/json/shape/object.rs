@@ -110,6 +110,7 @@ impl<'a> Normalizer<'a> {
         rule: &'a ObjectRule<'a>,
     ) -> Result<Option<ObjectShape<'a>>> {
         let Some(mut fitted) = shape.with_size(rule.size) else { return Ok(None) };
+        self.spend(rule.dependencies.len() * 2, id)?;
         fitted.rules.push(id);
         fitted.clauses.extend(rule.dependencies.iter().map(|&(key, other)| Clause {
             claims: [Claim::Absent(key), Claim::Present(other, Schema::ANYTHING)].into(),
@@ -119,6 +120,7 @@ impl<'a> Normalizer<'a> {
             return Ok(Some(fitted));
         }
         // Pruning now keeps later unions from multiplying shapes that are already empty.
+        self.spend(rule.properties.len() / 4, id)?;
         let mut at_risk = rule.required.clone();
         if rule.additional == Schema::ANYTHING {
             at_risk.extend(
@@ -183,7 +185,8 @@ impl<'a> Normalizer<'a> {
         mut shape: ObjectShape<'a>,
         clause: &Clause<'a>,
     ) -> Result<Option<ObjectShape<'a>>> {
-        self.spend(clause.claims.len() + shape.clauses.len() / 4, clause.origin)?;
+        let size = shape.clauses.len() + shape.facts.len() + shape.rules.len();
+        self.spend(clause.claims.len() + size / 4, clause.origin)?;
         let absent: foldhash::HashSet<_> = (clause.claims.iter())
             .filter_map(|claim| if let Claim::Absent(name) = claim { Some(*name) } else { None })
             .collect();
@@ -256,6 +259,7 @@ impl<'a> Normalizer<'a> {
             }
             Claim::Matching { value: schema, .. } | Claim::Additional { value: schema, .. } => {
                 for name in self.required_keys(shape) {
+                    self.spend(1, schema.rule)?;
                     if self.concerns(claim, Key::Named(name))? {
                         let value = self.value_of(shape, Key::Named(name))?;
                         if self.implies(value, schema)? {

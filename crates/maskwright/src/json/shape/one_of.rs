@@ -82,6 +82,7 @@ impl<'a> Normalizer<'a> {
         }
         let sharing = own.iter().flat_map(|&tag| &tags.by_tag[&rounded(tag)]);
         let mut rivals: Vec<_> = sharing.chain(&tags.untagged).copied().collect();
+        self.charge(rivals.len() / 2);
         rivals.sort_unstable();
         rivals.dedup();
         Some(rivals)
@@ -125,12 +126,12 @@ impl<'a> Normalizer<'a> {
     fn listed(&self, schema: Schema, key: Option<&str>) -> Option<&'a [Scalar<'a>]> {
         let lists = self.conjuncts(schema).into_iter().filter_map(|rule| match (rule, key) {
             (Rule::Scalars(scalars), None) => Some(&scalars[..]),
-            (Rule::Object(object), Some(key)) => {
+            (Rule::Object(object), Some(key)) if self.charge(object.properties.len() / 16) => {
                 self.listed(object.properties.iter().find(|(name, _)| *name == key)?.1, None)
             }
             _ => None,
         });
-        lists.min_by_key(|scalars| scalars.len())
+        lists.min_by_key(|scalars| scalars.len()).filter(|scalars| self.charge(3 * scalars.len()))
     }
 
     /// Some of the rules that hold whenever the schema does.

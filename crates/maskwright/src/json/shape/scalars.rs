@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use super::Shapes;
 use super::normalizer::{Normalizer, Result};
+use super::{STEPS_PER_NUMBER, Shapes, text_steps};
 use crate::json::schema::rules::{Rule, RuleId, Scalar, Schema, Types};
 use crate::number::{Decimal, NumberRange, NumberSet};
 use crate::regular::{Dfa, Language};
@@ -46,20 +46,24 @@ impl<'a> Normalizer<'a> {
             (Rule::Format(format), false) => format.valid().to_vec(),
             (Rule::Format(format), true) => format.invalid().to_vec(),
             (Rule::Pattern(source), false) => vec![self.pattern(schema.rule, source)?.clone()],
-            (Rule::Pattern(source), true) => self.pattern(schema.rule, source)?.complement(),
+            (Rule::Pattern(source), true) => {
+                let language = self.pattern(schema.rule, source)?.clone();
+                language.complement_with(self.lexicon.complement(&language.dfa).dfa)
+            }
             _ => unreachable!("the other rules are not about strings"),
         };
+        self.spend((2 + strings.weight()) * languages.len(), schema.rule)?;
         let kept = strings
             .within(&languages, self.lexicon)
             .map_err(|error| self.error(schema.rule, error))?;
-        self.spend(strings.len() * languages.len() + 4 * kept.state_count(), schema.rule)?;
+
         Ok(Shapes { strings: (!kept.is_empty()).then(|| Rc::new(kept)), ..within.beside(schema) })
     }
 
     fn pattern(&mut self, id: RuleId, source: &str) -> Result<&Language> {
         if !self.patterns.contains_key(&id) {
             let language = self.lexicon.pattern(source).map_err(|kind| self.error(id, kind))?;
-            self.spend(16 * language.dfa.state_count(), id)?;
+            self.spend(text_steps(source), id)?;
             self.patterns.insert(id, language);
         }
         Ok(&self.patterns[&id])
@@ -81,16 +85,21 @@ impl<'a> Normalizer<'a> {
                 Scalar::String(text) => texts.push(text),
             }
         }
+        let to_find = |text| within.strings.as_ref().map_or(1, |set| set.steps_to_find(text));
+        let rivals = within
+            .numbers
+            .as_ref()
+            .map_or(0, |set| if schema.negated { set.weight() } else { set.range_weight() });
+        self.spend(
+            texts.iter().copied().map(to_find).sum::<usize>()
+                + STEPS_PER_NUMBER * numbers.len() * (3 + rivals),
+            schema.rule,
+        )?;
         numbers.sort_unstable();
         texts.sort_unstable();
         texts.dedup();
         let negated = schema.negated;
-        if negated {
-            self.spend(
-                numbers.len() * within.numbers.as_ref().map_or(0, |set| set.len()),
-                schema.rule,
-            )?;
-        }
+
         let strings = within
             .strings
             .as_ref()

@@ -1,5 +1,6 @@
 //! Sets of strings.
 
+use super::text_steps;
 use crate::lexeme::Lexicon;
 use crate::regular::{Dfa, Language, TooLarge};
 use crate::util::counts::Counts;
@@ -27,11 +28,18 @@ impl<'a> StringSet<'a> {
     }
 
     pub(super) fn is_empty(&self) -> bool {
-        self.len() == 0
+        self.literals.is_empty() && self.pieces.is_empty()
     }
 
-    pub(super) fn len(&self) -> usize {
-        self.literals.len() + self.pieces.iter().map(|piece| 1 + piece.except.len()).sum::<usize>()
+    /// What it costs to visit every part.
+    pub(super) fn weight(&self) -> usize {
+        let texts = self.pieces.iter().flat_map(|piece| &piece.except).chain(&self.literals);
+        self.pieces.len() + texts.map(|text| text_steps(text)).sum::<usize>()
+    }
+
+    /// What [`Self::contains`] costs.
+    pub(super) fn steps_to_find(&self, text: &str) -> usize {
+        text_steps(text) * self.pieces.len().max(1)
     }
 
     pub(super) fn union<'s>(sets: impl Iterator<Item = &'s Self>) -> Self
@@ -102,14 +110,8 @@ impl<'a> StringSet<'a> {
             if except.is_empty() {
                 return Ok(language.clone());
             }
-            let others = Dfa::from_literals(except.iter().copied())?.complement();
-            lexicon.intersect(language, &Language { dfa: others.into(), length: Counts::ANY })
+            lexicon.intersect(language, &lexicon.excluding(except)?)
         };
         lexicon.unite(self.pieces.iter().map(language).collect::<Result<_, _>>()?)
-    }
-
-    /// How many automaton states [`Self::within`] may have to visit for each of another's.
-    pub(super) fn state_count(&self) -> usize {
-        self.pieces.iter().map(|piece| piece.language.dfa.state_count()).sum()
     }
 }

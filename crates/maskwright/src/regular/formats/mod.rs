@@ -12,6 +12,7 @@ mod uris;
 
 use std::sync::OnceLock;
 
+use super::budget::Budget;
 use super::language::Language;
 use crate::util::counts::Counts;
 
@@ -91,7 +92,7 @@ impl Definition {
 }
 
 fn compile(pattern: &str, length: Counts) -> Language {
-    let language = Language::from_pattern(&format!("^(?:{pattern})$"));
+    let language = Language::from_pattern(&format!("^(?:{pattern})$"), &Budget::default());
     let language = language.expect("the formats' patterns are fixed, and each is tested");
     Language { length: language.length.intersect(length), ..language }
 }

@@ -1,5 +1,6 @@
 use std::net::{Ipv4Addr, Ipv6Addr};
 
+use crate::regular::Budget;
 use crate::regular::{Format, Language};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -81,7 +82,10 @@ fn every_format_sorts_its_examples() {
         }
         let format = Format::from_name(format).unwrap();
         for (valid, invalid) in format.valid().iter().zip(format.invalid().iter().cycle()) {
-            assert!(valid.dfa.intersect(&invalid.dfa).unwrap().is_empty(), "{format:?}");
+            assert!(
+                valid.dfa.intersect(&invalid.dfa, &Budget::default()).unwrap().is_empty(),
+                "{format:?}"
+            );
         }
     }
 }
@@ -112,7 +116,7 @@ fn dates_follow_the_gregorian_calendar() {
         assert_eq!(dates.contains(&format!("{year:04}-02-29")), is_leap, "{year}");
         days += 365 + u32::from(is_leap);
     }
-    assert_eq!(dates.dfa.count(dates.length, u32::MAX), days);
+    assert_eq!(dates.dfa.count(dates.length, u32::MAX, &Budget::default()), days);
 }
 
 #[test]

@@ -1,5 +1,6 @@
 use super::language;
-use crate::regular::{Dfa, TooLarge};
+use crate::regular::Budget;
+use crate::regular::Dfa;
 use crate::util::counts::Counts;
 
 #[test]
@@ -20,7 +21,7 @@ fn the_empty_and_the_full_language_are_recognized() {
     let (none, all) = (language("(?=a)b").dfa, language(r"^[\s\S]*$").dfa);
     assert!(none.is_empty() && none.start().is_none() && none.complement().is_any());
     assert!(all.is_any() && all.complement().is_empty());
-    assert!(all.intersect(&none).unwrap().is_empty());
+    assert!(all.intersect(&none, &Budget::default()).unwrap().is_empty());
     assert!(!language("^$").dfa.is_any() && !language("^.*$").dfa.is_any());
 }
 
@@ -52,12 +53,16 @@ fn long_members_are_counted_without_visiting_every_length() {
     ];
     for (pattern, length, count) in cases {
         let dfa = language(pattern).dfa;
-        assert_eq!(dfa.count(length, BILLION), count, "{pattern} {length:?}");
-        assert_eq!(dfa.members(length, 100), (count == 0).then(Vec::new), "{pattern} {length:?}");
+        assert_eq!(dfa.count(length, BILLION, &Budget::default()), count, "{pattern} {length:?}");
+        assert_eq!(
+            dfa.members(length, 100, &Budget::default()),
+            (count == 0).then(Vec::new),
+            "{pattern} {length:?}"
+        );
     }
 }
 
 #[test]
 fn a_huge_least_length_is_refused() {
-    assert_eq!(Dfa::any().with_length(Counts::at_least(u32::MAX)).err(), Some(TooLarge));
+    assert!(Dfa::any().with_length(Counts::at_least(u32::MAX), &Budget::default()).is_err());
 }

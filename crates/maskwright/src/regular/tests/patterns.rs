@@ -1,5 +1,6 @@
 use super::language;
 use crate::error::CompileErrorKind;
+use crate::regular::Budget;
 use crate::regular::Language;
 use crate::util::counts::Counts;
 
@@ -84,7 +85,7 @@ fn faults_are_located() {
         ("(?#note)", 0),
     ];
     for (pattern, expected) in cases {
-        match Language::from_pattern(pattern) {
+        match Language::from_pattern(pattern, &Budget::default()) {
             Err(CompileErrorKind::InvalidPattern { offset, .. }) => {
                 assert_eq!(offset, expected, "{pattern}");
             }
@@ -98,7 +99,7 @@ fn what_cannot_be_enforced_is_named() {
     for (pattern, name) in
         [(r"(a)\1", "back-references"), (r"(?<n>a)\k<n>", "back-references"), ("(?i)a", "flags")]
     {
-        let error = Language::from_pattern(pattern).unwrap_err();
+        let error = Language::from_pattern(pattern, &Budget::default()).unwrap_err();
         assert!(matches!(error, CompileErrorKind::Unsupported { keyword: "pattern", .. }));
         assert!(error.to_string().contains(name), "{error}");
     }
@@ -113,7 +114,7 @@ fn explosive_patterns_are_refused() {
         "(?=a)".repeat(100_000),
     ];
     for pattern in patterns {
-        let result = Language::from_pattern(&pattern);
+        let result = Language::from_pattern(&pattern, &Budget::default());
         assert!(matches!(result, Err(CompileErrorKind::LimitExceeded { .. })), "{pattern:.30}");
     }
 }

@@ -2,13 +2,16 @@
 
 use crate::cfg::notation;
 use crate::cfg::syntax::{Expr, Syntax};
-use crate::lexeme::{Alphabet, Lexicon};
+use crate::lexeme::{Alphabet, LexemeCaches, Lexicon};
 use crate::{SchemaOptions, Vocabulary};
 
 /// The start rule, with `L` for an automaton and `R` for a rule.
 fn outline(grammar: &str) -> String {
     let vocabulary = Vocabulary::bytes();
-    let lexicon = Lexicon::new(Alphabet::new(vocabulary.single_bytes(&[])), 0);
+    let lexicon = Lexicon::new(
+        LexemeCaches::new(Alphabet::new(vocabulary.single_bytes(&[])), 0).into(),
+        Default::default(),
+    );
     let mut syntax = Syntax::new(&vocabulary, &lexicon, &|_, _| unreachable!("there is no %json"));
     let start = match grammar.starts_with("root") {
         true => notation::gbnf(&mut syntax, grammar),

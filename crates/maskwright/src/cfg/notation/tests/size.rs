@@ -60,7 +60,7 @@ fn costly_text_is_refused() {
             (&r"\d".repeat(5000), "1:8193: over the limit of 4096 Unicode classes"),
             (&r"(?i)[\x00-\x{10FFFF}]".repeat(300), "1:5382: over the limit of 4096 Unicode"),
             (&"a".repeat(2 << 20), "1:1: over the limit of 1048576 bytes"),
-            (&"a".repeat(9 << 20), "1:1: over the limit of 8388608 bytes"),
+            (&"a".repeat(9 << 20), "at the root: over the limit of 8388608 bytes"),
             (r"[ab]*a[ab]{40}\b", "1:1: over the limit of 8388608 steps"),
         ],
     );

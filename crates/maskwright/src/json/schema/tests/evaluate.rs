@@ -7,7 +7,11 @@ use crate::json::schema::rules::{ArrayRule, ObjectRule, Rule, Scalar, Schema};
 use crate::number::Decimal;
 
 pub(super) fn accepts(rules: &Rules<'_>, json: &str) -> bool {
-    holds(rules, rules.root(), Node::root(&Document::parse(json, None).unwrap()))
+    holds(
+        rules,
+        rules.root(),
+        Node::root(&Document::parse(json, None, &Default::default()).unwrap()),
+    )
 }
 
 /// Every string has every format here.
@@ -72,7 +76,12 @@ fn object_holds(rules: &Rules<'_>, rule: &ObjectRule<'_>, object: Node<'_>) -> b
         && rule.required.iter().all(|key| has(key))
         && rule.dependencies.iter().all(|(key, other)| !has(key) || has(other))
         && object.children().all(|member| {
-            let key = Document::parse(&serde_json::to_string(member.key()).unwrap(), None).unwrap();
+            let key = Document::parse(
+                &serde_json::to_string(member.key()).unwrap(),
+                None,
+                &Default::default(),
+            )
+            .unwrap();
             let named = |schema| holds(rules, schema, Node::root(&key));
             let declared = rule.properties.iter().filter(|(name, _)| *name == member.key());
             let matched = rule.patterns.iter().filter(|(names, _)| named(*names));

@@ -13,5 +13,5 @@ fn read<T>(
     options: &SchemaOptions,
     inspect: impl FnOnce(&Rules<'_>) -> T,
 ) -> Result<T, CompileError> {
-    Ok(inspect(&Source::parse(schema, options)?.rules()?))
+    Ok(inspect(&Source::parse(schema, options, &Default::default())?.rules()?))
 }

@@ -5,7 +5,7 @@ use std::thread;
 use super::read;
 use crate::error::CompileErrorKind;
 use crate::json::options::SchemaOptions;
-use crate::json::schema::document::MAX_NESTING;
+use crate::limits::Limits;
 
 /// How many rules the schema has, or which limit it is over.
 fn rule_count(schema: String) -> Result<usize, &'static str> {
@@ -38,13 +38,14 @@ fn chain(length: usize, link: &str, last: &str, root_keywords: &str) -> String {
 
 #[test]
 fn nesting_is_read_up_to_the_limit() {
+    let nesting = Limits::default().nesting;
     let items = |depth| nested(r#"{"items":"#, depth, "false", "}");
-    assert!(rule_count(items(MAX_NESTING)).unwrap() > MAX_NESTING);
-    assert_eq!(rule_count(items(MAX_NESTING + 1)), Err("levels of JSON nesting"));
+    assert!(rule_count(items(nesting)).unwrap() > nesting);
+    assert_eq!(rule_count(items(nesting + 1)), Err("levels of JSON nesting (`nesting`)"));
 
-    let constant = format!(r#"{{"const": {}}}"#, nested("[", MAX_NESTING - 3, "0", "]"));
+    let constant = format!(r#"{{"const": {}}}"#, nested("[", nesting - 3, "0", "]"));
     let deepest = chain(62, r#""properties": {"a": {NEXT}}"#, &constant, "");
-    assert!(rule_count(deepest).unwrap() > MAX_NESTING);
+    assert!(rule_count(deepest).unwrap() > nesting);
 }
 
 #[test]

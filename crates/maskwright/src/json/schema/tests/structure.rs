@@ -80,7 +80,9 @@ fn keys_are_declared_in_order_of_appearance_with_conditions_last() {
 #[test]
 fn fingerprints_ignore_formatting_and_nothing_else() {
     let plain = SchemaOptions::default;
-    let fingerprint = |schema, options| Source::parse(schema, &options).unwrap().fingerprint();
+    let fingerprint = |schema, options| {
+        Source::parse(schema, &options, &Default::default()).unwrap().fingerprint()
+    };
     assert_eq!(
         fingerprint(r#"{"a":[1,"/"]}"#, plain()),
         fingerprint("\u{feff} {\n\"\\u0061\" : [ 1, \"\\/\" ] }", plain()),
