@@ -4,6 +4,7 @@ mod tools;
 mod workloads;
 
 use std::hint::black_box;
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
@@ -20,7 +21,10 @@ use crate::workloads::Workload;
 ///
 /// Each repetition sets up a fresh engine, shows it one trivial regex, and then times a constraint
 /// that is new to it: from its text to the first mask, and each step (a mask and a token) of its
-/// texts. Each figure is the best of the repetitions. The `peer` feature adds llguidance.
+/// texts. The first mask and each step count at their best over the repetitions, since they do the
+/// same work in each.
+///
+/// The `peer` feature adds llguidance.
 #[derive(Parser)]
 #[command(name = "kinds")]
 struct Arguments {
@@ -59,32 +63,35 @@ fn main() -> Result<()> {
 fn best<E: Engine>(workload: &Workload, is_peer: bool, repetitions: u8) -> Result<Figures> {
     let translation = workload.translation.as_ref().filter(|_| is_peer);
     let constraints = translation.unwrap_or(&workload.constraints);
-    (0..repetitions).try_fold([f64::INFINITY; 3], |best, _| {
-        let figures = measure::<E>(constraints, &workload.texts)?;
-        Ok(std::array::from_fn(|i| best[i].min(figures[i])))
-    })
+    let mut best = measure::<E>(constraints, &workload.texts)?;
+    for _ in 1..repetitions {
+        let times = measure::<E>(constraints, &workload.texts)?;
+        best.iter_mut().zip(times).for_each(|(best, time)| *best = time.min(*best));
+    }
+    let steps = Spread::new(&best[1..]);
+    Ok([microseconds(best[0]), steps.mean(), steps.p99()])
 }
 
-/// Takes a fresh engine through the texts under each constraint. Returns the last one's figures.
-fn measure<E: Engine>(constraints: &[Constraint], texts: &[String]) -> Result<Figures> {
+/// Takes a fresh engine through the texts under each constraint. Returns the last one's times: to
+/// the first mask, and then of each step.
+fn measure<E: Engine>(constraints: &[Constraint], texts: &[String]) -> Result<Vec<Duration>> {
     let texts: Vec<_> = texts.iter().map(|text| (text, o200k_encode(text))).collect();
     let (mut engine, options) = (E::new(o200k_tokens())?, SchemaOptions::default());
     let warm_up = engine.compile(&Constraint::Regex("ok".into()), &options)?;
     engine.feed(warm_up, &o200k_encode("ok"), &mut Vec::new())?;
 
-    let mut figures = Figures::default();
+    let mut times = Vec::new();
     for constraint in constraints {
         let (start, compile) = timed(|| engine.compile(constraint, &options));
-        let (start, mut steps) = (start?, Vec::new());
+        let start = start?;
+        times = vec![compile];
         for (text, tokens) in &texts {
-            let before = steps.len();
-            let is_accepted = engine.feed(start.clone(), tokens, &mut steps)?;
-            ensure!(is_accepted, "refused after {} tokens of {text:?}", steps.len() - before);
+            let before = times.len();
+            let is_accepted = engine.feed(start.clone(), tokens, &mut times)?;
+            ensure!(is_accepted, "refused after {} tokens of {text:?}", times.len() - before);
         }
-        let steps = Spread::new(&steps);
-        figures = [microseconds(compile), steps.mean(), steps.p99()];
     }
-    Ok(figures)
+    Ok(times)
 }
 
 /// The floor for a step, timed as steps are.
