@@ -34,6 +34,33 @@ pub(super) fn pattern<'a>(_: &'a Siblings, source: &'a Value, _: Location) -> Co
     })))
 }
 
+pub(super) fn enumeration<'a>(_: &'a Siblings, members: &'a Value, _: Location) -> Compiled<'a> {
+    let members = members.as_array().ok_or_else(|| ValidationError::custom("expected an array"))?;
+    let members = members.clone();
+    Ok(Box::new(Predicate(move |instance: &Value| {
+        members.iter().any(|member| equals(instance, member))
+    })))
+}
+
+/// An integer in a schema keeps all its digits, so an instance is held to them all.
+fn equals(instance: &Value, member: &Value) -> bool {
+    match (instance, member) {
+        (Value::Number(number), Value::Number(member)) if member.is_f64() => {
+            number.as_f64() == member.as_f64()
+        }
+        (_, Value::Number(member)) => literals::number(instance)
+            .is_some_and(|number| decimal(&number) == decimal(&member.to_string())),
+        (Value::Array(items), Value::Array(others)) => {
+            items.len() == others.len() && items.iter().zip(others).all(|(a, b)| equals(a, b))
+        }
+        (Value::Object(entries), Value::Object(others)) => {
+            let agrees = |(key, a): (&String, _)| others.get(key).is_some_and(|b| equals(a, b));
+            entries.len() == others.len() && entries.iter().all(agrees)
+        }
+        _ => instance == member,
+    }
+}
+
 pub(super) fn multiple_of<'a>(_: &'a Siblings, step: &'a Value, _: Location) -> Compiled<'a> {
     compare(step, |number, step| (number % step).is_zero())
 }
@@ -67,10 +94,13 @@ pub(super) fn exclusive_maximum<'a>(
 /// Compares numbers, exactly as written, with `operand`. Draft 4's boolean flags are no operand,
 /// and demand nothing by themselves.
 fn compare<'a>(operand: &Value, holds: fn(&BigDecimal, &BigDecimal) -> bool) -> Compiled<'a> {
-    let decimal = |text: &str| text.parse::<BigDecimal>().expect("a JSON number is a decimal");
     let operand = operand.as_number().map(|number| decimal(&number.to_string()));
     Ok(Box::new(Predicate(move |instance: &Value| {
         let pair = literals::number(instance).zip(operand.as_ref());
         pair.is_none_or(|(number, operand)| holds(&decimal(&number), operand))
     })))
+}
+
+fn decimal(number: &str) -> BigDecimal {
+    number.parse().expect("a JSON number is a decimal")
 }

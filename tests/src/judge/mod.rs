@@ -50,6 +50,7 @@ impl Judge {
             builder = builder
                 .with_draft(draft)
                 .with_keyword("pattern", keywords::pattern)
+                .with_keyword("enum", keywords::enumeration)
                 .with_keyword("multipleOf", keywords::multiple_of)
                 .with_keyword("minimum", keywords::minimum)
                 .with_keyword("maximum", keywords::maximum)
