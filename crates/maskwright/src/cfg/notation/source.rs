@@ -24,8 +24,11 @@ impl<'t> Source<'t> {
     /// Without a byte order mark, and with Unix line ends.
     pub(super) fn file(text: &'t str, allowance: &'t Allowance) -> Parsed<Self> {
         let text = text.strip_prefix('\u{FEFF}').unwrap_or(text);
-        let text =
-            if text.contains('\r') { text.replace("\r\n", "\n").into() } else { text.into() };
+        let text = if text.contains('\r') {
+            text.replace("\r\n", "\n").replace('\r', "\n").into()
+        } else {
+            text.into()
+        };
         Self::new(text, allowance)
     }
 
