@@ -10,7 +10,7 @@ const LOW_SURROGATES: RangeInclusive<u32> = 0xDC00..=0xDFFF;
 const NO_CODES: RangeInclusive<u32> = 1..=0;
 
 /// The letter after a backslash and what it stands for, of the escapes that JSON requires.
-pub(crate) const REQUIRED_ESCAPES: [(u8, char); 7] = [
+pub(super) const REQUIRED_ESCAPES: [(u8, char); 7] = [
     (b'"', '"'),
     (b'\\', '\\'),
     (b'b', '\u{8}'),

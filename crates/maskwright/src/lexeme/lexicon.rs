@@ -8,7 +8,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::alphabet::Alphabet;
-use super::decoder::Encoding;
+use super::decoder::{Encoding, REQUIRED_ESCAPES};
 use super::number::NumberLexeme;
 use super::string::{Bounded, BoundedString, StringLexeme};
 use crate::error::CompileErrorKind;
@@ -57,6 +57,7 @@ enum Derivation {
     Union(u128, u128),
     Length(u128, Counts),
     Complement(u128),
+    Escaping(u128, Counts),
     /// By a hash of the strings.
     Avoiding([u8; 32]),
     Listing([u8; 32]),
@@ -141,6 +142,19 @@ impl Lexicon {
             self.derive(key, |budget| left.intersect(right, budget))?
         };
         Ok(Language { dfa, length })
+    }
+
+    /// The texts as they stand between the quotes of a JSON string.
+    pub(crate) fn escaped(&self, language: &Language) -> Result<Language, TooLarge> {
+        let escape = |length| {
+            let key = Derivation::Escaping(language.dfa.fingerprint(), length);
+            self.derive(key, |budget| language.dfa.escaped(&REQUIRED_ESCAPES, length, budget))
+        };
+        if escape(Counts::ANY)? == language.dfa {
+            return Ok(language.clone());
+        }
+        // An escape is two characters that count as one, so the count goes into the states.
+        Ok(Language { dfa: escape(language.length)?, length: Counts::ANY })
     }
 
     /// The same strings in fewer languages, where that is cheap. Each language of a value has

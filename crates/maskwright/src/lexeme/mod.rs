@@ -10,7 +10,7 @@ mod string;
 mod string_cost;
 
 pub(crate) use alphabet::Alphabet;
-pub(crate) use decoder::{Decoded, Decoder, Encoding, REQUIRED_ESCAPES};
+pub(crate) use decoder::{Decoded, Decoder, Encoding};
 pub(crate) use lexicon::{LexemeCaches, Lexicon};
 pub(crate) use literals::{LiteralCosts, LiteralRange, Literals};
 pub(crate) use number::NumberLexeme;

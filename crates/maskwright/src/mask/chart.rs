@@ -65,6 +65,10 @@ impl ChartWalk<'_, '_> {
                 self.chart.threads(&state).iter().filter_map(|thread| shared(&thread.at)).collect();
             terminals.sort_unstable();
             terminals.dedup();
+            if !self.chart.json_scratch.fuel.burn(self.reaches.moves_to_scan(terminals.len(), spot))
+            {
+                return;
+            }
             let mark = self.chart.mark();
             for terminal in terminals {
                 match terminal {

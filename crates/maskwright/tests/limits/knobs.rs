@@ -192,3 +192,21 @@ fn a_step_that_runs_out_of_work_gives_no_wrong_answer() {
     }
     assert!(errors > 100, "{errors}");
 }
+
+#[test]
+fn a_step_is_charged_for_each_rival_that_scans_the_vocabulary() {
+    let limit = 100_000;
+    let rivals = applying("anyOf", 100, |n| {
+        format!(r#"{{"type":"string","pattern":"^[a-z]*{n}$","maxLength":{}}}"#, 10 + n)
+    });
+    let mask = |width| {
+        let tokens = (0..width).map(|id: u32| u8::try_from(id).ok().map(|byte| vec![byte]));
+        let vocabulary = Vocabulary::new(tokens, [TokenId(256)]).unwrap();
+        let compiler = Compiler::with_limits(vocabulary, Limits::default().step_work(limit));
+        let mut matcher = rivals.compile(&compiler).unwrap().matcher();
+        assert!(matcher.accept(TokenId(b'"'.into())).unwrap());
+        words(&mut matcher).map(drop)
+    };
+    assert_eq!(mask(257), Ok(()));
+    assert_eq!(mask(200_000), Err(MatchError::LimitExceeded { limit }));
+}

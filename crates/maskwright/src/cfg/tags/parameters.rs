@@ -15,7 +15,7 @@ use crate::cfg::syntax::{Expr, JsonValue, RuleId};
 use crate::error::CompileError;
 use crate::json::automaton::{Automaton, ClauseSet, NodeId, Object, Progress, SlotId, StringId};
 use crate::lexeme::Lexicon;
-use crate::regular::{Dfa, Language, TooLarge};
+use crate::regular::{Language, TooLarge};
 use crate::util::byte_set::ByteSet;
 
 type Result<T> = std::result::Result<T, CompileError>;
@@ -195,7 +195,7 @@ impl Elements<'_> {
     fn undeclared_elements(&self, object: &Object) -> std::result::Result<Vec<Expr>, TooLarge> {
         let forbidden = unspell(&object.names);
         let allowed =
-            self.lexicon.complement(&Dfa::from_literals(forbidden.iter().map(String::as_str))?);
+            self.lexicon.excluding(&forbidden.iter().map(String::as_str).collect::<Vec<_>>())?;
         let mut elements = Vec::new();
         for &(slot, region) in &object.regions {
             let keys = self.lexicon.intersect(&self.language(region), &allowed)?;

@@ -5,7 +5,6 @@ use super::parameters::Spelling;
 use super::writer::Writer;
 use crate::cfg::syntax::{Expr, Syntax};
 use crate::error::{CompileError, CompileErrorKind};
-use crate::lexeme::REQUIRED_ESCAPES;
 use crate::regular::{Language, StateId};
 
 type Visit<'v> = dyn FnMut(&mut Expr) -> Result<(), CompileErrorKind> + 'v;
@@ -17,10 +16,11 @@ impl<'c> Writer<'_, 'c> {
         place: &Place,
         write: impl FnOnce(&mut Syntax<'c>) -> Result<Expr, CompileError>,
     ) -> Result<Expr, CompileError> {
+        let lexicon = self.syntax.lexicon;
         let text = self.rewritten(place, write, &mut |terminal| {
             match terminal {
                 Expr::Text(text) => *text = escape(text),
-                Expr::Language(language) => *language = language.escaped(&REQUIRED_ESCAPES)?,
+                Expr::Language(language) => *language = lexicon.escaped(language)?,
                 _ => return Err(NOT_TEXT),
             }
             Ok(())

@@ -68,6 +68,11 @@ impl<'m> Machine<'m> {
         self.arena.rewind(mark);
     }
 
+    /// Charges the step for work done on the machine's behalf. Whether any moves are left.
+    pub(crate) fn burn(&mut self, moves: usize) -> bool {
+        self.scratch.fuel.burn(moves)
+    }
+
     /// Reads bytes, and says whether the text can still be finished. If not, `state` is spoilt.
     #[inline]
     pub(crate) fn advance(&mut self, state: &mut State, bytes: &[u8]) -> bool {

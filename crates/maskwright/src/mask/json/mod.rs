@@ -174,6 +174,9 @@ impl JsonWalk<'_, '_> {
                 self.found.places.push(place);
             }
         }
+        if !self.machine.burn(self.reaches.moves_to_scan(self.found.places.len() - first, spot)) {
+            return self.found.places.truncate(first);
+        }
         let mut is_taken = false;
         while self.found.places.len() > first
             && let Some(place) = self.found.places.pop()

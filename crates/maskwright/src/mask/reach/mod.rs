@@ -13,6 +13,9 @@ pub(super) use self::string::{Exit, StringReach};
 use crate::util::cache::Cache;
 use crate::vocabulary::{TokenBits, TrieNode, Vocabulary};
 
+/// A scan that takes a move's time passes about this many tokens.
+const TOKENS_PER_MOVE: usize = 40;
+
 /// A node of a trie, and how many bytes lead to it.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Spot {
@@ -44,6 +47,13 @@ impl Reaches {
             runs: Cache::new(tenths(2)),
             classes: Cache::new(tenths(1)),
         }
+    }
+
+    /// What to charge a step for the reaches of rival terminals, cached or not. One is every
+    /// step's due, and those below the root are small.
+    pub(super) fn moves_to_scan(&self, terminals: usize, spot: Spot) -> usize {
+        let scans = if spot == Spot::ROOT { terminals.saturating_sub(1) } else { 0 };
+        scans * (self.vocabulary.width() / TOKENS_PER_MOVE)
     }
 
     pub(super) fn size_bytes(&self) -> usize {
