@@ -25,9 +25,11 @@ impl<'i, F: Fn(&Value) -> bool + Send + Sync> Keyword<'i> for Predicate<F> {
 
 pub(super) fn pattern<'a>(_: &'a Siblings, source: &'a Value, _: Location) -> Compiled<'a> {
     let source = source.as_str().ok_or_else(|| ValidationError::custom("expected a string"))?;
-    // Real schemas lean on Annex B's looser syntax, which the `u` flag turns off.
+    // Real schemas lean on Annex B's looser syntax, which the `u` flag turns off. Without
+    // the flag `\p{L}` would be four literal characters, so a mix of the two gets no verdict.
+    let needs_flag = [r"\p{", r"\P{", r"\u{"].iter().any(|escape| source.contains(escape));
     let regex = regress::Regex::with_flags(source, "u")
-        .or_else(|_| regress::Regex::new(source))
+        .or_else(|error| if needs_flag { Err(error) } else { regress::Regex::new(source) })
         .map_err(|error| ValidationError::custom(error.to_string()))?;
     Ok(Box::new(Predicate(move |instance: &Value| {
         instance.as_str().is_none_or(|text| regex.find(text).is_some())

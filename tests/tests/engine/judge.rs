@@ -31,6 +31,7 @@ fn json_is_strict() {
 fn patterns_are_ecma_262() {
     assert_tells_apart(r#"{"pattern": "\\bb"}"#, r#""éb""#, r#""ab""#);
     assert_tells_apart(r#"{"pattern": "^.$"}"#, r#""🦊""#, r#""\r""#);
+    assert!(Judge::new(r#"{"pattern": "\\p{L}\\-"}"#, &SchemaOptions::default()).is_err());
 }
 
 #[test]
