@@ -1,10 +1,12 @@
 //! Under a token budget every walk finishes in time, and no more is refused than has to be.
 
 use fastrand::Rng;
-use maskwright::{Grammar, MatchError, Matcher, MatcherOptions, TokenId};
+use maskwright::{Compiler, Grammar, MatchError, Matcher, MatcherOptions, SchemaOptions, TokenId};
 use maskwright_tests::generate::Kind;
+use maskwright_tests::judge::Judge;
 use maskwright_tests::oracle::check_mask;
-use maskwright_tests::vocabularies::{SingleBytes, byte_tokens, with_markers};
+use maskwright_tests::vocabularies::{SingleBytes, byte_tokens, o200k, with_markers};
+use maskwright_tests::walk::{Course, Walker};
 
 use crate::samples::{Witness, check_samples, for_each_kind, marked_vocabularies};
 use crate::support::{Share, allowed};
@@ -113,4 +115,19 @@ fn one_more_than_the_shortest_text_suffices(kind: Kind) {
         },
     );
     found.assert_at_least(15, "constraints have a short text");
+}
+
+/// Here each of thousands of tokens could have an ending of its own played out.
+#[test]
+fn many_keys_to_invent_stay_within_a_steps_work() {
+    let schema = r#"{"type": "object", "minProperties": 5, "propertyNames": {"minLength": 4},
+        "not": {"patternProperties": {"xy": {"not": {"type": "string", "pattern": "Z"}}}}}"#;
+    let (vocabulary, options) = (o200k(), SchemaOptions::default());
+    let grammar = Compiler::new(vocabulary.clone()).json_schema(schema, &options).unwrap();
+    let (walker, judge) = (Walker::new(&vocabulary), Judge::new(schema, &options).unwrap());
+    let needed = grammar.matcher().tokens_needed().unwrap();
+    for spare in [0, 4, 16] {
+        let course = Course::new(&grammar, schema).with_budget(needed + spare);
+        assert!(walker.judged_walk(&course, &judge, &mut Rng::with_seed(0)).unwrap().is_some());
+    }
 }

@@ -14,15 +14,18 @@ mod recipe;
 use std::sync::Arc;
 
 use self::chart::ChartWalk;
-use self::findings::{Findings, Route};
+use self::findings::{Findings, Route, price};
 use self::json::{JsonWalk, Pricing};
 use self::reach::{Reaches, Spot};
 use self::recipe::Recipe;
 use crate::error::MatchError;
 use crate::runner::{Parser, Runner, State};
 use crate::util::cache::Cache;
-use crate::util::cost::{ByOutlook, Cost};
+use crate::util::cost::{ByOutlook, Cost, Outlook};
 use crate::vocabulary::Vocabulary;
+
+/// Once the endings played out for one mask have weighed this many, its other tokens go by price.
+const MAX_TOKENS_TO_WEIGH: usize = 20_000;
 
 /// A vocabulary, with all that has been learned about masking it.
 pub(crate) struct Masker {
@@ -98,10 +101,20 @@ impl Masker {
         // Prices are partly hopeful, so they leave out what is already known to lie beyond hope.
         let by_price = Cost(limit.0.saturating_sub(runner.detour(state).0));
         found.suspect_beyond(by_price, self.vocabulary());
-        found.suspects.extend(runner.best_moves(state));
-        found
-            .recipe(|price| price <= by_price, |token| runner.fits(state, token, limit))
-            .write(self.vocabulary(), row);
+        let best_moves: Vec<_> = runner.best_moves(state).collect();
+        found.suspects.extend(&best_moves);
+        let fits = |token| {
+            if best_moves.contains(&token) {
+                runner.fits(state, token, limit, Cost::NEVER)
+            } else if runner.weighed < MAX_TOKENS_TO_WEIGH {
+                runner.fits(state, token, limit, limit + Cost::ONE)
+            } else {
+                runner.costs_after(state, token).is_some_and(|costs| {
+                    costs[Outlook::Sure] <= limit || price(costs, true) <= by_price
+                })
+            }
+        };
+        found.recipe(|price| price <= by_price, fits).write(self.vocabulary(), row);
         runner.check_limits()
     }
 

@@ -9,7 +9,7 @@ use super::{Parser, Program, Runner, State};
 use crate::error::MatchError;
 use crate::json::machine::Phase;
 use crate::util::byte_set::ByteSet;
-use crate::util::cost::{Cost, Outlook};
+use crate::util::cost::{ByOutlook, Cost, Outlook};
 use crate::vocabulary::{TokenId, TrieNode};
 
 /// Among equally good bytes, these come first, in this order: they end things, or read well.
@@ -84,17 +84,33 @@ impl Runner<'_> {
         ceiling.unwrap_or(Cost::NEVER)
     }
 
-    /// Whether the token is allowed, and the text can be finished in `limit` more.
-    pub(crate) fn fits(&mut self, state: &State, token: TokenId, limit: Cost) -> bool {
+    /// Whether the token is allowed, and the text can be finished in `limit` more. It gives up on
+    /// an ending that is hoped to take `hopeless` tokens.
+    pub(crate) fn fits(
+        &mut self,
+        state: &State,
+        token: TokenId,
+        limit: Cost,
+        hopeless: Cost,
+    ) -> bool {
         self.speculate(|runner| {
             let mut state = *state;
-            runner.advance(&mut state, token) && runner.play_out(state, limit) <= limit
+            runner.advance(&mut state, token) && runner.play_out(state, limit, hopeless) <= limit
+        })
+    }
+
+    /// What is left after a token, if it is allowed, by the tables alone.
+    pub(crate) fn costs_after(&mut self, state: &State, token: TokenId) -> Option<ByOutlook<Cost>> {
+        self.speculate(|runner| {
+            let mut state = *state;
+            (runner.advance(&mut state, token))
+                .then(|| ByOutlook::new(|outlook| runner.cost(&state, outlook)))
         })
     }
 
     /// So many tokens finish the text.
     pub(crate) fn tokens_to_go(&mut self, state: &State) -> Cost {
-        self.speculate(|runner| runner.play_out(*state, Cost::ZERO))
+        self.speculate(|runner| runner.play_out(*state, Cost::ZERO, Cost::NEVER))
     }
 
     /// How many more tokens the text needs than hoped.
@@ -103,11 +119,12 @@ impl Runner<'_> {
     }
 
     /// May stop looking once it has found an ending of at most `enough` tokens.
-    fn play_out(&mut self, mut state: State, enough: Cost) -> Cost {
+    fn play_out(&mut self, mut state: State, enough: Cost, hopeless: Cost) -> Cost {
         let (mut best, mut played) = (Cost::NEVER, Cost::ZERO);
         loop {
             best = best.min(played + self.cost(&state, Outlook::Sure));
-            if best <= enough || played + self.cost(&state, Outlook::Hopeful) >= best {
+            if best <= enough || played + self.cost(&state, Outlook::Hopeful) >= best.min(hopeless)
+            {
                 return best;
             }
             match self.best_move(&state, Outlook::Hopeful) {
@@ -208,6 +225,7 @@ impl Runner<'_> {
 
     fn consider(&mut self, next: &State, token: TokenId, choice: &mut Choice) {
         self.scratch.json.fuel.burn(MOVES_PER_STEP);
+        self.weighed += 1;
         let cost = self.cost(next, choice.outlook);
         let is_better = |rank| choice.best.map_or(cost != Cost::NEVER, |(best, _)| rank < best);
         if is_better((false, cost, false)) {

@@ -49,6 +49,8 @@ pub(crate) struct Runner<'r> {
     scratch: &'r mut Scratch,
     /// The moves that the parsers and their searches may make in all.
     max_moves: usize,
+    /// How many tokens have been weighed for endings. Unlike moves, no cache changes this count.
+    pub(crate) weighed: usize,
 }
 
 pub(crate) enum Parser<'p> {
@@ -93,7 +95,7 @@ impl<'r> Runner<'r> {
         max_moves: usize,
     ) -> Self {
         scratch.json.fuel.0 = max_moves;
-        Self { program, vocabulary, memory, scratch, max_moves }
+        Self { program, vocabulary, memory, scratch, max_moves, weighed: 0 }
     }
 
     /// Fails if a search gave up, in which case no answer since [`Self::new`] can be trusted.
