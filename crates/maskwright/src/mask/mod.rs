@@ -14,7 +14,7 @@ mod recipe;
 use std::sync::Arc;
 
 use self::chart::ChartWalk;
-use self::findings::{Findings, Route, price};
+use self::findings::{Findings, Route};
 use self::json::{JsonWalk, Pricing};
 use self::reach::{Reaches, Spot};
 use self::recipe::Recipe;
@@ -24,7 +24,7 @@ use crate::util::cache::Cache;
 use crate::util::cost::{ByOutlook, Cost, Outlook};
 use crate::vocabulary::Vocabulary;
 
-/// Once the endings played out for one mask have weighed this many, its other tokens go by price.
+/// Once the endings played out for one mask have weighed this many, its other tokens go by a bound.
 const MAX_TOKENS_TO_WEIGH: usize = 20_000;
 
 /// A vocabulary, with all that has been learned about masking it.
@@ -110,7 +110,8 @@ impl Masker {
                 runner.fits(state, token, limit, limit + Cost::ONE)
             } else {
                 runner.costs_after(state, token).is_some_and(|costs| {
-                    costs[Outlook::Sure] <= limit || price(costs, true) <= by_price
+                    costs[Outlook::Sure] <= limit
+                        || costs[Outlook::Hopeful] * runner.markup() <= by_price
                 })
             }
         };

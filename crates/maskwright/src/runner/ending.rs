@@ -108,6 +108,15 @@ impl Runner<'_> {
         })
     }
 
+    /// Takes a hopeful cost to a bound on the real one.
+    pub(crate) fn markup(&self) -> u32 {
+        let markup = match self.program {
+            Program::Json(automaton) => automaton.known_costs().map(|costs| costs.markup()),
+            Program::Network(network) => network.known_costs().map(|costs| costs.markup),
+        };
+        markup.unwrap_or(u32::MAX)
+    }
+
     /// So many tokens finish the text.
     pub(crate) fn tokens_to_go(&mut self, state: &State) -> Cost {
         self.speculate(|runner| runner.play_out(*state, Cost::ZERO, Cost::NEVER))

@@ -21,12 +21,6 @@ impl Cost {
         if self == Self::NEVER { self } else { Self(self.0 - part.0) }
     }
 
-    /// From a bound on hopeful costs to one on real ones: each token hoped for may turn out to be
-    /// the dearest value that the bound covers.
-    pub(crate) fn allowing_for(self, has_hopes: bool) -> Self {
-        if has_hopes { self * self.0 } else { self }
-    }
-
     /// The greatest that is not [`Self::NEVER`].
     pub(crate) fn most(costs: impl IntoIterator<Item = Self>) -> Self {
         costs.into_iter().filter(|&cost| cost != Self::NEVER).max().unwrap_or(Self::ZERO)

@@ -121,8 +121,7 @@ impl<'c> Chart<'c> {
         costs: &NetworkCosts,
         brackets: u32,
     ) -> Cost {
-        let (mut depth, mut json) =
-            (0, (costs.worst_json * (brackets + 2)).allowing_for(costs.has_hopes));
+        let (mut depth, mut json) = (0, costs.worst_json * (brackets + 2) * costs.markup);
         for index in state.threads.range() {
             let Thread { at, origin } = self.store.threads[index];
             depth = depth.max(self.store.sets[origin.index()].depth);
@@ -133,6 +132,6 @@ impl<'c> Chart<'c> {
             }
         }
         let levels = if costs.is_recursive { depth + self.reach + 1 } else { 1 };
-        (costs.worst_level * levels).allowing_for(costs.has_hopes) + json
+        costs.worst_level * levels * costs.markup + json
     }
 }

@@ -78,6 +78,8 @@ pub(crate) struct NetworkCosts {
     pub(crate) is_recursive: bool,
     /// As for [`Costs`], of any JSON in the grammar.
     pub(crate) has_hopes: bool,
+    /// The greatest of its schemas' markups.
+    pub(crate) markup: u32,
 }
 
 impl Network {
@@ -165,6 +167,7 @@ impl NetworkCosts {
         );
         let worst_level = worst_by_rule.into_iter().sum::<Cost>() + terminal;
         let has_hopes = schemas.iter().any(|costs| costs.has_hopes);
+        let markup = schemas.iter().map(|costs| costs.markup()).fold(1, u32::max);
         let worst_json = Cost::most(schemas.iter().map(|costs| costs.worst_frame));
         (fuel.0 > 0).then(|| Self {
             worst_json,
@@ -174,6 +177,7 @@ impl NetworkCosts {
             worst_level,
             is_recursive: is_recursive(network),
             has_hopes,
+            markup,
         })
     }
 }

@@ -129,6 +129,12 @@ impl Costs {
         }
     }
 
+    /// Takes a hopeful cost to a bound on the real one: each token hoped for may turn out to be
+    /// the dearest value.
+    pub(crate) fn markup(&self) -> u32 {
+        if self.has_hopes { self.worst_frame.0 } else { 1 }
+    }
+
     pub(crate) fn prices<'p>(&'p self, automaton: &'p Automaton, outlook: Outlook) -> Prices<'p> {
         Prices {
             automaton,

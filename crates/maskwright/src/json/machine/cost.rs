@@ -285,7 +285,6 @@ impl Machine<'_> {
         let written = state.frame.outer_count + state.frame.count + brackets;
         let detours =
             if self.automaton.can_run_out { costs.worst_frame * written } else { Cost(written) };
-        (costs.worst_frame * (state.frame.depth + brackets + 2) + detours)
-            .allowing_for(costs.has_hopes)
+        costs.worst_frame * (state.frame.depth + brackets + 2) * costs.markup() + detours
     }
 }
