@@ -8,12 +8,6 @@ use crate::util::counts::Counts;
 
 impl Dfa {
     /// Exactly `texts`.
-    pub(crate) fn from_literals<'a>(
-        texts: impl IntoIterator<Item = &'a str>,
-    ) -> Result<Self, TooLarge> {
-        Self::listing(texts, &Budget::default())
-    }
-
     pub(crate) fn listing<'a>(
         texts: impl IntoIterator<Item = &'a str>,
         budget: &Budget,
@@ -45,7 +39,7 @@ impl Dfa {
 
     /// The strings in both.
     pub(crate) fn intersect(&self, other: &Self, budget: &Budget) -> Result<Self, TooLarge> {
-        let Some(start) = self.start().zip(other.start()) else { return Self::from_literals([]) };
+        let Some(start) = self.start().zip(other.start()) else { return Self::listing([], budget) };
         budget.spend(self.run_count() + other.run_count())?;
         let (alphabet, pairs) = self.table.alphabet.product(&other.table.alphabet);
         let table = Table::explore(alphabet, start, budget, |(ours, theirs), row| {
@@ -78,7 +72,7 @@ impl Dfa {
 
     /// The members whose length is within `length`. The count is multiplied into the states.
     pub(crate) fn with_length(&self, length: Counts, budget: &Budget) -> Result<Self, TooLarge> {
-        let Some(start) = self.start() else { return Self::from_literals([]) };
+        let Some(start) = self.start() else { return Self::listing([], budget) };
         let alphabet = self.table.alphabet.clone();
         let last_counted = if length.is_bounded() { length.max } else { length.min };
         let table = Table::explore(alphabet, (start, 0), budget, |(state, count), row| {

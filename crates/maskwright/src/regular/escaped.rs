@@ -15,7 +15,7 @@ impl Dfa {
         length: Counts,
         budget: &Budget,
     ) -> Result<Self, TooLarge> {
-        let Some(start) = self.start() else { return Self::from_literals([]) };
+        let Some(start) = self.start() else { return Self::listing([], budget) };
         let codes = escapes.iter().flat_map(|&(letter, meaning)| [letter.into(), meaning.into()]);
         let sets: Vec<_> = codes.map(|code| [(code, code)]).chain([[(0, 0x1F)]]).collect();
         let roles = Alphabet::splitting(&sets, budget)?;

@@ -10,7 +10,7 @@ fn equal_languages_have_equal_fingerprints() {
     assert_eq!(fingerprint("x*"), Dfa::any().fingerprint());
     assert_eq!(
         fingerprint("^(é|ab|)$"),
-        Dfa::from_literals(["ab", "", "é", "ab"]).unwrap().fingerprint()
+        Dfa::listing(["ab", "", "é", "ab"], &Budget::default()).unwrap().fingerprint()
     );
     assert_ne!(fingerprint("^a*$"), fingerprint("^b*$"));
     assert_ne!(fingerprint("^a?$"), fingerprint("^a$"));
