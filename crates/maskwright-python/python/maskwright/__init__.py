@@ -1,0 +1,87 @@
+"""Exact, fast constrained decoding.
+
+Maskwright compiles a JSON Schema, a regex, a grammar or a set of tools, and at each step gives the
+set of tokens that keep a language model's output valid. Make one `Vocabulary` and one `Compiler`
+for a model, a `Grammar` for each constraint, and a `Matcher` for each sequence.
+
+>>> import maskwright
+>>> compiler = maskwright.Compiler(maskwright.Vocabulary.bytes())
+>>> matcher = compiler.json_schema({"enum": ["yes", "no"]}).matcher()
+>>> matcher.accept(ord('"'))
+True
+>>> bytes(list(matcher.mask()))
+b'ny'
+
+`maskwright.hosts` plugs it into inference libraries.
+"""
+
+from maskwright._errors import (
+    CompileError,
+    Error,
+    InternalError,
+    Location,
+    MatchError,
+    VocabularyError,
+)
+from maskwright._logits import apply_masks
+from maskwright._native import (
+    Compiler,
+    Grammar,
+    Mask,
+    Matcher,
+    ReplyParser,
+    Tool,
+    ToolFamily,
+    ToolRequest,
+    __version__,
+    fill_masks,
+)
+from maskwright._options import Limits, RequestOptions, SchemaOptions, VocabularyOptions
+from maskwright._records import (
+    Arguments,
+    CacheStats,
+    CallEnded,
+    CallStarted,
+    Content,
+    DraftNode,
+    Reasoning,
+    Reply,
+    ReplyEvent,
+    ToolCall,
+)
+from maskwright._vocabulary import Vocabulary
+
+__all__ = [
+    "Arguments",
+    "CacheStats",
+    "CallEnded",
+    "CallStarted",
+    "CompileError",
+    "Compiler",
+    "Content",
+    "DraftNode",
+    "Error",
+    "Grammar",
+    "InternalError",
+    "Limits",
+    "Location",
+    "Mask",
+    "MatchError",
+    "Matcher",
+    "Reasoning",
+    "Reply",
+    "ReplyEvent",
+    "ReplyParser",
+    "RequestOptions",
+    "SchemaOptions",
+    "Tool",
+    "ToolCall",
+    "ToolFamily",
+    "ToolRequest",
+    "Vocabulary",
+    "VocabularyError",
+    "VocabularyOptions",
+    "__version__",
+    "apply_masks",
+    "fill_masks",
+]

@@ -1,0 +1,152 @@
+"""Vocabularies from tokens, from files and from other libraries' tokenizers."""
+
+from __future__ import annotations
+
+import builtins
+import mmap
+import os
+from collections.abc import Iterable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any, Self, SupportsIndex, TypeAlias, Unpack, cast
+
+from maskwright import _native, _tokenizers
+from maskwright._errors import VocabularyError
+from maskwright._native import VocabularyBuilder
+from maskwright._options import Encode, TokenRefs, VocabularyOptions
+
+File: TypeAlias = str | bytes | os.PathLike[str]
+"""A file's contents, or a `Path` to it. A `str` is always contents."""
+
+
+class Vocabulary(_native.Vocabulary):
+    """A tokenizer's tokens, prepared for masking. Build one per model.
+
+    `tokens` holds each token's bytes in order of id, with `None` for a token that has no text.
+    Every constructor takes the keywords of `VocabularyOptions`.
+    """
+
+    __module__ = "maskwright"
+    __slots__ = ()
+
+    def __new__(
+        cls,
+        tokens: Iterable[builtins.bytes | None] | VocabularyBuilder,
+        stop_tokens: TokenRefs | None = None,
+        *,
+        special_tokens: Mapping[str, SupportsIndex] | None = None,
+        text_tokens: TokenRefs | None = None,
+        logits_width: int | None = None,
+        encode: Encode | None = None,
+    ) -> Self:
+        if isinstance(tokens, Mapping | set):
+            raise TypeError("expected a list of each token's bytes, in order of id")
+        if not isinstance(tokens, VocabularyBuilder):
+            tokens = VocabularyBuilder.from_tokens(tokens)
+        names = dict(special_tokens or {})
+        stops, texts = _ids(stop_tokens, names, tokens), _ids(text_tokens, names, tokens)
+        return super().__new__(cls, tokens, stops, names.items(), texts, logits_width, encode)
+
+    @classmethod
+    def bytes(cls) -> Self:
+        """For work on plain text: ids 0 to 255 are those bytes, and 256 stops."""
+        return cls([builtins.bytes([byte]) for byte in range(256)], 256)
+
+    @classmethod
+    def from_transformers(cls, tokenizer: Any, **options: Unpack[VocabularyOptions]) -> Self:
+        """Takes a transformers tokenizer. By default its `eos_token` is the stop token."""
+        backend = _tokenizers.backend_of(tokenizer)
+        options = _with_defaults(options, stop_tokens=tokenizer.eos_token_id)
+        if _tokenizers.is_tiktoken(backend):
+            return cls.from_tiktoken(backend, **options)
+        return cls.from_tokenizers(backend, **options)
+
+    @classmethod
+    def from_tokenizers(cls, tokenizer: Any, **options: Unpack[VocabularyOptions]) -> Self:
+        """Takes a `tokenizers.Tokenizer`, which does not know its stop tokens: give them."""
+        if not hasattr(tokenizer, "to_str"):
+            raise TypeError(f"expected a tokenizers.Tokenizer, not {type(tokenizer).__name__}")
+        text = tokenizer.to_str()
+        return cls.from_tokenizer_json(
+            text, **_with_defaults(options, encode=_tokenizers.PrivateEncoder(text))
+        )
+
+    @classmethod
+    def from_tiktoken(cls, source: Any, **options: Unpack[VocabularyOptions]) -> Self:
+        """Takes a `tiktoken.Encoding`, or a file of ranks, which has no special tokens.
+
+        By default an encoding's `<|endoftext|>` is the stop token.
+        """
+        if not _tokenizers.is_tiktoken(source):
+            return cls(VocabularyBuilder.from_tiktoken(_text(source)), **options)
+        tokens, names = _tokenizers.read_tiktoken(source)
+        options["special_tokens"] = {**names, **(options.get("special_tokens") or {})}
+        defaults = {"stop_tokens": names.get("<|endoftext|>"), "encode": source.encode_ordinary}
+        return cls(tokens, **_with_defaults(options, **defaults))
+
+    @classmethod
+    def from_tokenizer_json(cls, file: File, **options: Unpack[VocabularyOptions]) -> Self:
+        """Reads a `tokenizer.json`, as text or from a `Path`. It names no stop token."""
+        return cls(VocabularyBuilder.from_tokenizer_json(_text(file)), **options)
+
+    @classmethod
+    def from_tekken(cls, file: File, **options: Unpack[VocabularyOptions]) -> Self:
+        """Reads Mistral's `tekken.json`, as text or from a `Path`. `</s>` is a stop token."""
+        return cls(VocabularyBuilder.from_tekken(_text(file)), **options)
+
+    @classmethod
+    def from_gguf(cls, file: File, **options: Unpack[VocabularyOptions]) -> Self:
+        """Reads a GGUF file's tokenizer and stop tokens, from its bytes or its path.
+
+        Only the metadata is touched, never the weights.
+        """
+        if not isinstance(file, str | os.PathLike):
+            return cls(VocabularyBuilder.from_gguf(file), **options)
+        with (
+            open(file, "rb") as opened,
+            mmap.mmap(opened.fileno(), 0, access=mmap.ACCESS_READ) as mapped,
+        ):
+            return cls(VocabularyBuilder.from_gguf(mapped), **options)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        tokens = [self.token_bytes(token) for token in range(self.width)]
+        names = self.special_tokens
+        texts = [token for token in names.values() if tokens[token]]
+        rebuild = partial(type(self), special_tokens=names, text_tokens=texts, encode=self.encode)
+        return rebuild, (tokens, self.stop_tokens)
+
+    def __copy__(self) -> Self:
+        return self
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    def __repr__(self) -> str:
+        return f"<Vocabulary of {self.width} tokens, stopping at {self.stop_tokens}>"
+
+
+def _ids(
+    tokens: TokenRefs | None, names: Mapping[str, SupportsIndex], builder: VocabularyBuilder
+) -> list[SupportsIndex]:
+    def find(name: str) -> SupportsIndex:
+        token = names.get(name, builder.token_id(name))
+        if token is None:
+            message = f"the tokenizer has no token named {name!r}"
+            raise VocabularyError(message, "unknown_token", {"name": name})
+        return token
+
+    if tokens is None:
+        return []
+    plain: Any = tokens.tolist() if hasattr(tokens, "tolist") else tokens
+    listed = [plain] if isinstance(plain, int | str) else plain
+    return [find(token) if isinstance(token, str) else token for token in listed]
+
+
+def _with_defaults(options: VocabularyOptions, **defaults: Any) -> VocabularyOptions:
+    given = {name: value for name, value in options.items() if value is not None}
+    return cast(VocabularyOptions, defaults | given)
+
+
+def _text(file: File) -> str:
+    contents = Path(file).read_bytes() if isinstance(file, os.PathLike) else file
+    return contents.decode() if isinstance(contents, bytes) else contents
