@@ -2,6 +2,7 @@
 
 mod logit;
 mod portable;
+pub(crate) mod words;
 #[cfg(target_arch = "x86_64")]
 #[allow(unsafe_code)]
 mod x86;
@@ -133,6 +134,16 @@ mod tests {
             check(&words, len, |logit| logit);
             check(&words, len, f16::from_f32);
             check(&words, len, bf16::from_f32);
+        }
+
+        #[test]
+        fn vectors_combine_as_the_portable_loop_does(rows in vec(any::<[u32; 3]>(), 0..100)) {
+            let [before, first, second] = [0, 1, 2].map(|i| Vec::from_iter(rows.iter().map(|row| row[i])));
+            let operation = |word: u32, first: u32, second: u32| word ^ first & !second;
+            let (mut fast, mut plain) = (before.clone(), before);
+            super::words::combine(&mut fast, &first, &second, operation);
+            portable::combine(&mut plain, &first, &second, &operation);
+            prop_assert_eq!(fast, plain);
         }
 
         #[test]

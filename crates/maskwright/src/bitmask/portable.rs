@@ -1,4 +1,4 @@
-//! Applies a mask in plain Rust, shaped so that the compiler vectorises it.
+//! Applies and combines masks in plain Rust, shaped so that the compiler vectorises it.
 
 use std::hint::select_unpredictable;
 
@@ -22,5 +22,18 @@ pub(super) fn apply<L: Logit>(words: &[u32], blocks: &mut [[L; WORD_BITS]]) {
                 }
             }
         }
+    }
+}
+
+/// Inlined so that it takes on its caller's target features.
+#[inline(always)]
+pub(super) fn combine(
+    words: &mut [u32],
+    first: &[u32],
+    second: &[u32],
+    operation: &impl Fn(u32, u32, u32) -> u32,
+) {
+    for (word, (&first, &second)) in words.iter_mut().zip(first.iter().zip(second)) {
+        *word = operation(*word, first, second);
     }
 }

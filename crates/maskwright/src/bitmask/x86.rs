@@ -1,4 +1,4 @@
-//! Applies a mask with x86-64's vector instructions. All of the crate's `unsafe` is here.
+//! Applies and combines masks with x86-64's vector instructions. All of the crate's `unsafe` is here.
 //!
 //! Each `try_` function returns `false`, having done nothing, on a processor that cannot run it.
 
@@ -21,6 +21,21 @@ pub(super) fn try_avx2<L: Logit>(words: &[u32], blocks: &mut [[L; WORD_BITS]]) -
     if available {
         // SAFETY: the feature was just detected.
         unsafe { avx2(words, blocks) };
+    }
+    available
+}
+
+#[inline]
+pub(super) fn try_combine(
+    words: &mut [u32],
+    first: &[u32],
+    second: &[u32],
+    operation: &impl Fn(u32, u32, u32) -> u32,
+) -> bool {
+    let available = is_x86_feature_detected!("avx2");
+    if available {
+        // SAFETY: the feature was just detected.
+        unsafe { combine_avx2(words, first, second, operation) };
     }
     available
 }
@@ -54,4 +69,15 @@ fn avx512<L: Logit>(words: &[u32], blocks: &mut [[L; WORD_BITS]]) {
 #[target_feature(enable = "avx2")]
 fn avx2<L: Logit>(words: &[u32], blocks: &mut [[L; WORD_BITS]]) {
     portable::apply(words, blocks);
+}
+
+/// The portable loop, compiled for 256-bit vectors.
+#[target_feature(enable = "avx2")]
+fn combine_avx2(
+    words: &mut [u32],
+    first: &[u32],
+    second: &[u32],
+    operation: &impl Fn(u32, u32, u32) -> u32,
+) {
+    portable::combine(words, first, second, operation);
 }

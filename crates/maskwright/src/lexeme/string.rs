@@ -299,6 +299,12 @@ impl BoundedString {
         (needed.min(reach + 1), room.min(reach + self.lexeme.farthest + 1))
     }
 
+    /// Whether every string may begin it.
+    #[inline]
+    pub(crate) fn is_any(&self) -> bool {
+        !self.length.is_bounded() && self.lexeme.dfa.is_any()
+    }
+
     /// Whether infinitely many endings follow `state`.
     pub(crate) fn is_boundless(&self, state: StateId) -> bool {
         !self.length.is_bounded() && self.lexeme.longest[state.index()].is_none()

@@ -1,9 +1,9 @@
 //! What a walk of the vocabulary has found so far.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use super::exits::ExitWalk;
-use super::reach::{Spot, StringReach};
+use super::reach::{MIN_TOKENS_TO_POINT_TO, NumberReach, Reaches, Skeleton, Spot, StringReach};
 use super::recipe::{Part, Recipe};
 use crate::json::machine::OpenString;
 use crate::lexeme::Decoder;
@@ -14,8 +14,6 @@ use crate::vocabulary::{Entry, TokenId, TokenSet, Trie, TrieNode, Vocabulary};
 
 /// Fewer tokens than this are quicker to walk than to look up.
 const MIN_TOKENS_TO_SHARE: usize = 12;
-/// A set with fewer tokens than this is quicker to copy than to point to.
-const MIN_TOKENS_TO_POINT_TO: usize = 48;
 /// Near a budget's end, a set with more tokens than this is taken or left whole.
 const MAX_TOKENS_TO_PRICE: usize = 2_048;
 
@@ -49,6 +47,18 @@ impl<'r> Route<'r> {
             && vocabulary.trie().under(spot.node).len() >= MIN_TOKENS_TO_SHARE
     }
 
+    /// The skeleton that begins at `spot`, if there is one.
+    #[inline]
+    pub(super) fn skeleton(self, reaches: &'r Reaches, spot: Spot) -> Option<&'r Skeleton> {
+        match (self, &reaches.after_quote) {
+            (Self::Exits(reach, _), _) if spot == Spot::ROOT => {
+                Some(reach.skeleton(&reaches.vocabulary))
+            }
+            (Self::Vocabulary, Some((node, skeleton))) if spot.node == *node => Some(skeleton),
+            _ => None,
+        }
+    }
+
     /// Whether any token takes it.
     pub(super) fn is_taken(self, vocabulary: &Vocabulary) -> bool {
         self.tokens(self.trie(vocabulary).under(TrieNode::ROOT)).next().is_some()
@@ -71,9 +81,13 @@ pub(super) struct Findings {
     /// Tokens that a shortcut may have got wrong. Each is then run through the parser.
     pub(super) suspects: Vec<TokenId>,
     removed: Vec<TokenId>,
+    /// The parts that the last recipe took.
+    taken: Vec<Part<Weak<TokenSet>>>,
     pub(super) spills: Vec<Spill>,
     /// A stack of lists, one for each JSON string that the walk is inside.
     pub(super) places: Vec<OpenString>,
+    /// The same for each number.
+    pub(super) numbers: Vec<Arc<NumberReach>>,
     pub(super) exit_walk: ExitWalk,
     pub(super) text: Vec<u8>,
     pub(super) digester: Digester,
@@ -180,7 +194,7 @@ impl Findings {
         &mut self,
         is_affordable: impl Fn(Cost) -> bool,
         mut is_allowed: impl FnMut(TokenId) -> bool,
-    ) -> Recipe {
+    ) -> Recipe<'_> {
         self.removed.clear();
         self.suspects.sort_unstable();
         self.suspects.dedup();
@@ -191,10 +205,8 @@ impl Findings {
         let parts = self.parts.iter().filter(|(_, price)| is_affordable(*price));
         let parts = parts
             .map(|(part, _)| Part { set: Arc::downgrade(&part.set), max_length: part.max_length });
-        Recipe {
-            parts: parts.collect(),
-            added: self.added[..].into(),
-            removed: self.removed[..].into(),
-        }
+        self.taken.clear();
+        self.taken.extend(parts);
+        Recipe { parts: &self.taken, added: &self.added, removed: &self.removed }
     }
 }

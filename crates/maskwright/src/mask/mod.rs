@@ -2,8 +2,9 @@
 //!
 //! Most allowed tokens stay inside the lexeme that is being read, and come from its shared
 //! `reach`. A walk (`json` or `chart`) runs the parser over the few that leave. What it `finds`
-//! is kept as a `recipe`, under the state's fingerprint.
+//! is kept as a `recipe`, under the state's fingerprint in its grammar's `book`.
 
+mod book;
 mod chart;
 mod exits;
 mod findings;
@@ -11,13 +12,13 @@ mod json;
 mod reach;
 mod recipe;
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
+use self::book::Book;
 use self::chart::ChartWalk;
 use self::findings::{Findings, Route};
 use self::json::{JsonWalk, Pricing};
 use self::reach::{Reaches, Spot};
-use self::recipe::Recipe;
 use crate::error::MatchError;
 use crate::runner::{Parser, Runner, State};
 use crate::util::cache::Cache;
@@ -30,15 +31,15 @@ const MAX_TOKENS_TO_WEIGH: usize = 20_000;
 /// A vocabulary, with all that has been learned about masking it.
 pub(crate) struct Masker {
     reaches: Reaches,
-    /// By grammar and by the fingerprint of a state.
-    recipes: Cache<(u64, u128), Arc<Recipe>>,
+    /// By grammar.
+    books: Cache<u64, Arc<Book>>,
+    max_book_bytes: usize,
 }
 
 /// What one sequence keeps between masks.
 #[derive(Default)]
 pub(crate) struct MaskScratch {
-    /// Inside a string, step after step has the same mask.
-    last: Option<(u128, Arc<Recipe>)>,
+    book: Weak<Book>,
     found: Findings,
 }
 
@@ -46,7 +47,8 @@ impl Masker {
     pub(crate) fn new(vocabulary: Vocabulary, cache_bytes: usize) -> Self {
         Self {
             reaches: Reaches::new(vocabulary, cache_bytes / 8 * 5),
-            recipes: Cache::new(cache_bytes / 8 * 3),
+            books: Cache::new(cache_bytes / 8 * 3),
+            max_book_bytes: cache_bytes / 16,
         }
     }
 
@@ -56,7 +58,7 @@ impl Masker {
     }
 
     pub(crate) fn size_bytes(&self) -> usize {
-        self.reaches.size_bytes() + self.recipes.size_bytes()
+        self.reaches.size_bytes() + self.books.size_bytes()
     }
 
     /// Overwrites `row`, which is one mask long, with the tokens that the grammar lets follow `state`.
@@ -68,21 +70,24 @@ impl Masker {
         scratch: &mut MaskScratch,
         row: &mut [u32],
     ) -> Result<(), MatchError> {
-        let MaskScratch { last, found } = scratch;
+        let book = scratch.book.upgrade().unwrap_or_else(|| {
+            let book = self.books.get_or_insert(grammar, Arc::default);
+            scratch.book = Arc::downgrade(&book);
+            book
+        });
         let fingerprint = runner.fingerprint(state);
-        if last.as_ref().is_none_or(|(last, _)| *last != fingerprint) {
-            *last = self.recipes.get(&(grammar, fingerprint)).map(|recipe| (fingerprint, recipe));
-        }
-        if last.as_ref().is_some_and(|(_, recipe)| recipe.write(self.vocabulary(), row)) {
+        if book.write(fingerprint, self.vocabulary(), row) {
             return Ok(());
         }
-        self.walk(runner, state, found, false);
-        let recipe = Arc::new(found.recipe(|_| true, |token| runner.allows(state, token)));
+        self.walk(runner, state, &mut scratch.found, false);
+        let recipe = scratch.found.recipe(|_| true, |token| runner.allows(state, token));
         runner.check_limits()?;
         let is_written = recipe.write(self.vocabulary(), row);
         debug_assert!(is_written, "the findings hold every set that the recipe names");
-        self.recipes.insert((grammar, fingerprint), recipe.clone());
-        *last = Some((fingerprint, recipe));
+        if book.add(fingerprint, recipe, self.max_book_bytes) {
+            // The cache weighs a value when it is put in.
+            self.books.insert(grammar, book);
+        }
         Ok(())
     }
 

@@ -2,46 +2,46 @@
 
 use std::sync::Weak;
 
-use crate::util::cache::Weigh;
+use crate::bitmask::words;
 use crate::vocabulary::{TokenId, TokenSet, Vocabulary};
 
-#[derive(Debug)]
-pub(super) struct Recipe {
+#[derive(Clone, Copy)]
+pub(super) struct Recipe<'r> {
     /// Dense sets first. They belong to the caches of reaches, which may evict them.
-    pub(super) parts: Box<[Part<Weak<TokenSet>>]>,
-    pub(super) added: Box<[TokenId]>,
-    pub(super) removed: Box<[TokenId]>,
+    pub(super) parts: &'r [Part<Weak<TokenSet>>],
+    pub(super) added: &'r [TokenId],
+    pub(super) removed: &'r [TokenId],
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Part<P> {
     pub(super) set: P,
     /// Of a dense set, take only the tokens in which at most this many characters begin.
     pub(super) max_length: Option<u32>,
 }
 
-impl Recipe {
+impl Recipe<'_> {
     /// Overwrites `row`. Fails if a set has been evicted since the recipe was made.
-    pub(super) fn write(&self, vocabulary: &Vocabulary, row: &mut [u32]) -> bool {
+    pub(super) fn write(self, vocabulary: &Vocabulary, row: &mut [u32]) -> bool {
         let mut is_blank = true;
-        for part in &self.parts {
+        for part in self.parts {
             let Some(set) = part.set.upgrade() else { return false };
             let short = part.max_length.map(|length| &vocabulary.letters().up_to_length(length).0);
-            let is_first = std::mem::take(&mut is_blank);
-            if is_first && !matches!((&*set, short), (TokenSet::Dense(_), None)) {
-                row.fill(0);
-            }
-            match (&*set, short) {
-                (TokenSet::Dense(bits), None) if is_first => row.copy_from_slice(&bits.0),
-                (TokenSet::Dense(bits), None) => {
-                    row.iter_mut().zip(&bits.0).for_each(|(word, bits)| *word |= bits)
+            match (&*set, short, std::mem::take(&mut is_blank)) {
+                (TokenSet::Dense(bits), None, true) => row.copy_from_slice(&bits.0),
+                (TokenSet::Dense(bits), None, false) => {
+                    words::combine(row, &bits.0, &bits.0, |word, bits, _| word | bits)
                 }
-                (TokenSet::Dense(bits), Some(short)) => {
-                    row.iter_mut()
-                        .zip(bits.0.iter().zip(short))
-                        .for_each(|(word, (bits, short))| *word |= bits & short);
+                (TokenSet::Dense(bits), Some(short), true) => {
+                    words::combine(row, &bits.0, short, |_, bits, short| bits & short)
                 }
-                (TokenSet::Sparse(tokens), _) => {
+                (TokenSet::Dense(bits), Some(short), false) => {
+                    words::combine(row, &bits.0, short, |word, bits, short| word | bits & short)
+                }
+                (TokenSet::Sparse(tokens), _, is_first) => {
+                    if is_first {
+                        row.fill(0);
+                    }
                     tokens.iter().for_each(|token| token.set_in(row, true))
                 }
             }
@@ -52,11 +52,5 @@ impl Recipe {
         self.added.iter().for_each(|token| token.set_in(row, true));
         self.removed.iter().for_each(|token| token.set_in(row, false));
         true
-    }
-}
-
-impl Weigh for Recipe {
-    fn size_bytes(&self) -> usize {
-        size_of_val(&*self.parts) + size_of_val(&*self.added) + size_of_val(&*self.removed)
     }
 }

@@ -1,5 +1,7 @@
 //! An interval of numbers with divisibility rules, and the arithmetic that keeps prefixes live.
 
+use std::cmp::Ordering;
+
 use super::decimal::{Decimal, digit_count};
 use super::prefix::{NumberPrefix, Part};
 
@@ -124,6 +126,13 @@ impl NumberRange {
             (least, most) = (least.max(width), most.min(width + prefix.digits_left() as i32));
         }
         least <= most
+    }
+
+    /// How the digits so far compare with as many of each bound's.
+    pub(super) fn against_bounds(&self, prefix: NumberPrefix) -> [Ordering; 2] {
+        let width = digit_count(prefix.digits) as i32;
+        let leading = |bound: Decimal| bound.in_units(bound.magnitude() - width).0;
+        [self.min, self.max].map(|bound| prefix.digits.cmp(&leading(bound)))
     }
 
     /// A minus sign is offered only where it can mean something.

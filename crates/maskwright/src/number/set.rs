@@ -3,7 +3,7 @@
 use std::hash::Hash;
 
 use super::decimal::{Decimal, digit_count, power_of_ten};
-use super::prefix::NumberPrefix;
+use super::prefix::{NumberPrefix, Part};
 use super::range::NumberRange;
 use super::shortest::MAX_NUMBER_BYTES;
 use crate::util::digest::Digester;
@@ -200,19 +200,28 @@ impl NumberSet {
         &self.points[before(prefix.digits)..before(prefix.digits + 1)]
     }
 
+    /// Whether the same bytes may follow `prefix` and a digit, whichever digit it is.
+    pub(crate) fn takes_digits_alike(&self, prefix: NumberPrefix) -> bool {
+        let is_settled = |range: &NumberRange| {
+            range.multiple_of.is_none()
+                && range.not_multiple_of.is_empty()
+                && range.against_bounds(prefix).iter().all(|order| order.is_ne())
+        };
+        prefix.digits != 0
+            && prefix.layout.part < Part::ExponentMark
+            && self.points_from(prefix).is_empty()
+            && self.ranges.iter().all(is_settled)
+    }
+
     /// Adds all that decides which bytes may follow `prefix`. Most digits do not: what counts
     /// is how they compare with each bound's, and their remainders.
     pub(crate) fn describe(&self, prefix: NumberPrefix, into: &mut Digester) {
-        let width = digit_count(prefix.digits);
-        (prefix.layout, width).hash(into);
+        (prefix.layout, digit_count(prefix.digits)).hash(into);
         if !self.points_from(prefix).is_empty() {
             prefix.digits.hash(into);
         }
         for range in &self.ranges {
-            for bound in [range.min, range.max] {
-                let leading = bound.in_units(bound.magnitude() - width as i32).0;
-                prefix.digits.cmp(&leading).hash(into);
-            }
+            range.against_bounds(prefix).iter().for_each(|order| order.hash(into));
             for step in range.multiple_of.iter().chain(&range.not_multiple_of) {
                 let stripped = Decimal::new(prefix.digits, 0);
                 (stripped.digits() % step.digits(), stripped.exponent()).hash(into);

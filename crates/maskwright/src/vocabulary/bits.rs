@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::TokenId;
-use crate::Mask;
+use crate::bitmask::{Mask, words};
 use crate::util::cache::Weigh;
 
 /// In the mask's own layout.
@@ -18,7 +18,7 @@ impl TokenBits {
     /// Sets each word to what `combine` makes of it and the other's.
     #[inline]
     pub(crate) fn combine(&mut self, other: &Self, combine: impl Fn(u32, u32) -> u32) {
-        self.0.iter_mut().zip(&other.0).for_each(|(word, &other)| *word = combine(*word, other));
+        self.combine_two(other, other, |word, other, _| combine(word, other));
     }
 
     /// The same with two others.
@@ -29,11 +29,7 @@ impl TokenBits {
         second: &Self,
         combine: impl Fn(u32, u32, u32) -> u32,
     ) {
-        let others = first.0.iter().zip(&second.0);
-        self.0
-            .iter_mut()
-            .zip(others)
-            .for_each(|(word, (&first, &second))| *word = combine(*word, first, second));
+        words::combine(&mut self.0, &first.0, &second.0, combine);
     }
 
     #[inline]

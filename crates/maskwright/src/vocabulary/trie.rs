@@ -87,6 +87,17 @@ impl Trie {
         self.nodes[node.index()].children.is_empty()
     }
 
+    #[inline]
+    pub(crate) fn child_count(&self, node: TrieNode) -> usize {
+        self.nodes[node.index()].children.len()
+    }
+
+    #[inline]
+    pub(crate) fn all_children(&self, node: TrieNode) -> impl Iterator<Item = (u8, TrieNode)> {
+        let children = widen(&self.nodes[node.index()].children);
+        self.labels[children.clone()].iter().copied().zip(children.map(TrieNode::new))
+    }
+
     /// The children reached by one of `bytes`, found from whichever side is smaller.
     #[inline]
     pub(crate) fn children(

@@ -41,6 +41,15 @@ impl Digest {
         sum.under(frame.container.closer().unwrap_or_default().into())
     }
 
+    /// How an array's set of items holds each digest: the rounded one, and the exact one.
+    fn entries(self) -> [[u8; 17]; 2] {
+        [(b'~', self.rounded), (b'=', self.exact)].map(|(tag, digest)| {
+            let mut entry = [tag; 17];
+            entry[1..].copy_from_slice(&digest.to_le_bytes());
+            entry
+        })
+    }
+
     fn under(self, label: u128) -> Self {
         Self { rounded: mix(label, self.rounded), exact: mix(label, self.exact) }
     }
@@ -51,6 +60,14 @@ impl Digest {
             rounded: self.rounded.wrapping_add(other.rounded),
             exact: self.exact.wrapping_add(other.exact),
         }
+    }
+}
+
+impl Arena {
+    /// Whether an earlier item of the array looks like this one.
+    pub(super) fn has_item(&self, array: &Frame, item: Digest) -> bool {
+        let [rounded, _] = item.entries();
+        self.first_seen_from(array.seen, &rounded) == Some(&rounded)
     }
 }
 
@@ -113,17 +130,14 @@ impl Machine<'_> {
         if !frame.items.compares {
             return true;
         }
-        let [looks_repeated, is_repeated] =
-            [(b'~', value.rounded), (b'=', value.exact)].map(|(tag, digest)| {
-                let entry = self.arena.bytes.extend(Span::default(), |bytes| {
-                    bytes.extend([tag].into_iter().chain(digest.to_le_bytes()))
-                });
-                let is_seen = self.arena.has_seen(frame.seen, entry);
-                if !is_seen {
-                    frame.seen = self.arena.with_seen(frame.seen, entry);
-                }
-                is_seen
-            });
+        let [looks_repeated, is_repeated] = value.entries().map(|entry| {
+            let entry = self.arena.bytes.extend(Span::default(), |bytes| bytes.extend(entry));
+            let is_seen = self.arena.has_seen(frame.seen, entry);
+            if !is_seen {
+                frame.seen = self.arena.with_seen(frame.seen, entry);
+            }
+            is_seen
+        });
         frame.items.has_repeat |= is_repeated;
         let automaton = self.automaton;
         let is_unique =

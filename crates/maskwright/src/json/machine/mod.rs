@@ -6,6 +6,7 @@
 //! afterwards cut the arena back.
 
 mod arena;
+mod candidates;
 mod containers;
 mod cost;
 mod fingerprint;
@@ -16,6 +17,7 @@ mod state;
 mod strings;
 
 pub(crate) use arena::{Arena, Mark, Scratch};
+pub(crate) use candidates::Candidates;
 pub(crate) use state::{Phase, State};
 pub(crate) use strings::OpenString;
 

@@ -247,7 +247,7 @@ impl<'m> Machine<'m> {
     }
 
     #[inline]
-    pub(super) fn literal_bytes(&self, state: &State) -> ByteSet {
+    pub(crate) fn literal_bytes(&self, state: &State) -> ByteSet {
         let mut bytes = ByteSet::EMPTY;
         for cursor in self.arena.cursors.get(state.string.cursors) {
             let Position::Literal(range) = cursor.at else { continue };
@@ -270,6 +270,25 @@ impl<'m> Machine<'m> {
     /// Keeps the cursors at `place`, or those among literals if it is `None`.
     pub(crate) fn keep_cursors(&mut self, state: &mut State, place: Option<OpenString>) -> bool {
         self.arena.cursors.retain(&mut state.string.cursors, |cursor| cursor.open_string() == place)
+    }
+
+    /// Keeps the cursors among literals, but not of a key that may also be any string at all.
+    pub(crate) fn keep_needed_literals(&mut self, state: &mut State) -> bool {
+        let (cursors, start) = (state.string.cursors.range(), self.arena.cursors.len());
+        for index in cursors.clone() {
+            let cursor = self.arena.cursors[index];
+            let others = (index + 1..cursors.end).map(|index| self.arena.cursors[index]);
+            let mut open = (others.take_while(|other| other.alt == cursor.alt))
+                .filter_map(|other| other.open_string());
+            if cursor.open_string().is_none()
+                && !(state.string.is_key
+                    && open.any(|at| self.automaton.string(at.string).is_any()))
+            {
+                self.arena.cursors.push(cursor);
+            }
+        }
+        state.string.cursors = self.arena.cursors.since(start);
+        !state.string.cursors.is_empty()
     }
 
     /// Ends the current string as if the rest of it had been read, accepted by every cursor,

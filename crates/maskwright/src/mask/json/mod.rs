@@ -1,14 +1,16 @@
 //! Runs the JSON machine down the vocabulary's trie, and takes a reach wherever one applies.
 
+mod gaps;
+mod literals;
 mod rivals;
 
 use std::sync::Arc;
 
 use super::findings::{Findings, Route, Spill, price};
-use super::reach::{Exit, Reaches, RunReach, Spot};
+use super::reach::{Exit, Reaches, Spot};
 use crate::json::automaton::Costs;
 use crate::json::machine::{Machine, OpenString, Phase, State};
-use crate::lexeme::{BLANKS, Decoder};
+use crate::lexeme::Decoder;
 use crate::number::{MAX_NUMBER_BYTES, NUMBER_BYTES};
 use crate::util::byte_set::ByteSet;
 use crate::util::cost::{ByOutlook, Cost, Outlook};
@@ -35,9 +37,10 @@ impl JsonWalk<'_, '_> {
     pub(super) fn visit(&mut self, state: &State, route: Route<'_>, spot: Spot) {
         let can_share = route.can_share(&self.reaches.vocabulary, spot);
         match state.phase {
-            Phase::String if can_share && self.machine.open_strings(state).next().is_some() => {
-                self.visit_string(state, spot)
+            Phase::String if self.machine.open_strings(state).next().is_none() => {
+                self.visit_literals(state, route, spot)
             }
+            Phase::String if can_share => self.visit_string(state, spot),
             Phase::String | Phase::Word { .. } => {
                 self.descend(state, route, spot, self.machine.next_bytes(state))
             }
@@ -47,11 +50,17 @@ impl JsonWalk<'_, '_> {
             Phase::Number(_) if state.is_at_edge() => {
                 self.descend(state, route, spot, NUMBER_BYTES)
             }
-            Phase::Number(_) => {
-                self.descend(state, route, spot, self.machine.next_bytes(state) | BLANKS)
+            Phase::Number(_) => self.descend(
+                state,
+                route,
+                spot,
+                self.machine.next_bytes(state) | self.blanks(state),
+            ),
+            _ if can_share && spot == Spot::ROOT => self.visit_gap(state),
+            _ => {
+                let bytes = self.machine.next_bytes(state) | self.blanks(state);
+                self.visit_between(state, route, spot, bytes)
             }
-            _ if can_share && spot == Spot::ROOT => self.visit_blanks(state),
-            _ => self.visit_between(state, route, spot, self.machine.next_bytes(state) | BLANKS),
         }
     }
 
@@ -69,15 +78,29 @@ impl JsonWalk<'_, '_> {
     /// Takes the tokens at `spot` and past it, if the machine got there.
     #[inline]
     fn arrive(&mut self, state: Option<&State>, route: Route<'_>, spot: Spot) {
-        let trie = route.trie(&self.reaches.vocabulary);
         if self.machine.take_doubt() {
-            self.found.suspects.extend(route.tokens(trie.under(spot.node)));
+            self.suspect_all(route, spot);
         } else if let Some(state) = state {
-            self.found.added.extend(route.tokens(trie.at(spot.node)));
-            if !trie.is_leaf(spot.node) {
-                self.go_on(state, route, spot);
+            let skeleton = route.skeleton(self.reaches, spot);
+            if !skeleton.is_some_and(|bones| self.follow(state, route, bones, bones.root())) {
+                self.take(state, route, spot);
             }
         }
+    }
+
+    /// Takes the tokens at `spot`, and those past it that are allowed.
+    #[inline]
+    fn take(&mut self, state: &State, route: Route<'_>, spot: Spot) {
+        let trie = route.trie(&self.reaches.vocabulary);
+        self.found.added.extend(route.tokens(trie.at(spot.node)));
+        if !trie.is_leaf(spot.node) {
+            self.go_on(state, route, spot);
+        }
+    }
+
+    fn suspect_all(&mut self, route: Route<'_>, spot: Spot) {
+        let entries = route.trie(&self.reaches.vocabulary).under(spot.node);
+        self.found.suspects.extend(route.tokens(entries));
     }
 
     /// Hands what follows a whole value back to the grammar around it.
@@ -94,52 +117,14 @@ impl JsonWalk<'_, '_> {
         self.visit(state, route, spot);
     }
 
-    fn visit_blanks(&mut self, state: &State) {
-        let reach = self.reaches.of_blanks(self.machine.blanks_left(state));
-        let price = self.costs(state).map_or(Cost::NEVER, |costs| costs[Outlook::Sure]);
-        self.found.add(&reach.inside, None, price);
-        let bytes = self.machine.next_bytes(state);
-        for stop in reach.stops.iter().filter(|stop| !(stop.then & bytes).is_empty()) {
-            // The next byte is not whitespace, so the length of the run no longer matters.
-            self.visit_between(
-                state,
-                Route::Vocabulary,
-                Spot { node: stop.node, depth: stop.path.len() },
-                stop.then & bytes,
-            );
-        }
-    }
-
-    pub(super) fn visit_between(
-        &mut self,
-        state: &State,
-        route: Route<'_>,
-        spot: Spot,
-        mut bytes: ByteSet,
-    ) {
-        if !(bytes & NUMBER_BYTES).is_empty()
-            && route.can_share(&self.reaches.vocabulary, spot)
-            && !state.may_repeat_item()
-        {
-            self.visit_number(state, spot);
-            bytes = bytes - NUMBER_BYTES;
-        }
-        self.descend(state, route, spot, bytes);
-    }
-
     fn visit_number(&mut self, state: &State, spot: Spot) {
         let Some(prefix) = self.machine.number_prefix(state) else { return };
-        let mut reaches: Vec<Arc<RunReach>> = Vec::new();
+        let (reaches, first) = (self.reaches, self.found.numbers.len());
         for numbers in self.machine.awaited_numbers(state) {
-            let reach = self.reaches.of_number(
-                numbers,
-                prefix,
-                spot.node,
-                state.is_at_edge(),
-                &mut self.found.digester,
-            );
-            if !reaches.iter().any(|known| Arc::ptr_eq(known, &reach)) {
-                reaches.push(reach);
+            let digester = &mut self.found.digester;
+            let reach = reaches.of_number(numbers, prefix, spot, state.is_at_edge(), digester);
+            if !self.found.numbers[first..].iter().any(|known| Arc::ptr_eq(known, &reach)) {
+                self.found.numbers.push(reach);
             }
         }
         // With one alternative, all that a number can add to the cost is its own bytes.
@@ -147,18 +132,19 @@ impl JsonWalk<'_, '_> {
         let price =
             costs.map_or(Cost::NEVER, |costs| costs[Outlook::Sure] + Cost(MAX_NUMBER_BYTES));
         let mark = self.machine.mark();
-        for reach in reaches {
+        while self.found.numbers.len() > first
+            && let Some(reach) = self.found.numbers.pop()
+        {
             self.found.add(&reach.inside, None, price);
-            for stop in &reach.stops {
+            if reach.has_numerals {
+                self.found.add(&reaches.numerals.set, None, price);
+            }
+            for &stop in &reach.stops {
                 let mut after = *state;
-                if self.machine.advance(&mut after, &stop.path)
+                if self.machine.advance(&mut after, &stop.path(&reaches.vocabulary)[spot.depth..])
                     && self.machine.end_number(&mut after)
                 {
-                    self.go_on(
-                        &after,
-                        Route::Vocabulary,
-                        Spot { node: stop.node, depth: spot.depth + stop.path.len() },
-                    );
+                    self.go_on(&after, Route::Vocabulary, stop);
                 }
                 self.machine.rewind(mark);
             }
@@ -183,17 +169,20 @@ impl JsonWalk<'_, '_> {
         {
             is_taken |= self.visit_language(*state, place, spot);
         }
-        let quote = if is_taken { const { ByteSet::of(b"\"") } } else { ByteSet::EMPTY };
-        self.descend(state, Route::Vocabulary, spot, quote);
-        let mut literal = *state;
-        if self.machine.keep_cursors(&mut literal, None) {
-            self.descend(
-                &literal,
-                Route::Vocabulary,
-                spot,
-                self.machine.next_bytes(&literal) - quote,
-            );
+        if is_taken {
+            self.descend(state, Route::Vocabulary, spot, const { ByteSet::of(b"\"") });
         }
+        // Of a key that may be any string, the listed names add only their rivals' suspects.
+        let (mark, mut literal) = (self.machine.mark(), *state);
+        let has_literals = if self.pricing.is_some() {
+            self.machine.keep_cursors(&mut literal, None)
+        } else {
+            self.machine.keep_needed_literals(&mut literal)
+        };
+        if has_literals {
+            self.visit_literals(&literal, Route::Vocabulary, spot);
+        }
+        self.machine.rewind(mark);
     }
 
     /// Returns whether the text so far equals a string that it will be compared with. Tokens

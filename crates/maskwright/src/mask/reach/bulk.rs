@@ -57,7 +57,7 @@ impl Reaches {
             return None;
         }
         let classes = Classes::new(vocabulary, lexeme);
-        let groups = match vocabulary.text(under[0].token)[..spot.depth] {
+        let groups = match *spot.path(vocabulary) {
             [letter @ ..0x80] => vec![(Some(state), ByteSet::of(&[letter]))],
             [] => classes.by_target(state, ByteSet::ALL),
             _ => return None,

@@ -1,14 +1,19 @@
 //! A lexeme's *reach*: the tokens that stay inside it from some state, and those that leave it.
 //! It does not depend on the grammar around the lexeme, so it is found once and shared.
 
+mod blanks;
 mod bulk;
-mod run;
+mod number;
+mod skeleton;
 mod stretch;
 mod string;
 
 use std::sync::Arc;
 
-pub(super) use self::run::RunReach;
+use self::blanks::Blanks;
+pub(super) use self::number::NumberReach;
+use self::number::Numerals;
+pub(super) use self::skeleton::{Bone, MIN_TOKENS_TO_POINT_TO, Skeleton};
 pub(super) use self::string::{Exit, StringReach};
 use crate::util::cache::Cache;
 use crate::vocabulary::{TokenBits, TrieNode, Vocabulary};
@@ -29,22 +34,39 @@ impl Spot {
     pub(super) fn child(self, node: TrieNode) -> Self {
         Self { node, depth: self.depth + 1 }
     }
+
+    /// The bytes that lead to a spot in the vocabulary's own trie.
+    pub(super) fn path(self, vocabulary: &Vocabulary) -> &[u8] {
+        &vocabulary.text(vocabulary.trie().under(self.node)[0].token)[..self.depth]
+    }
 }
 
 pub(super) struct Reaches {
     pub(super) vocabulary: Vocabulary,
+    pub(super) blanks: Blanks,
+    pub(super) numerals: Numerals,
+    /// Of the tokens that begin between lexemes.
+    pub(super) gap: Skeleton,
+    /// Of those that begin with a closing quote, from its node.
+    pub(super) after_quote: Option<(TrieNode, Skeleton)>,
     strings: Cache<string::Key, Arc<StringReach>>,
-    runs: Cache<run::Key, Arc<RunReach>>,
+    numbers: Cache<number::Key, Arc<NumberReach>>,
     classes: Cache<bulk::Key, Arc<TokenBits>>,
 }
 
 impl Reaches {
     pub(super) fn new(vocabulary: Vocabulary, cache_bytes: usize) -> Self {
         let tenths = |count| cache_bytes / 10 * count;
+        let (trie, words) = (vocabulary.trie(), vocabulary.mask_words());
+        let after = |node| (node, Skeleton::new(trie, Spot::ROOT.child(node), true, words));
         Self {
+            blanks: Blanks::new(&vocabulary),
+            numerals: Numerals::new(&vocabulary),
+            gap: Skeleton::new(trie, Spot::ROOT, false, words),
+            after_quote: trie.child(TrieNode::ROOT, b'"').map(after),
             vocabulary,
             strings: Cache::new(tenths(7)),
-            runs: Cache::new(tenths(2)),
+            numbers: Cache::new(tenths(2)),
             classes: Cache::new(tenths(1)),
         }
     }
@@ -57,6 +79,6 @@ impl Reaches {
     }
 
     pub(super) fn size_bytes(&self) -> usize {
-        self.strings.size_bytes() + self.runs.size_bytes() + self.classes.size_bytes()
+        self.strings.size_bytes() + self.numbers.size_bytes() + self.classes.size_bytes()
     }
 }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::ops::RangeInclusive;
 use std::sync::{Arc, OnceLock};
 
-use super::{Reaches, Spot};
+use super::{Reaches, Skeleton, Spot};
 use crate::lexeme::{BLANKS, Decoded, Decoder, Encoding, StringLexeme};
 use crate::regular::StateId;
 use crate::util::byte_set::ByteSet;
@@ -47,6 +47,8 @@ pub(in crate::mask) struct StringReach {
     pub(in crate::mask) escaped: Vec<TokenId>,
     /// The other tokens that the lexeme can end in, by what comes after the end.
     pub(in crate::mask) exits: Trie,
+    /// Of `exits`, once a JSON walk has needed it.
+    skeleton: OnceLock<Skeleton>,
     /// Where it ends for more of them, in the vocabulary's own trie, and after how many characters.
     pub(in crate::mask) stops: Vec<(Spot, u32)>,
     /// `exits` by what precedes the quote, if anything does. Only strings with rivals need these.
@@ -99,8 +101,7 @@ impl Reaches {
             key = Key { state: future(next), decoder: anonymous, is_ahead: true, ..key };
         }
         self.strings.get_or_insert(key, || {
-            let any_token = self.vocabulary.trie().under(spot.node)[0].token;
-            let length = length_of(&self.vocabulary.text(any_token)[..spot.depth]);
+            let length = length_of(spot.path(&self.vocabulary));
             let start = Point { state, decoder, chars: 0, distance: 0, length, has_escape: false };
             Arc::new(self.scan_string(lexeme, start, spot, exit))
         })
@@ -156,6 +157,7 @@ impl Reaches {
             farthest: scan.farthest,
             escaped: scan.escaped,
             exits: Trie::new(scan.exits),
+            skeleton: OnceLock::new(),
             stops: scan.stops,
             endings: OnceLock::new(),
         }
@@ -269,10 +271,19 @@ impl Scan<'_> {
     }
 }
 
+impl StringReach {
+    #[inline]
+    pub(in crate::mask) fn skeleton(&self, vocabulary: &Vocabulary) -> &Skeleton {
+        let words = vocabulary.mask_words();
+        self.skeleton.get_or_init(|| Skeleton::new(&self.exits, Spot::ROOT, true, words))
+    }
+}
+
 impl Weigh for StringReach {
     fn size_bytes(&self) -> usize {
-        let endings = self.exits.under(TrieNode::ROOT).len() * 48;
+        // What the skeleton and the endings may come to take.
+        let lazy = self.exits.under(TrieNode::ROOT).len() * 96;
         let lists = size_of_val(&self.escaped[..]) + size_of_val(&self.stops[..]);
-        self.inside.size_bytes() + lists + self.exits.size_bytes() + endings
+        self.inside.size_bytes() + lists + self.exits.size_bytes() + lazy
     }
 }

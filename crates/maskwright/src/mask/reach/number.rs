@@ -1,0 +1,131 @@
+//! The reach of a number, which ends without a byte of its own.
+
+use std::sync::Arc;
+
+use super::{Reaches, Spot};
+use crate::lexeme::NumberLexeme;
+use crate::number::{NUMBER_BYTES, NumberPrefix};
+use crate::util::byte_set::ByteSet;
+use crate::util::cache::Weigh;
+use crate::util::digest::Digester;
+use crate::vocabulary::{TokenBits, TokenId, TokenSet, Trie, TrieNode, Vocabulary};
+
+const AFTER_NUMBER: ByteSet = ByteSet::of(b" \t\n\r,]}");
+const DIGITS: ByteSet = ByteSet::of(b"0123456789");
+/// A shared set with this share of a mask's words is quicker to copy whole than bit by bit.
+const MIN_TOKENS_PER_WORD: usize = 32;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Key {
+    prefix: u128,
+    node: TrieNode,
+}
+
+pub(in crate::mask) struct NumberReach {
+    /// Whether all of [`Reaches::numerals`] stay inside the number. Most numbers take them all.
+    pub(in crate::mask) has_numerals: bool,
+    /// The other tokens that do.
+    pub(in crate::mask) inside: Arc<TokenSet>,
+    /// Where it may end and some token goes on.
+    pub(in crate::mask) stops: Vec<Spot>,
+}
+
+/// The tokens that are a whole number above zero.
+pub(in crate::mask) struct Numerals {
+    pub(in crate::mask) set: Arc<TokenSet>,
+    count: usize,
+}
+
+impl Numerals {
+    pub(super) fn new(vocabulary: &Vocabulary) -> Self {
+        let (trie, words) = (vocabulary.trie(), vocabulary.mask_words());
+        let firsts = trie.children(TrieNode::ROOT, DIGITS - ByteSet::of(b"0"));
+        let tokens = firsts.flat_map(|(_, node)| trie.under(node)).map(|entry| entry.token);
+        let tokens: Vec<_> = tokens.filter(|&token| is_numeral(vocabulary.text(token))).collect();
+        let count = tokens.len();
+        let bulk = (count > words / MIN_TOKENS_PER_WORD).then(|| TokenBits::new(words));
+        Self { set: TokenSet::new(bulk, tokens, words), count }
+    }
+}
+
+fn is_numeral(text: &[u8]) -> bool {
+    text[0] != b'0' && text.iter().all(u8::is_ascii_digit)
+}
+
+impl Reaches {
+    /// Of the tokens that go on past `spot`. Anything may follow a number that `ends_value` in a
+    /// longer text.
+    pub(in crate::mask) fn of_number(
+        &self,
+        numbers: &NumberLexeme,
+        prefix: NumberPrefix,
+        spot: Spot,
+        ends_value: bool,
+        digester: &mut Digester,
+    ) -> Arc<NumberReach> {
+        numbers.describe(prefix, digester.add(ends_value));
+        self.numbers.get_or_insert(Key { prefix: digester.finish(), node: spot.node }, || {
+            let mut scan = Scan {
+                trie: self.vocabulary.trie(),
+                numbers,
+                then: if ends_value { ByteSet::ALL } else { AFTER_NUMBER },
+                inside: Vec::new(),
+                stops: Vec::new(),
+            };
+            scan.explore(&[spot.node], spot.depth, prefix);
+            let Scan { mut inside, stops, .. } = scan;
+            let is_numeral = |&token: &TokenId| self.numerals.set.contains(token);
+            let has_numerals = inside.len() >= self.numerals.count
+                && inside.iter().copied().filter(is_numeral).count() == self.numerals.count;
+            inside.retain(|token| !(has_numerals && is_numeral(token)));
+            let inside = TokenSet::new(None, inside, self.vocabulary.mask_words());
+            Arc::new(NumberReach { has_numerals, inside, stops })
+        })
+    }
+}
+
+struct Scan<'s> {
+    trie: &'s Trie,
+    numbers: &'s NumberLexeme,
+    /// The bytes that may follow the number.
+    then: ByteSet,
+    inside: Vec<TokenId>,
+    stops: Vec<Spot>,
+}
+
+impl Scan<'_> {
+    /// `prefix` stands for the text at each of `nodes`: the same bytes may follow them all.
+    fn explore(&mut self, nodes: &[TrieNode], depth: usize, prefix: NumberPrefix) {
+        let (trie, then) = (self.trie, self.then);
+        let mut stops =
+            nodes.iter().filter(|&&node| trie.children(node, then).next().is_some()).peekable();
+        if stops.peek().is_some() && self.numbers.set().accepts(prefix) {
+            self.stops.extend(stops.map(|&node| Spot { node, depth }));
+        }
+        let mut bytes: ByteSet = (nodes.iter().flat_map(|&node| trie.children(node, NUMBER_BYTES)))
+            .map(|(byte, _)| byte)
+            .collect();
+        let are_digits_alike = !bytes.is_empty() && self.numbers.set().takes_digits_alike(prefix);
+        while let Some(byte) = bytes.pop() {
+            let alike = if are_digits_alike && DIGITS.contains(byte) {
+                DIGITS
+            } else {
+                ByteSet::of(&[byte])
+            };
+            bytes = bytes - alike;
+            let Some(longer) = self.numbers.step(prefix, byte) else { continue };
+            let mut inner = Vec::new();
+            for (_, child) in nodes.iter().flat_map(|&node| trie.children(node, alike)) {
+                self.inside.extend(trie.at(child).iter().map(|entry| entry.token));
+                inner.extend((!trie.is_leaf(child)).then_some(child));
+            }
+            self.explore(&inner, depth + 1, longer);
+        }
+    }
+}
+
+impl Weigh for NumberReach {
+    fn size_bytes(&self) -> usize {
+        self.inside.size_bytes() + size_of_val(&self.stops[..])
+    }
+}
