@@ -78,15 +78,13 @@ impl Compiler {
     /// A compiler that keeps to `limits`, as do the matchers of its grammars.
     pub fn with_limits(vocabulary: Vocabulary, limits: Limits) -> Self {
         let eighths = |count| limits.cache_bytes / 8 * count;
+        let alphabet = Alphabet::new(vocabulary.single_bytes(&[]));
         Self {
             grammars: Cache::new(eighths(3)),
             in_progress: DashMap::default(),
             limits: limits.capped(),
-            lexemes: Arc::new(LexemeCaches::new(
-                Alphabet::new(vocabulary.single_bytes(&[])),
-                eighths(1),
-            )),
-            masker: Arc::new(Masker::new(vocabulary, eighths(4))),
+            lexemes: Arc::new(LexemeCaches::new(alphabet, eighths(1))),
+            masker: Arc::new(Masker::new(vocabulary, alphabet, eighths(4))),
             requests: AtomicU64::new(0),
             misses: AtomicU64::new(0),
         }

@@ -40,7 +40,7 @@ pub(crate) struct StringLexeme {
 }
 
 impl StringLexeme {
-    pub(super) fn new(dfa: Arc<Dfa>, encoding: Encoding, alphabet: Alphabet) -> Self {
+    pub(crate) fn new(dfa: Arc<Dfa>, encoding: Encoding, alphabet: Alphabet) -> Self {
         let is_writable = |&class: &ClassId| {
             alphabet.can_finish(encoding, Decoder::Ready, |codes| {
                 dfa.runs(codes).any(|(_, run)| run == class)

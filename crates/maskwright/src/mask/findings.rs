@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Weak};
 
-use super::exits::ExitWalk;
+use super::chart::ExitWalk;
 use super::reach::{MIN_TOKENS_TO_POINT_TO, NumberReach, Reaches, Skeleton, Spot, StringReach};
 use super::recipe::{Part, Recipe};
 use crate::json::machine::OpenString;
@@ -30,7 +30,7 @@ impl<'r> Route<'r> {
     pub(super) fn trie(self, vocabulary: &'r Vocabulary) -> &'r Trie {
         match self {
             Self::Vocabulary => vocabulary.trie(),
-            Self::Exits(reach, _) => &reach.exits,
+            Self::Exits(reach, _) => &reach.exits.trie,
         }
     }
 
@@ -52,7 +52,7 @@ impl<'r> Route<'r> {
     pub(super) fn skeleton(self, reaches: &'r Reaches, spot: Spot) -> Option<&'r Skeleton> {
         match (self, &reaches.after_quote) {
             (Self::Exits(reach, _), _) if spot == Spot::ROOT => {
-                Some(reach.skeleton(&reaches.vocabulary))
+                Some(reach.exits.skeleton(&reaches.vocabulary))
             }
             (Self::Vocabulary, Some((node, skeleton))) if spot.node == *node => Some(skeleton),
             _ => None,

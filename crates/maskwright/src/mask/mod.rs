@@ -6,7 +6,6 @@
 
 mod book;
 mod chart;
-mod exits;
 mod findings;
 mod json;
 mod reach;
@@ -20,6 +19,7 @@ use self::findings::{Findings, Route};
 use self::json::{JsonWalk, Pricing};
 use self::reach::{Reaches, Spot};
 use crate::error::MatchError;
+use crate::lexeme::Alphabet;
 use crate::runner::{Parser, Runner, State};
 use crate::util::cache::Cache;
 use crate::util::cost::{ByOutlook, Cost, Outlook};
@@ -44,9 +44,9 @@ pub(crate) struct MaskScratch {
 }
 
 impl Masker {
-    pub(crate) fn new(vocabulary: Vocabulary, cache_bytes: usize) -> Self {
+    pub(crate) fn new(vocabulary: Vocabulary, alphabet: Alphabet, cache_bytes: usize) -> Self {
         Self {
-            reaches: Reaches::new(vocabulary, cache_bytes / 8 * 5),
+            reaches: Reaches::new(vocabulary, alphabet, cache_bytes / 8 * 5),
             books: Cache::new(cache_bytes / 8 * 3),
             max_book_bytes: cache_bytes / 16,
         }

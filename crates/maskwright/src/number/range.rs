@@ -109,8 +109,9 @@ impl NumberRange {
         let (near, far) = if negative { (self.max, self.min) } else { (self.min, self.max) };
         let is_on_this_side =
             |bound: Decimal| bound.digits() != 0 && bound.is_negative() == negative;
-        let is_plain = self.multiple_of.is_none() && self.not_multiple_of.is_empty();
-        if !is_plain
+        let step_width = self.multiple_of.map_or(0, |step| digit_count(step.digits()));
+        if !self.not_multiple_of.is_empty()
+            || prefix.digits_left() < step_width
             || prefix.digits == 0
             || prefix.layout.part >= Part::ExponentMark
             || !is_on_this_side(far)
@@ -121,9 +122,14 @@ impl NumberRange {
         let mut least = if is_on_this_side(near) { near.magnitude() + 1 } else { i32::MIN }
             .max(LEAST_REACHABLE.exponent() + 1);
         let mut most = far.magnitude() - 1;
+        let width = || digit_count(prefix.digits) as i32;
+        if let Some(step) = self.multiple_of {
+            // The digits that are left can then make up a multiple.
+            least = least.max(width() + step.magnitude());
+        }
         if self.integer {
-            let width = digit_count(prefix.digits) as i32;
-            (least, most) = (least.max(width), most.min(width + prefix.digits_left() as i32));
+            least = least.max(width() + step_width as i32);
+            most = most.min(width() + prefix.digits_left() as i32);
         }
         least <= most
     }

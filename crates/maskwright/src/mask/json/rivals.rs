@@ -5,10 +5,10 @@
 
 use super::JsonWalk;
 use crate::json::machine::{Machine, Phase, State};
-use crate::lexeme::{Alphabet, BoundedString, Decoded, Decoder, Encoding};
+use crate::lexeme::{BoundedString, Decoder};
 use crate::mask::reach::{Spot, StringReach};
 use crate::util::byte_set::ByteSet;
-use crate::vocabulary::{TokenId, TrieNode, Vocabulary};
+use crate::vocabulary::TrieNode;
 
 impl JsonWalk<'_, '_> {
     /// Returns whether the text so far is itself a rival.
@@ -29,15 +29,11 @@ impl JsonWalk<'_, '_> {
             self.follow_rivals(state, spot.node);
         }
         if state.string_progress().0 != Decoder::Ready {
-            self.found
-                .suspects
-                .extend(reach.exits.under(TrieNode::ROOT).iter().map(|entry| entry.token));
+            self.found.suspects.extend(reach.exits.entries().iter().map(|entry| entry.token));
             return false;
         }
         let vocabulary = &self.reaches.vocabulary;
-        let mut endings = &reach
-            .endings
-            .get_or_init(|| endings(reach, vocabulary, string.lexeme.alphabet(), spot.depth))[..];
+        let mut endings = reach.exits.endings(vocabulary, string.lexeme.alphabet());
         // Both lists are sorted, so each can skip the other ahead.
         while let Some((ending, token)) = endings.first()
             && let Some(rival) =
@@ -94,29 +90,4 @@ fn rival_ending_from<'r>(
     buffer.clear();
     buffer.extend([text, from].into_iter().flatten());
     machine.first_rival_from(state, buffer)?.strip_prefix(text)
-}
-
-/// What each token writes before it closes the string, in the fixed spelling, quote included.
-fn endings(
-    reach: &StringReach,
-    vocabulary: &Vocabulary,
-    alphabet: &Alphabet,
-    depth: usize,
-) -> Vec<(Box<[u8]>, TokenId)> {
-    let spell = |token| {
-        let (mut decoder, mut spelled) = (Decoder::Ready, Vec::new());
-        for &byte in &vocabulary.text(token)[depth..] {
-            match std::mem::take(&mut decoder).step(Encoding::Json, byte) {
-                Some(Decoded::Char(c)) => alphabet.spell_char(c, &mut spelled),
-                Some(Decoded::Partial(partial)) => decoder = partial,
-                Some(Decoded::ClosingQuote) | None => break,
-            }
-        }
-        spelled.push(b'"');
-        (spelled.into(), token)
-    };
-    let exits = reach.exits.under(TrieNode::ROOT).iter().filter(|entry| entry.skipped > 0);
-    let mut endings: Vec<_> = exits.map(|entry| spell(entry.token)).collect();
-    endings.sort_unstable();
-    endings
 }

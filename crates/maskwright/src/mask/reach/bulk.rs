@@ -48,7 +48,7 @@ impl Reaches {
         lexeme: &StringLexeme,
         state: StateId,
         spot: Spot,
-        exit: Exit,
+        exit: Option<Exit>,
     ) -> Option<Bulk> {
         let (vocabulary, index) = (&self.vocabulary, self.vocabulary.letters());
         let is_common = |tokens| tokens > vocabulary.width() / MIN_SHARE_OF_TOKENS;
@@ -64,9 +64,12 @@ impl Reaches {
         };
         // Any letter may follow one of these.
         let exit_letters = match exit {
-            Exit::Quote { .. } => ByteSet::of(b"\"\\"),
-            Exit::Before { follow, .. } if follow.iter().all(|byte| byte.is_ascii()) => follow,
-            Exit::Before { follow, .. } => follow | ByteSet::of(&[WIDE, WIDE_SPACE]),
+            None => ByteSet::of(b"\\"),
+            Some(Exit::Quote { .. }) => ByteSet::of(b"\"\\"),
+            Some(Exit::Before { follow, .. }) if follow.iter().all(|byte| byte.is_ascii()) => {
+                follow
+            }
+            Some(Exit::Before { follow, .. }) => follow | ByteSet::of(&[WIDE, WIDE_SPACE]),
         };
         let mut bulk = None;
         for (next, first) in groups {

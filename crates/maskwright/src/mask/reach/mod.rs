@@ -3,7 +3,9 @@
 
 mod blanks;
 mod bulk;
+mod exits;
 mod number;
+mod scan;
 mod skeleton;
 mod stretch;
 mod string;
@@ -11,10 +13,13 @@ mod string;
 use std::sync::Arc;
 
 use self::blanks::Blanks;
+use self::exits::Exits;
 pub(super) use self::number::NumberReach;
 use self::number::Numerals;
 pub(super) use self::skeleton::{Bone, MIN_TOKENS_TO_POINT_TO, Skeleton};
 pub(super) use self::string::{Exit, StringReach};
+use crate::lexeme::{Alphabet, Encoding, StringLexeme};
+use crate::regular::Dfa;
 use crate::util::cache::Cache;
 use crate::vocabulary::{TokenBits, TrieNode, Vocabulary};
 
@@ -49,13 +54,16 @@ pub(super) struct Reaches {
     pub(super) gap: Skeleton,
     /// Of those that begin with a closing quote, from its node.
     pub(super) after_quote: Option<(TrieNode, Skeleton)>,
+    /// Any JSON string. The reaches of others are parts of its own.
+    free: StringLexeme,
+    exits: Cache<u128, Arc<Exits>>,
     strings: Cache<string::Key, Arc<StringReach>>,
     numbers: Cache<number::Key, Arc<NumberReach>>,
     classes: Cache<bulk::Key, Arc<TokenBits>>,
 }
 
 impl Reaches {
-    pub(super) fn new(vocabulary: Vocabulary, cache_bytes: usize) -> Self {
+    pub(super) fn new(vocabulary: Vocabulary, alphabet: Alphabet, cache_bytes: usize) -> Self {
         let tenths = |count| cache_bytes / 10 * count;
         let (trie, words) = (vocabulary.trie(), vocabulary.mask_words());
         let after = |node| (node, Skeleton::new(trie, Spot::ROOT.child(node), true, words));
@@ -65,8 +73,10 @@ impl Reaches {
             gap: Skeleton::new(trie, Spot::ROOT, false, words),
             after_quote: trie.child(TrieNode::ROOT, b'"').map(after),
             vocabulary,
+            free: StringLexeme::new(Dfa::any(), Encoding::Json, alphabet),
+            exits: Cache::new(tenths(1)),
             strings: Cache::new(tenths(7)),
-            numbers: Cache::new(tenths(2)),
+            numbers: Cache::new(tenths(1)),
             classes: Cache::new(tenths(1)),
         }
     }
@@ -79,6 +89,9 @@ impl Reaches {
     }
 
     pub(super) fn size_bytes(&self) -> usize {
-        self.strings.size_bytes() + self.numbers.size_bytes() + self.classes.size_bytes()
+        self.exits.size_bytes()
+            + self.strings.size_bytes()
+            + self.numbers.size_bytes()
+            + self.classes.size_bytes()
     }
 }

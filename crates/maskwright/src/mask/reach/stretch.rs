@@ -124,24 +124,20 @@ impl<'c> Classes<'c> {
     /// How far the letters can go, by any path, before one is refused.
     fn until_refused(&self, state: StateId, letters: ByteSet) -> Stretch {
         let classes = self.plain.iter().filter(|(_, own)| !(*own & letters).is_empty());
-        let (mut states, mut level, mut depth) = (vec![state], 0..1, 0);
-        let mut is_known = vec![false; self.lexeme.dfa().state_count()];
-        is_known[state.index()] = true;
-        while !level.is_empty() && states.len() < MAX_STATES_TO_SURVEY {
-            let successors = states[level.clone()].iter().flat_map(|&state| {
-                classes.clone().map(move |&(class, _)| self.lexeme.next(state, class))
-            });
-            let Some(mut next) = successors.collect::<Option<Vec<_>>>() else { break };
-            next.sort_unstable();
-            next.dedup();
-            next.retain(|state| !std::mem::replace(&mut is_known[state.index()], true));
-            (level, depth) = (
-                states.len()..states.len() + next.len(),
-                if next.is_empty() { u32::MAX } else { depth + 1 },
-            );
-            states.extend(next);
+        let (mut survey, mut level, mut depth) = (Survey::new(self.lexeme, state), 0..1, 0);
+        while !level.is_empty() && !survey.is_too_large() {
+            let takes_all = |index| {
+                let state = survey.states[index];
+                classes.clone().all(|&(class, _)| survey.follow(state, class))
+            };
+            if !level.clone().all(takes_all) {
+                survey.states.truncate(level.end);
+                break;
+            }
+            level = level.end..survey.states.len();
+            depth = if level.is_empty() { u32::MAX } else { depth + 1 };
         }
-        Stretch { letters, depth, is_exact: false, states }
+        Stretch { letters, depth, is_exact: false, states: survey.states }
     }
 
     /// Follows the commonest letters that all go the same way, until they loop or are refused.
@@ -167,61 +163,89 @@ impl<'c> Classes<'c> {
     fn never_refused(&self, state: StateId) -> Option<Stretch> {
         let mut candidates = self.plain.clone();
         candidates.sort_by_cached_key(|&(_, letters)| Reverse(self.weight(letters)));
-        let (mut classes, mut letters, mut states) = (Vec::new(), ByteSet::EMPTY, None);
+        let (mut classes, mut letters) = (Vec::new(), ByteSet::EMPTY);
+        let mut survey = Survey::new(self.lexeme, state);
         for (class, more_letters) in candidates {
             classes.push(class);
-            let successors = |state, visit: &mut dyn FnMut(StateId)| {
-                classes
-                    .iter()
-                    .all(|&class| self.lexeme.next(state, class).map(&mut *visit).is_some())
-            };
-            match self.survey(state, successors) {
-                Some(reached) => (letters, states) = (letters | more_letters, Some(reached)),
-                None => classes.truncate(classes.len() - 1),
+            if survey.widen(&classes, classes.len() - 1) {
+                letters |= more_letters;
+            } else {
+                classes.pop();
             }
         }
-        Some(Stretch { letters, depth: u32::MAX, is_exact: true, states: states? })
+        let states = survey.states;
+        (!classes.is_empty()).then_some(Stretch {
+            letters,
+            depth: u32::MAX,
+            is_exact: true,
+            states,
+        })
     }
 
     /// At least the letters that can still be written from `state`, now or later.
     pub(super) fn usable(&self, state: StateId) -> ByteSet {
         let mut is_usable = vec![false; self.lexeme.dfa().class_count()];
-        let surveyed = self.survey(state, |state, visit| {
+        let (mut survey, mut index) = (Survey::new(self.lexeme, state), 0);
+        while let Some(&state) = survey.states.get(index).filter(|_| !survey.is_too_large()) {
             for (class, is_usable) in is_usable.iter_mut().enumerate() {
-                *is_usable |=
-                    self.lexeme.next(state, ClassId::new(class)).map(&mut *visit).is_some();
+                *is_usable |= survey.follow(state, ClassId::new(class));
             }
-            true
-        });
+            index += 1;
+        }
+        let classes = self.plain.iter().chain(&self.wide);
+        let usable = classes.filter(|(class, _)| survey.is_too_large() || is_usable[class.index()]);
+        usable.fold(ByteSet::EMPTY, |all, &(_, letters)| all | letters)
+    }
+}
 
-        let classes = self
-            .plain
-            .iter()
-            .chain(&self.wide)
-            .copied()
-            .filter(|(class, _)| surveyed.is_none() || is_usable[class.index()]);
-        classes.fold(ByteSet::EMPTY, |all, (_, letters)| all | letters)
+/// The states that follow `state`, itself included, if no text is ever refused from there on.
+pub(super) fn total_states(lexeme: &StringLexeme, state: StateId) -> Option<Vec<StateId>> {
+    let classes: Vec<_> = (0..lexeme.dfa().class_count()).map(ClassId::new).collect();
+    let mut survey = Survey::new(lexeme, state);
+    survey.widen(&classes, 0).then_some(survey.states)
+}
+
+/// Some states of a lexeme, in the order that they were reached.
+struct Survey<'s> {
+    lexeme: &'s StringLexeme,
+    states: Vec<StateId>,
+    is_known: Vec<bool>,
+}
+
+impl<'s> Survey<'s> {
+    fn new(lexeme: &'s StringLexeme, start: StateId) -> Self {
+        let mut is_known = vec![false; lexeme.dfa().state_count()];
+        is_known[start.index()] = true;
+        Self { lexeme, states: vec![start], is_known }
     }
 
-    /// The states reached from `start`, given a way to list each one's successors. `None` if
-    /// there are too many, or that way fails.
-    fn survey(
-        &self,
-        start: StateId,
-        mut successors: impl FnMut(StateId, &mut dyn FnMut(StateId)) -> bool,
-    ) -> Option<Vec<StateId>> {
-        let (mut states, mut is_known) =
-            (vec![start], vec![false; self.lexeme.dfa().state_count()]);
-        is_known[start.index()] = true;
-        for index in 0..MAX_STATES_TO_SURVEY {
-            let Some(&state) = states.get(index) else { return Some(states) };
-            let mut visit = |next: StateId| {
-                states
-                    .extend((!std::mem::replace(&mut is_known[next.index()], true)).then_some(next))
-            };
-            successors(state, &mut visit).then_some(())?;
+    fn is_too_large(&self) -> bool {
+        self.states.len() > MAX_STATES_TO_SURVEY
+    }
+
+    /// Adds the state that `class` leads to, and says whether there is one.
+    #[inline]
+    fn follow(&mut self, state: StateId, class: ClassId) -> bool {
+        let Some(next) = self.lexeme.next(state, class) else { return false };
+        if !std::mem::replace(&mut self.is_known[next.index()], true) {
+            self.states.push(next);
         }
-        None
+        true
+    }
+
+    /// Adds all that `classes` lead to, of which the first few have been `followed` already.
+    /// Fails, and adds nothing, if one of them is refused somewhere or the states are too many.
+    fn widen(&mut self, classes: &[ClassId], followed: usize) -> bool {
+        let (known, mut index) = (self.states.len(), 0);
+        while let Some(&state) = self.states.get(index) {
+            let new = &classes[if index < known { followed } else { 0 }..];
+            if self.is_too_large() || !new.iter().all(|&class| self.follow(state, class)) {
+                self.states.drain(known..).for_each(|state| self.is_known[state.index()] = false);
+                return false;
+            }
+            index += 1;
+        }
+        true
     }
 }
 

@@ -5,9 +5,9 @@
 
 use foldhash::HashMap;
 
-use super::findings::Route;
 use crate::cfg::chart::{Chart, State};
 use crate::lexeme::BLANKS;
+use crate::mask::findings::Route;
 use crate::util::byte_set::ByteSet;
 use crate::util::id::id;
 use crate::vocabulary::{TokenId, Trie, TrieNode};
@@ -19,7 +19,7 @@ id! {
 
 /// The states met in one walk, and the moves between them.
 #[derive(Default)]
-pub(super) struct ExitWalk {
+pub(in crate::mask) struct ExitWalk {
     /// Each as it was reached, until tokens go on from it. It is then settled, and has its next bytes.
     states: Vec<(State, Option<ByteSet>)>,
     by_threads: HashMap<u128, VisitId>,

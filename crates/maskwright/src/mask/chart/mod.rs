@@ -1,5 +1,8 @@
 //! Runs the chart parser down the vocabulary's trie, and takes a reach wherever one applies.
 
+mod exits;
+
+pub(super) use self::exits::ExitWalk;
 use super::findings::{Findings, Route, Spill, price};
 use super::json::{JsonWalk, Pricing};
 use super::reach::{Exit, Reaches, Spot};
@@ -54,7 +57,7 @@ impl ChartWalk<'_, '_> {
                 self.chart,
                 *state,
                 route,
-                &reach.exits,
+                &reach.exits.trie,
                 spot.node,
                 &mut self.found.added,
             );
