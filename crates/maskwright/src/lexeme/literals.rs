@@ -105,8 +105,10 @@ impl Literals {
     #[inline]
     pub(crate) fn step(&self, range: LiteralRange, depth: u32, byte: u8) -> Option<LiteralRange> {
         let spans = &self.spans[range.indexes()];
-        if let [only] = spans {
-            return (self.byte_at(only, depth) == byte).then_some(range);
+        // Most steps are refused, or leave the range as it is.
+        let [first, last] = [spans.first()?, spans.last()?].map(|span| self.byte_at(span, depth));
+        if !(first..=last).contains(&byte) || first == last {
+            return (first == byte).then_some(range);
         }
         let before = spans.partition_point(|span| self.byte_at(span, depth) < byte);
         let matching =

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Weak};
 
-use super::chart::ExitWalk;
+use super::chart::Visits;
 use super::reach::{MIN_TOKENS_TO_POINT_TO, NumberReach, Reaches, Skeleton, Spot, StringReach};
 use super::recipe::{Part, Recipe};
 use crate::json::machine::OpenString;
@@ -14,6 +14,8 @@ use crate::vocabulary::{Entry, TokenId, TokenSet, Trie, TrieNode, Vocabulary};
 
 /// Fewer tokens than this are quicker to walk than to look up.
 const MIN_TOKENS_TO_SHARE: usize = 12;
+/// So many words of a mask are combined in the time that it takes to set one token.
+const WORDS_PER_TOKEN_SET: usize = 12;
 /// Near a budget's end, a set with more tokens than this is taken or left whole.
 const MAX_TOKENS_TO_PRICE: usize = 2_048;
 
@@ -78,17 +80,19 @@ pub(super) struct Findings {
     /// between two characters. Only a walk for a budget works those out.
     parts: Vec<(Part<Arc<TokenSet>>, Cost)>,
     pub(super) added: Vec<TokenId>,
+    /// In a walk for a budget, tokens that are known to fit it. Those `added` are yet to be priced.
+    affordable: Vec<TokenId>,
     /// Tokens that a shortcut may have got wrong. Each is then run through the parser.
     pub(super) suspects: Vec<TokenId>,
     removed: Vec<TokenId>,
-    /// The parts that the last recipe took.
+    /// The parts that the recipe takes.
     taken: Vec<Part<Weak<TokenSet>>>,
     pub(super) spills: Vec<Spill>,
     /// A stack of lists, one for each JSON string that the walk is inside.
     pub(super) places: Vec<OpenString>,
     /// The same for each number.
     pub(super) numbers: Vec<Arc<NumberReach>>,
-    pub(super) exit_walk: ExitWalk,
+    pub(super) visits: Visits,
     pub(super) text: Vec<u8>,
     pub(super) digester: Digester,
 }
@@ -109,6 +113,8 @@ impl Findings {
     pub(super) fn clear(&mut self) {
         self.parts.clear();
         self.added.clear();
+        self.affordable.clear();
+        self.visits.clear();
     }
 
     pub(super) fn add(&mut self, set: &Arc<TokenSet>, max_length: Option<u32>, price: Cost) {
@@ -125,6 +131,11 @@ impl Findings {
                 None => self.parts.push((Part { set: set.clone(), max_length }, price)),
             },
         }
+    }
+
+    /// Marks the tokens that were added since there were `before` as fitting the budget.
+    pub(super) fn afford(&mut self, before: usize) {
+        self.affordable.extend(self.added.drain(before..));
     }
 
     /// Adds the tokens that stay inside a lexeme and leave it a way to end within `room` characters.
@@ -169,8 +180,10 @@ impl Findings {
     }
 
     /// Suspects every token that is not known to leave at most `limit` to go, unless too many.
-    pub(super) fn suspect_beyond(&mut self, limit: Cost, vocabulary: &Vocabulary) {
+    /// Returns whether every part is affordable.
+    pub(super) fn suspect_beyond(&mut self, limit: Cost, vocabulary: &Vocabulary) -> bool {
         self.suspects.append(&mut self.added);
+        self.added.append(&mut self.affordable);
         for (part, price) in &self.parts {
             if *price > limit && part.set.iter().nth(MAX_TOKENS_TO_PRICE).is_none() {
                 self.suspects.extend(part.set.iter());
@@ -187,14 +200,31 @@ impl Findings {
                 }
             }
         }
+        self.parts.iter().all(|(_, price)| *price <= limit)
     }
 
-    /// Of the parts whose price `is_affordable`, with each suspect decided by `is_allowed`.
-    pub(super) fn recipe(
+    /// Puts one set in place of all that has been found.
+    pub(super) fn replace(&mut self, set: Arc<TokenSet>) {
+        self.clear();
+        self.parts.push((Part { set, max_length: None }, Cost::NEVER));
+        self.decide(|_| true, |_| true);
+    }
+
+    /// About how many tokens could be set in a mask of so many words while the recipe is written.
+    pub(super) fn effort(&self, words: usize) -> usize {
+        let sets = self.parts.iter().map(|(part, _)| match &*part.set {
+            TokenSet::Dense(_) => words / WORDS_PER_TOKEN_SET,
+            TokenSet::Sparse(tokens) => tokens.len(),
+        });
+        sets.sum::<usize>() + self.added.len() + self.removed.len()
+    }
+
+    /// Takes the parts whose price `is_affordable`, and the suspects that `is_allowed`.
+    pub(super) fn decide(
         &mut self,
         is_affordable: impl Fn(Cost) -> bool,
         mut is_allowed: impl FnMut(TokenId) -> bool,
-    ) -> Recipe<'_> {
+    ) {
         self.removed.clear();
         self.suspects.sort_unstable();
         self.suspects.dedup();
@@ -207,6 +237,10 @@ impl Findings {
             .map(|(part, _)| Part { set: Arc::downgrade(&part.set), max_length: part.max_length });
         self.taken.clear();
         self.taken.extend(parts);
+    }
+
+    /// Of what has been decided.
+    pub(super) fn recipe(&self) -> Recipe<'_> {
         Recipe { parts: &self.taken, added: &self.added, removed: &self.removed }
     }
 }

@@ -14,7 +14,7 @@ mod recipe;
 use std::sync::{Arc, Weak};
 
 use self::book::Book;
-use self::chart::ChartWalk;
+use self::chart::{Budget, ChartWalk};
 use self::findings::{Findings, Route};
 use self::json::{JsonWalk, Pricing};
 use self::reach::{Reaches, Spot};
@@ -23,8 +23,11 @@ use crate::lexeme::Alphabet;
 use crate::runner::{Parser, Runner, State};
 use crate::util::cache::Cache;
 use crate::util::cost::{ByOutlook, Cost, Outlook};
-use crate::vocabulary::Vocabulary;
+use crate::util::digest::Digester;
+use crate::vocabulary::{TokenBits, TokenSet, Vocabulary};
 
+/// A recipe that takes longer to write than setting so many tokens is replaced by its result.
+const MAX_EFFORT: usize = 2_500;
 /// Once the endings played out for one mask have weighed this many, its other tokens go by a bound.
 const MAX_TOKENS_TO_WEIGH: usize = 20_000;
 
@@ -34,6 +37,8 @@ pub(crate) struct Masker {
     /// By grammar.
     books: Cache<u64, Arc<Book>>,
     max_book_bytes: usize,
+    /// Whole masks, by a digest of their words, that stand in for recipes which are slow to write.
+    flat: Cache<u128, Arc<TokenSet>>,
 }
 
 /// What one sequence keeps between masks.
@@ -47,8 +52,9 @@ impl Masker {
     pub(crate) fn new(vocabulary: Vocabulary, alphabet: Alphabet, cache_bytes: usize) -> Self {
         Self {
             reaches: Reaches::new(vocabulary, alphabet, cache_bytes / 8 * 5),
-            books: Cache::new(cache_bytes / 8 * 3),
+            books: Cache::new(cache_bytes / 4),
             max_book_bytes: cache_bytes / 16,
+            flat: Cache::new(cache_bytes / 8),
         }
     }
 
@@ -58,7 +64,7 @@ impl Masker {
     }
 
     pub(crate) fn size_bytes(&self) -> usize {
-        self.reaches.size_bytes() + self.books.size_bytes()
+        self.reaches.size_bytes() + self.books.size_bytes() + self.flat.size_bytes()
     }
 
     /// Overwrites `row`, which is one mask long, with the tokens that the grammar lets follow `state`.
@@ -79,12 +85,17 @@ impl Masker {
         if book.write(fingerprint, self.vocabulary(), row) {
             return Ok(());
         }
-        self.walk(runner, state, &mut scratch.found, false);
-        let recipe = scratch.found.recipe(|_| true, |token| runner.allows(state, token));
+        let found = &mut scratch.found;
+        self.walk(runner, state, found, None);
+        found.decide(|_| true, |token| runner.allows(state, token));
         runner.check_limits()?;
-        let is_written = recipe.write(self.vocabulary(), row);
+        let is_written = found.recipe().write(self.vocabulary(), row);
         debug_assert!(is_written, "the findings hold every set that the recipe names");
-        if book.add(fingerprint, recipe, self.max_book_bytes) {
+        if found.effort(row.len()) > MAX_EFFORT {
+            let copy = || Arc::new(TokenSet::Dense(TokenBits((*row).into())));
+            found.replace(self.flat.get_or_insert(Digester::default().add(&*row).finish(), copy));
+        }
+        if book.add(fingerprint, found.recipe(), self.max_book_bytes) {
             // The cache weighs a value when it is put in.
             self.books.insert(grammar, book);
         }
@@ -102,36 +113,48 @@ impl Masker {
         row: &mut [u32],
     ) -> Result<(), MatchError> {
         let found = &mut scratch.found;
-        self.walk(runner, state, found, true);
         // Prices are partly hopeful, so they leave out what is already known to lie beyond hope.
         let by_price = Cost(limit.0.saturating_sub(runner.detour(state).0));
-        found.suspect_beyond(by_price, self.vocabulary());
-        let best_moves: Vec<_> = runner.best_moves(state).collect();
-        found.suspects.extend(&best_moves);
+        self.walk(runner, state, found, Some(by_price));
+        let mut is_whole = found.suspect_beyond(by_price, self.vocabulary());
         let fits = |token| {
-            if best_moves.contains(&token) {
-                runner.fits(state, token, limit, Cost::NEVER)
-            } else if runner.weighed < MAX_TOKENS_TO_WEIGH {
+            let fits = if runner.weighed < MAX_TOKENS_TO_WEIGH {
                 runner.fits(state, token, limit, limit + Cost::ONE)
             } else {
                 runner.costs_after(state, token).is_some_and(|costs| {
                     costs[Outlook::Sure] <= limit
                         || costs[Outlook::Hopeful] * runner.markup() <= by_price
                 })
-            }
+            };
+            is_whole &= fits;
+            fits
         };
-        found.recipe(|price| price <= by_price, fits).write(self.vocabulary(), row);
+        found.decide(|price| price <= by_price, fits);
+        found.recipe().write(self.vocabulary(), row);
+        if !is_whole {
+            for token in runner.best_moves(state) {
+                token.set_in(row, runner.fits(state, token, limit, Cost::NEVER));
+            }
+        }
         runner.check_limits()
     }
 
-    fn walk(&self, runner: &mut Runner<'_>, state: &State, found: &mut Findings, is_priced: bool) {
+    /// A walk for a budget has a `limit`: the most that may be left of the text after a token.
+    fn walk(
+        &self,
+        runner: &mut Runner<'_>,
+        state: &State,
+        found: &mut Findings,
+        limit: Option<Cost>,
+    ) {
         found.clear();
         let (reaches, mark) = (&self.reaches, runner.mark());
         match runner.parser() {
             Parser::Json(mut machine) => {
-                let costs = machine.automaton().known_costs().filter(|_| is_priced);
-                let pricing = costs.map(|costs| Pricing {
+                let budget = machine.automaton().known_costs().zip(limit);
+                let pricing = budget.map(|(costs, limit)| Pricing {
                     costs,
+                    limit,
                     beyond: ByOutlook::new(|_| Cost::ZERO),
                     has_hopes: costs.has_hopes,
                 });
@@ -142,8 +165,9 @@ impl Masker {
                 );
             }
             Parser::Chart(mut chart) => {
-                let costs = chart.network.known_costs().filter(|_| is_priced);
-                ChartWalk { reaches, chart: &mut chart, found, costs }.run(&state.chart);
+                let budget = chart.network.known_costs().zip(limit);
+                let budget = budget.map(|(costs, limit)| Budget { costs, limit });
+                ChartWalk { reaches, chart: &mut chart, found, budget }.run(&state.chart);
             }
         }
         runner.rewind(mark);

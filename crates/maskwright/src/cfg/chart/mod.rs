@@ -27,7 +27,7 @@ id! {
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct State {
     threads: Span,
-    is_settled: bool,
+    pub(crate) is_settled: bool,
     /// Known once the state is settled.
     pub(crate) can_end: bool,
 }
@@ -298,12 +298,15 @@ impl<'c> Chart<'c> {
                 self.store.threads.push(Thread { at: Place::Done(to), origin });
             }
         }
-        self.settled(unsettled(self.store.threads.since(start)))
+        unsettled(self.store.threads.since(start))
     }
 
-    /// Equal for two states if they have the very same threads.
+    /// Equal for two states only if their threads are at the same places, with the same calls behind.
     pub(crate) fn identity(&mut self, state: &State) -> u128 {
-        self.scratch.digester.add(self.store.threads.get(state.threads)).finish()
+        for Thread { at, origin } in self.store.threads.get(state.threads) {
+            self.scratch.digester.add((at, self.store.sets[origin.index()].fingerprint));
+        }
+        self.scratch.digester.add(state.is_settled).finish()
     }
 
     /// Equal for two settled states only if they allow the same texts of up to `reach` bytes.

@@ -281,10 +281,18 @@ impl Machine<'_> {
 
     /// At least the cost after any one more token, which opens at most `brackets`.
     pub(crate) fn cost_ceiling(&self, state: &State, costs: &Costs, brackets: u32) -> Cost {
-        // Steering clear of what has been written takes longer the more of it there is.
-        let written = state.frame.outer_count + state.frame.count + brackets;
-        let detours =
-            if self.automaton.can_run_out { costs.worst_frame * written } else { Cost(written) };
-        costs.worst_frame * (state.frame.depth + brackets + 2) * costs.markup() + detours
+        let frames = state.frame.depth + brackets + 2;
+        costs.worst_frame * frames * costs.markup() + self.detours(state, costs, brackets)
+    }
+
+    /// At least what it takes for a string that may be any string to part from all its rivals.
+    pub(crate) fn dearest_detour(&self, state: &State, costs: &Costs) -> Cost {
+        costs.worst_frame + self.detours(state, costs, 1)
+    }
+
+    /// Steering clear of what has been written, and of `more` values, takes longer the more there is.
+    fn detours(&self, state: &State, costs: &Costs, more: u32) -> Cost {
+        let written = state.frame.outer_count + state.frame.count + more;
+        if self.automaton.can_run_out { costs.worst_frame * written } else { Cost(written) }
     }
 }

@@ -1,15 +1,16 @@
 //! Runs the chart parser down the vocabulary's trie, and takes a reach wherever one applies.
 
-mod exits;
+mod visits;
 
-pub(super) use self::exits::ExitWalk;
+use self::visits::VisitId;
+pub(super) use self::visits::Visits;
 use super::findings::{Findings, Route, Spill, price};
 use super::json::{JsonWalk, Pricing};
 use super::reach::{Exit, Reaches, Spot};
 use crate::cfg::chart::{Chart, InText, Place, State};
 use crate::cfg::network::{JsonId, NetworkCosts};
 use crate::json::machine::Phase;
-use crate::lexeme::{BLANKS, Decoder};
+use crate::lexeme::Decoder;
 use crate::util::cost::{ByOutlook, Cost, Outlook};
 use crate::util::counts::Counts;
 
@@ -17,8 +18,15 @@ pub(super) struct ChartWalk<'w, 'c> {
     pub(super) reaches: &'w Reaches,
     pub(super) chart: &'w mut Chart<'c>,
     pub(super) found: &'w mut Findings,
-    /// Given if the walk is for a budget.
-    pub(super) costs: Option<&'w NetworkCosts>,
+    pub(super) budget: Option<Budget<'w>>,
+}
+
+/// What a walk for a budget needs.
+#[derive(Clone, Copy)]
+pub(super) struct Budget<'b> {
+    pub(super) costs: &'b NetworkCosts,
+    /// The most that may be left of the text after a token.
+    pub(super) limit: Cost,
 }
 
 /// A terminal with a reach of its own, wherever it leads.
@@ -40,62 +48,53 @@ impl ChartWalk<'_, '_> {
     pub(super) fn run(&mut self, state: &State) {
         for index in 0..self.chart.threads(state).len() {
             if let place @ Place::Tokens(id, _) = self.chart.threads(state)[index].at {
-                let price = self
-                    .costs_after(state, |other| *other == place)
-                    .map_or(Cost::NEVER, |costs| costs[Outlook::Sure]);
+                let costs = self.costs_after(|walk| {
+                    let after = walk.chart.after(state, |other| *other == place);
+                    walk.meet(after)
+                });
+                let price = costs.map_or(Cost::NEVER, |costs| costs[Outlook::Sure]);
                 self.found.add(&self.chart.network.tokens[id.index()].set, None, price);
             }
         }
-        self.visit(state, Route::Vocabulary, Spot::ROOT);
+        let start = self.meet(*state);
+        self.visit(start, Route::Vocabulary, Spot::ROOT);
     }
 
-    /// Finds the allowed tokens that go on past `spot`, where the parser is in `state`. The mask is
-    /// the union of the masks of the threads, so each may be taken on its own.
-    fn visit(&mut self, state: &State, route: Route<'_>, spot: Spot) {
-        if let Route::Exits(reach, _) = route {
-            return self.found.exit_walk.run(
-                self.chart,
-                *state,
-                route,
-                &reach.exits.trie,
-                spot.node,
-                &mut self.found.added,
-            );
-        }
-        let mut state = self.chart.settled(*state);
+    /// Finds the allowed tokens that go on past `spot`, where the parser is in the state `from`.
+    /// The mask is the union of the masks of the threads, so each may be taken on its own.
+    fn visit(&mut self, mut from: VisitId, route: Route<'_>, spot: Spot) {
         if route.can_share(&self.reaches.vocabulary, spot) {
-            let mut terminals: Vec<_> =
-                self.chart.threads(&state).iter().filter_map(|thread| shared(&thread.at)).collect();
-            terminals.sort_unstable();
-            terminals.dedup();
+            let (terminals, fixed) = self.split(from);
             if !self.chart.json_scratch.fuel.burn(self.reaches.moves_to_scan(terminals.len(), spot))
             {
                 return;
             }
-            let mark = self.chart.mark();
-            for terminal in terminals {
-                match terminal {
-                    Shared::Text(text) => self.visit_text(&state, text, spot),
-                    Shared::Json(id, inner) => self.visit_json(&state, id, inner, spot),
+            for index in terminals {
+                let after = |walk: &mut Self| walk.after_terminal(from, index);
+                match self.found.visits.terminal(index) {
+                    Shared::Text(text) => self.visit_text(text, spot, after),
+                    Shared::Json(id, inner) => self.visit_json(id, inner, spot, after),
                 }
-                self.chart.rewind(mark);
             }
-            state = self.chart.only(state, |place| matches!(place, Place::Fixed { .. }));
+            from = fixed;
         }
-        let (trie, mark) = (route.trie(&self.reaches.vocabulary), self.chart.mark());
-        for (byte, node) in trie.children(spot.node, self.chart.next_bytes(&state, BLANKS)) {
-            let mut next = state;
-            if self.chart.advance(&mut next, &[byte]) {
-                self.found.added.extend(route.tokens(trie.at(node)));
-                if !trie.is_leaf(node) {
-                    self.visit(&next, route, spot.child(node));
+        let trie = route.trie(&self.reaches.vocabulary);
+        for (byte, node) in trie.children(spot.node, self.next_bytes(from)) {
+            self.after_byte(from, byte, |walk, next| {
+                let before = walk.found.added.len();
+                walk.found.added.extend(route.tokens(trie.at(node)));
+                if walk.budget.is_some() && walk.found.added.len() > before && walk.fits(next) {
+                    walk.found.afford(before);
                 }
-            }
-            self.chart.rewind(mark);
+                if !trie.is_leaf(node) {
+                    walk.visit(next, route, spot.child(node));
+                }
+            });
         }
     }
 
-    fn visit_text(&mut self, state: &State, text: InText, spot: Spot) {
+    /// `after` gives the state that follows the terminal.
+    fn visit_text(&mut self, text: InText, spot: Spot, after: impl Fn(&mut Self) -> VisitId) {
         let (network, vocabulary) = (self.chart.network, &self.reaches.vocabulary);
         let (string, follow) =
             (&network.texts[text.id.index()].string, network.texts[text.id.index()].follow);
@@ -104,7 +103,6 @@ impl ChartWalk<'_, '_> {
             wide_openers: if follow.is_empty() { follow } else { network.wide_openers },
         };
         let reach = self.reaches.of_string(&string.lexeme, text.state, text.decoder, spot, exit);
-        let is_ending = |place: &Place| shared(place) == Some(Shared::Text(text));
         let more = Counts {
             min: string.length.min.saturating_sub(text.chars),
             max: string.length.max - text.chars,
@@ -112,7 +110,7 @@ impl ChartWalk<'_, '_> {
 
         let half_written =
             Cost(if text.decoder == Decoder::Ready { 0 } else { Decoder::LONGEST_CHAR });
-        let to_go = self.costs_after(state, is_ending).map_or(Cost::NEVER, |costs| {
+        let to_go = self.costs_after(&after).map_or(Cost::NEVER, |costs| {
             string.most_bytes_to_go(reach.farthest, text.chars)
                 + half_written
                 + price(costs, self.has_hopes())
@@ -125,18 +123,23 @@ impl ChartWalk<'_, '_> {
             .iter()
             .filter(|(_, chars)| more.contains(*chars))
             .map(|&(spot, _)| (Route::Vocabulary, spot));
-        let mut after = None;
         for (route, spot) in exits.map(|exits| (exits, Spot::ROOT)).into_iter().chain(stops) {
-            let after = *after.get_or_insert_with(|| self.chart.after(state, is_ending));
-            self.visit(&after, route, spot);
+            let after = after(self);
+            self.visit(after, route, spot);
         }
     }
 
-    fn visit_json(&mut self, state: &State, id: JsonId, inner: u32, spot: Spot) {
-        let is_ending = |place: &Place| shared(place) == Some(Shared::Json(id, inner));
-        let beyond = self.costs_after(state, is_ending);
-        let pricing = beyond.map(|beyond| Pricing {
+    fn visit_json(
+        &mut self,
+        id: JsonId,
+        inner: u32,
+        spot: Spot,
+        after: impl Fn(&mut Self) -> VisitId,
+    ) {
+        let beyond = self.costs_after(&after);
+        let pricing = beyond.zip(self.budget).map(|(beyond, budget)| Pricing {
             costs: self.chart.json_costs(id),
+            limit: budget.limit,
             beyond,
             has_hopes: self.has_hopes(),
         });
@@ -150,36 +153,26 @@ impl ChartWalk<'_, '_> {
         } else {
             walk.visit(&inner, Route::Vocabulary, spot);
         }
-        let mut after = None;
         while self.found.spills.len() > first_spill
             && let Some(Spill { exits, spot: spill }) = self.found.spills.pop()
         {
             // A value that could end before this spot has already been followed.
             if exits.is_some() || spill != spot {
-                let after = *after.get_or_insert_with(|| self.chart.after(state, is_ending));
-                self.visit(
-                    &after,
-                    exits
-                        .as_ref()
-                        .map_or(Route::Vocabulary, |(reach, chars)| Route::Exits(reach, *chars)),
-                    spill,
-                );
+                let route = exits.as_ref().map(|(reach, chars)| Route::Exits(reach, *chars));
+                let after = after(self);
+                self.visit(after, route.unwrap_or(Route::Vocabulary), spill);
             }
         }
     }
 
-    /// What is left of the text after some threads' terminals, if the walk is for a budget.
-    fn costs_after(
-        &mut self,
-        state: &State,
-        is_ending: impl Fn(&Place) -> bool,
-    ) -> Option<ByOutlook<Cost>> {
-        let costs = self.costs?;
-        let after = self.chart.after(state, is_ending);
+    /// What is left of the text in the state that `after` gives, if the walk is for a budget.
+    fn costs_after(&mut self, after: impl Fn(&mut Self) -> VisitId) -> Option<ByOutlook<Cost>> {
+        let (costs, after) = (self.budget?.costs, after(self));
+        let after = self.settled(after);
         Some(ByOutlook::new(|outlook| self.chart.cost(&after, costs, outlook)))
     }
 
     fn has_hopes(&self) -> bool {
-        self.costs.is_some_and(|costs| costs.has_hopes)
+        self.budget.is_some_and(|budget| budget.costs.has_hopes)
     }
 }

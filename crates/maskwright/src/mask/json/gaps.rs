@@ -38,10 +38,10 @@ impl JsonWalk<'_, '_> {
         {
             return false;
         }
-        // Near a budget's end, each token has a price of its own.
+        // Near a budget's end, a token may need a price of its own.
         let skipped = if let Route::Exits(_, chars) = route { chars } else { Counts::ANY };
         let (entries, set) = skeleton.tokens(bone, self.pricing.is_none().then_some(skipped));
-        self.found.added.extend(route.tokens(entries));
+        self.add(state, route, entries);
         set.into_iter().for_each(|set| self.found.add(set, None, Cost::NEVER));
 
         let (children, numbers) = (skeleton.children(bone), skeleton.numbers(bone));

@@ -15,6 +15,7 @@ use crate::number::{MAX_NUMBER_BYTES, NUMBER_BYTES};
 use crate::util::byte_set::ByteSet;
 use crate::util::cost::{ByOutlook, Cost, Outlook};
 use crate::util::counts::Counts;
+use crate::vocabulary::Entry;
 
 pub(super) struct JsonWalk<'w, 'm> {
     pub(super) reaches: &'w Reaches,
@@ -27,9 +28,19 @@ pub(super) struct JsonWalk<'w, 'm> {
 #[derive(Clone, Copy)]
 pub(super) struct Pricing<'p> {
     pub(super) costs: &'p Costs,
+    /// The most that may be left of the text after a token.
+    pub(super) limit: Cost,
     /// What is left of the text after the value.
     pub(super) beyond: ByOutlook<Cost>,
     pub(super) has_hopes: bool,
+}
+
+/// How a string stands with those that it must not equal.
+struct Contest {
+    /// Whether the text so far is one of them. Tokens that close it at once are then yet to be found.
+    is_taken: bool,
+    /// Whether a budget may be too small for the way round one.
+    is_tight: bool,
 }
 
 impl JsonWalk<'_, '_> {
@@ -92,9 +103,22 @@ impl JsonWalk<'_, '_> {
     #[inline]
     fn take(&mut self, state: &State, route: Route<'_>, spot: Spot) {
         let trie = route.trie(&self.reaches.vocabulary);
-        self.found.added.extend(route.tokens(trie.at(spot.node)));
+        self.add(state, route, trie.at(spot.node));
         if !trie.is_leaf(spot.node) {
             self.go_on(state, route, spot);
+        }
+    }
+
+    /// Adds tokens that all leave the machine in `state`, and so have one price.
+    #[inline]
+    fn add(&mut self, state: &State, route: Route<'_>, entries: &[Entry]) {
+        let before = self.found.added.len();
+        self.found.added.extend(route.tokens(entries));
+        if let Some(Pricing { costs, limit, beyond, .. }) = self.pricing
+            && self.found.added.len() > before
+            && self.machine.cost(state, costs, Outlook::Sure) + beyond[Outlook::Sure] <= limit
+        {
+            self.found.afford(before);
         }
     }
 
@@ -163,18 +187,19 @@ impl JsonWalk<'_, '_> {
         if !self.machine.burn(self.reaches.moves_to_scan(self.found.places.len() - first, spot)) {
             return self.found.places.truncate(first);
         }
-        let mut is_taken = false;
+        let (mut is_taken, mut is_tight) = (false, false);
         while self.found.places.len() > first
             && let Some(place) = self.found.places.pop()
         {
-            is_taken |= self.visit_language(*state, place, spot);
+            let contest = self.visit_language(state, place, spot);
+            (is_taken, is_tight) = (is_taken | contest.is_taken, is_tight | contest.is_tight);
         }
         if is_taken {
             self.descend(state, Route::Vocabulary, spot, const { ByteSet::of(b"\"") });
         }
         // Of a key that may be any string, the listed names add only their rivals' suspects.
         let (mark, mut literal) = (self.machine.mark(), *state);
-        let has_literals = if self.pricing.is_some() {
+        let has_literals = if is_tight {
             self.machine.keep_cursors(&mut literal, None)
         } else {
             self.machine.keep_needed_literals(&mut literal)
@@ -185,25 +210,25 @@ impl JsonWalk<'_, '_> {
         self.machine.rewind(mark);
     }
 
-    /// Returns whether the text so far equals a string that it will be compared with. Tokens
-    /// that close it at once are then left to the caller.
-    fn visit_language(&mut self, mut state: State, place: OpenString, spot: Spot) -> bool {
+    fn visit_language(&mut self, state: &State, place: OpenString, spot: Spot) -> Contest {
         let (string, vocabulary) =
             (self.machine.automaton().string(place.string), &self.reaches.vocabulary);
         let (decoder, chars) = state.string_progress();
         let exit = Exit::Quote { ends_value: state.is_at_edge() };
         let reach = self.reaches.of_string(&string.lexeme, place.state, decoder, spot, exit);
 
-        let mark = self.machine.mark();
+        let (mark, mut state) = (self.machine.mark(), *state);
         self.machine.keep_cursors(&mut state, Some(place));
-        let is_taken = self.suspect_rivals(&state, string, &reach, spot);
+        let has_rival = self.machine.has_rival(&state);
+        let is_taken = has_rival && self.suspect_endings(&state, string, &reach);
         let more = Counts {
             min: string.length.min.saturating_sub(chars).max(is_taken.into()),
             max: string.length.max - chars,
         };
         let (exits, mut to_go) = (Route::Exits(&reach, more), Cost::NEVER);
         if exits.is_taken(vocabulary) || self.pricing.is_some() {
-            let after = self.machine.assume_string_ends(&mut state).then_some(&state);
+            let mut after = state;
+            let after = self.machine.assume_string_ends(&mut after).then_some(&after);
             if let Some((costs, pricing)) =
                 after.and_then(|after| self.costs(after)).zip(self.pricing)
             {
@@ -216,8 +241,17 @@ impl JsonWalk<'_, '_> {
             self.arrive(after, exits, Spot::ROOT);
         }
         self.found.add_inside(&reach, more.max, to_go, vocabulary);
+        let is_tight = self.pricing.is_some_and(|Pricing { costs, limit, has_hopes, .. }| {
+            has_hopes
+                || !string.is_any()
+                || to_go + self.machine.dearest_detour(&state, costs) > limit
+        });
+        let can_run_out = self.machine.string_can_run_out(&state) && !string.is_always_boundless();
+        if has_rival && (is_tight || can_run_out) {
+            self.follow_rivals(&state, spot.node);
+        }
         self.machine.rewind(mark);
-        is_taken
+        Contest { is_taken, is_tight }
     }
 
     /// What is left of the whole text, if the walk is for a budget.

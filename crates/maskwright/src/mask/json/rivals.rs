@@ -6,28 +6,19 @@
 use super::JsonWalk;
 use crate::json::machine::{Machine, Phase, State};
 use crate::lexeme::{BoundedString, Decoder};
-use crate::mask::reach::{Spot, StringReach};
+use crate::mask::reach::StringReach;
 use crate::util::byte_set::ByteSet;
 use crate::vocabulary::TrieNode;
 
 impl JsonWalk<'_, '_> {
-    /// Returns whether the text so far is itself a rival.
-    pub(super) fn suspect_rivals(
+    /// Suspects the tokens that would close the string as a rival. Returns whether the text so far
+    /// is one.
+    pub(super) fn suspect_endings(
         &mut self,
         state: &State,
         string: &BoundedString,
         reach: &StringReach,
-        spot: Spot,
     ) -> bool {
-        if !self.machine.has_rival(state) {
-            return false;
-        }
-        // Going round a rival also takes more tokens.
-        if self.pricing.is_some()
-            || self.machine.string_can_run_out(state) && !string.is_always_boundless()
-        {
-            self.follow_rivals(state, spot.node);
-        }
         if state.string_progress().0 != Decoder::Ready {
             self.found.suspects.extend(reach.exits.entries().iter().map(|entry| entry.token));
             return false;
@@ -46,8 +37,8 @@ impl JsonWalk<'_, '_> {
     }
 
     /// Suspects the tokens that stay inside the string and keep to a rival: every way to end
-    /// the string after one of them may be taken.
-    fn follow_rivals(&mut self, state: &State, node: TrieNode) {
+    /// the string after one of them may be taken, or the way round too long for a budget.
+    pub(super) fn follow_rivals(&mut self, state: &State, node: TrieNode) {
         let trie = self.reaches.vocabulary.trie();
         let mut bytes = ByteSet::EMPTY;
         let mut from = Some(0);
