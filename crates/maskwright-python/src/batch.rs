@@ -33,7 +33,7 @@ pub(crate) fn fill_masks(matchers: Many<Py<Matcher>>, masks: &Bound<'_, PyAny>) 
     })
 }
 
-/// This process's threads. Rayon's global pool would wait forever for those that a fork left behind.
+/// This process's threads. Rayon's global pool would wait forever for those lost in a fork.
 fn pool() -> PyResult<&'static ThreadPool> {
     static POOL: Mutex<Option<(u32, &ThreadPool)>> = Mutex::new(None);
     let mut current = POOL.lock().unwrap_or_else(PoisonError::into_inner);

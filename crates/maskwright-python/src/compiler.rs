@@ -149,14 +149,6 @@ impl Compiler {
         record(py, "CacheStats", (hits, misses, grammars, bytes))
     }
 
-    fn __copy__(this: Py<Self>) -> Py<Self> {
-        this
-    }
-
-    fn __deepcopy__(this: Py<Self>, _memo: &Bound<'_, PyAny>) -> Py<Self> {
-        this
-    }
-
     fn __repr__(&self) -> String {
         format!("<Compiler for {} tokens>", self.compiler.vocabulary().width())
     }

@@ -45,14 +45,6 @@ impl Grammar {
         self.grammar.size_bytes()
     }
 
-    fn __copy__(this: Py<Self>) -> Py<Self> {
-        this
-    }
-
-    fn __deepcopy__(this: Py<Self>, _memo: &Bound<'_, PyAny>) -> Py<Self> {
-        this
-    }
-
     fn __repr__(&self) -> String {
         format!("<Grammar of {} bytes>", self.size_bytes())
     }

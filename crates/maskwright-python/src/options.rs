@@ -7,6 +7,7 @@ use pyo3::types::{PyDict, PyMapping, PyString};
 
 use crate::arguments::{Count, Json, Text, write_json};
 use crate::errors::Result;
+use crate::interpreter::guarded;
 
 /// A method's `**options`.
 pub(crate) type Keywords<'py> = Bound<'py, PyDict>;
@@ -62,7 +63,7 @@ pub(crate) fn limits(keywords: Option<&Keywords<'_>>) -> PyResult<Limits> {
 pub(crate) fn request_options(
     request: ToolRequest,
     keywords: Option<&Keywords<'_>>,
-) -> PyResult<ToolRequest> {
+) -> Result<ToolRequest> {
     // Anthropic's `choice` can turn parallel calls off, whichever keyword comes first.
     let mut choice = None;
     let request = fold(keywords, request, |request, name, value| {
@@ -79,7 +80,7 @@ pub(crate) fn request_options(
         })
     })?;
     let Some(Json(choice)) = choice else { return Ok(request) };
-    request.choice_from_json(&choice).map_err(|error| crate::errors::Error::from(error).into())
+    guarded(|| Ok(request.choice_from_json(&choice)?))
 }
 
 /// Here a `str` is a mode such as `auto`, and not JSON text.

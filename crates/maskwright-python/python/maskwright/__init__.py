@@ -51,6 +51,16 @@ from maskwright._records import (
 )
 from maskwright._vocabulary import Vocabulary
 
+
+def _itself(self: object, memo: object = None) -> object:
+    return self
+
+
+# Nothing observable in these ever changes, so they are their own copies.
+for _class in (Compiler, Grammar, Mask, Tool, ToolFamily, ToolRequest, Vocabulary):
+    for _method in ("__copy__", "__deepcopy__"):
+        setattr(_class, _method, _itself)
+
 __all__ = [
     "Arguments",
     "CacheStats",

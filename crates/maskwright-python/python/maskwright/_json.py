@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from typing import Any
+from importlib.util import find_spec
 
 from maskwright._errors import CompileError
 
@@ -18,30 +18,26 @@ def write(value: object) -> str:
         raise CompileError(message, "malformed_json", {"reason": str(error)}) from error
 
 
-def _schema_of(annotation: Any) -> dict[str, Any]:
-    refusal = f"expected JSON text, a dict, or a Pydantic model or type, not {annotation!r}"
-    # To Pydantic it is the type of `null`, but here it is more likely a mistake.
-    if annotation is None:
-        raise TypeError(refusal)
-    try:
-        import pydantic
-    except ImportError as error:
-        raise TypeError(f"{refusal}; a type needs the pydantic package") from error
-    if isinstance(annotation, pydantic.TypeAdapter):
-        return annotation.json_schema()
-    try:
-        return pydantic.TypeAdapter(annotation).json_schema()
-    except pydantic.PydanticUserError as error:
-        raise TypeError(refusal) from error
+def _schema_of(annotation: object) -> object:
+    # To Pydantic, `None` is the type of `null`. Here it is more likely a mistake.
+    if annotation is None or find_spec("pydantic") is None:
+        raise TypeError(
+            f"expected JSON text, a dict or, with Pydantic installed, a type; not {annotation!r}"
+        )
+    from maskwright import _pydantic
+
+    return _pydantic.schema_of(annotation)
 
 
-def _as_dict(value: object) -> dict[Any, Any]:
+def _as_plain(value: object) -> object:
     if isinstance(value, Mapping):
         return dict(value)
+    if hasattr(value, "tolist"):  # NumPy's numbers and arrays.
+        return value.tolist()
     raise TypeError(f"a {type(value).__name__} is not a JSON value")
 
 
 _PLAIN = (dict, str, bytes, bool, int, float, list, tuple, Mapping)
 _ENCODER = json.JSONEncoder(
-    ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=_as_dict
+    ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=_as_plain
 )

@@ -21,22 +21,25 @@ def apply_masks(logits: Any, masks: Any, rows: Iterable[SupportsIndex] | None = 
     only those rows are touched.
     """
     height, mask_height = _height(logits), _height(masks)
-    if rows is None:
-        if height != mask_height:
-            raise ValueError(f"there are {height} rows of logits, but {mask_height} of masks")
-        chosen = None
-    else:
-        chosen = [index(row) for row in (rows.tolist() if hasattr(rows, "tolist") else rows)]
-        if not all(0 <= row < min(height, mask_height) for row in chosen):
-            raise IndexError(
-                f"`rows` must lie within {height} of logits and {mask_height} of masks"
-            )
+    if rows is None and height != mask_height:
+        raise ValueError(f"there are {height} rows of logits, but {mask_height} of masks")
+    chosen = None if rows is None else _indexes(rows, min(height, mask_height))
 
     if _is_tensor(logits) and not _suits_rust(logits):
         _apply_with_torch(logits, masks, chosen)
     else:
         on_cpu = masks.cpu() if _is_tensor(masks) else masks
         _native.apply_masks(logits, on_cpu, range(height) if chosen is None else chosen)
+
+
+def _indexes(rows: Iterable[SupportsIndex], height: int) -> list[int]:
+    listed = list(rows.tolist() if hasattr(rows, "tolist") else rows)
+    if any(isinstance(row, bool) for row in listed):
+        raise TypeError("`rows` takes indexes, not booleans")
+    indexes = [index(row) for row in listed]
+    if not all(0 <= row < height for row in indexes):
+        raise IndexError(f"`rows` must lie within the {height} that have both logits and a mask")
+    return indexes
 
 
 def _is_tensor(array: object) -> bool:

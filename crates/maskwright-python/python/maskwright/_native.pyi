@@ -1,5 +1,5 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, Literal, Self, SupportsIndex, TypeAlias, Unpack, final
+from typing import Any, Literal, Self, SupportsIndex, TypeAlias, Unpack, final, type_check_only
 
 from _typeshed import ReadableBuffer
 from typing_extensions import disjoint_base
@@ -30,6 +30,11 @@ __version__: str
 _Array: TypeAlias = Any
 _Json: TypeAlias = str | bytes | Mapping[str, Any]
 _Tokens: TypeAlias = Iterable[SupportsIndex]
+
+@type_check_only
+class _Immutable:
+    def __copy__(self, memo: object = None) -> Self: ...
+    def __deepcopy__(self, memo: object = None) -> Self: ...
 
 @final
 class VocabularyBuilder:
@@ -72,7 +77,7 @@ class Vocabulary:
     def special_token(self, name: str) -> int | None: ...
 
 @final
-class Compiler:
+class Compiler(_Immutable):
     def __new__(cls, vocabulary: _vocabulary.Vocabulary, **limits: Unpack[Limits]) -> Self: ...
     @property
     def vocabulary(self) -> _vocabulary.Vocabulary: ...
@@ -89,11 +94,9 @@ class Compiler:
         self, request: ToolRequest, **options: Unpack[SchemaOptions]
     ) -> ReplyParser: ...
     def cache_stats(self) -> CacheStats: ...
-    def __copy__(self) -> Self: ...
-    def __deepcopy__(self, _memo: object) -> Self: ...
 
 @final
-class Grammar:
+class Grammar(_Immutable):
     @property
     def vocabulary(self) -> _vocabulary.Vocabulary: ...
     @property
@@ -101,8 +104,6 @@ class Grammar:
     def matcher(
         self, max_tokens: int | None = None, *, stop_tokens: _Tokens | None = None
     ) -> Matcher: ...
-    def __copy__(self) -> Self: ...
-    def __deepcopy__(self, _memo: object) -> Self: ...
 
 @final
 class Matcher:
@@ -130,7 +131,7 @@ class Matcher:
     def __deepcopy__(self, _memo: object) -> Self: ...
 
 @final
-class Mask:
+class Mask(_Immutable):
     def __new__(cls, row: _Array) -> Self: ...
     @property
     def words(self) -> list[int]: ...
@@ -145,7 +146,7 @@ def fill_masks(matchers: Iterable[Matcher], masks: _Array) -> None: ...
 def apply_masks(logits: _Array, masks: _Array, rows: Iterable[SupportsIndex]) -> None: ...
 
 @final
-class Tool:
+class Tool(_Immutable):
     @staticmethod
     def function(name: str, schema: Schema) -> Tool: ...
     @staticmethod
@@ -164,7 +165,7 @@ class Tool:
     def __hash__(self) -> int: ...
 
 @final
-class ToolFamily:
+class ToolFamily(_Immutable):
     @staticmethod
     def named(name: str) -> ToolFamily: ...
     @staticmethod
@@ -175,7 +176,7 @@ class ToolFamily:
     def __hash__(self) -> int: ...
 
 @final
-class ToolRequest:
+class ToolRequest(_Immutable):
     def __new__(
         cls,
         family: ToolFamily | str,

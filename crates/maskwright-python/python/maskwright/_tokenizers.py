@@ -6,20 +6,27 @@ from typing import Any
 
 
 def backend_of(tokenizer: Any) -> Any:
-    """The `tokenizers.Tokenizer` or `tiktoken.Encoding` behind a transformers tokenizer."""
-    if hasattr(tokenizer, "backend_tokenizer"):
+    """The tokenizer of `tokenizers`, tiktoken or mistral-common behind one of transformers."""
+    with suppress(AttributeError):
         return tokenizer.backend_tokenizer
-    # Where a model's own code wraps tiktoken, as Kimi's does.
+    with suppress(AttributeError):
+        if is_tekken(tekken := tokenizer.tokenizer.instruct_tokenizer.tokenizer):
+            return tekken
+    # Where a model's own code wraps tiktoken.
     if is_tiktoken(getattr(tokenizer, "model", None)):
         return tokenizer.model
     raise TypeError(
-        f"a {type(tokenizer).__name__} is not backed by tokenizers or tiktoken; read the model's "
-        "file with Vocabulary.from_tokenizer_json, from_tekken or from_gguf"
+        "expected a transformers tokenizer that is backed by tokenizers, tiktoken or Tekken, not a "
+        f"{type(tokenizer).__name__}; Vocabulary.from_tokenizer_json and from_gguf read files"
     )
 
 
 def is_tiktoken(source: object) -> bool:
     return hasattr(source, "decode_single_token_bytes")
+
+
+def is_tekken(source: object) -> bool:
+    return hasattr(source, "id_to_byte_piece")
 
 
 def read_tiktoken(encoding: Any) -> tuple[list[bytes | None], dict[str, int]]:
@@ -29,7 +36,7 @@ def read_tiktoken(encoding: Any) -> tuple[list[bytes | None], dict[str, int]]:
         with suppress(KeyError):  # Ids have gaps.
             tokens[token] = encoding.decode_single_token_bytes(token)
     names = encoding.special_tokens_set
-    return tokens, {name: encoding.encode(name, allowed_special=names)[0] for name in names}
+    return tokens, {name: encoding.encode(name, allowed_special="all")[0] for name in names}
 
 
 class PrivateEncoder:

@@ -16,7 +16,7 @@ from maskwright._native import VocabularyBuilder
 from maskwright._options import Encode, TokenRefs, VocabularyOptions
 
 File: TypeAlias = str | bytes | os.PathLike[str]
-"""A file's contents, or a `Path` to it. A `str` is always contents."""
+"""A file's path, or its contents."""
 
 
 class Vocabulary(_native.Vocabulary):
@@ -59,6 +59,9 @@ class Vocabulary(_native.Vocabulary):
         options = _with_defaults(options, stop_tokens=tokenizer.eos_token_id)
         if _tokenizers.is_tiktoken(backend):
             return cls.from_tiktoken(backend, **options)
+        if _tokenizers.is_tekken(backend):
+            encode = partial(backend.encode, bos=False, eos=False)
+            return cls.from_tekken(backend.file_path, **_with_defaults(options, encode=encode))
         return cls.from_tokenizers(backend, **options)
 
     @classmethod
@@ -86,17 +89,17 @@ class Vocabulary(_native.Vocabulary):
 
     @classmethod
     def from_tokenizer_json(cls, file: File, **options: Unpack[VocabularyOptions]) -> Self:
-        """Reads a `tokenizer.json`, as text or from a `Path`. It names no stop token."""
+        """Reads a `tokenizer.json`, from its path or its text. It names no stop token."""
         return cls(VocabularyBuilder.from_tokenizer_json(_text(file)), **options)
 
     @classmethod
     def from_tekken(cls, file: File, **options: Unpack[VocabularyOptions]) -> Self:
-        """Reads Mistral's `tekken.json`, as text or from a `Path`. `</s>` is a stop token."""
+        """Reads Mistral's `tekken.json`, from its path or its text. `</s>` is a stop token."""
         return cls(VocabularyBuilder.from_tekken(_text(file)), **options)
 
     @classmethod
     def from_gguf(cls, file: File, **options: Unpack[VocabularyOptions]) -> Self:
-        """Reads a GGUF file's tokenizer and stop tokens, from its bytes or its path.
+        """Reads a GGUF file's tokenizer and stop tokens, from its path or its bytes.
 
         Only the metadata is touched, never the weights.
         """
@@ -114,12 +117,6 @@ class Vocabulary(_native.Vocabulary):
         texts = [token for token in names.values() if tokens[token]]
         rebuild = partial(type(self), special_tokens=names, text_tokens=texts, encode=self.encode)
         return rebuild, (tokens, self.stop_tokens)
-
-    def __copy__(self) -> Self:
-        return self
-
-    def __deepcopy__(self, memo: object) -> Self:
-        return self
 
     def __repr__(self) -> str:
         return f"<Vocabulary of {self.width} tokens, stopping at {self.stop_tokens}>"
@@ -148,5 +145,6 @@ def _with_defaults(options: VocabularyOptions, **defaults: Any) -> VocabularyOpt
 
 
 def _text(file: File) -> str:
-    contents = Path(file).read_bytes() if isinstance(file, os.PathLike) else file
-    return contents.decode() if isinstance(contents, bytes) else contents
+    if isinstance(file, os.PathLike) or isinstance(file, str) and os.path.isfile(file):
+        return Path(file).read_text(encoding="utf-8")
+    return file.decode() if isinstance(file, bytes) else file

@@ -1,6 +1,6 @@
 //! The buffer protocol: NumPy, `array`, `memoryview`, `mmap` and `ctypes`.
 //!
-//! PyO3's `PyBuffer` allocates, and attaches to the interpreter again to release. This does neither.
+//! PyO3's `PyBuffer` allocates, and attaches again to release. This does neither.
 
 use std::ffi::CStr;
 use std::marker::PhantomData;

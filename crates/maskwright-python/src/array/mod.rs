@@ -8,7 +8,7 @@ mod tensor;
 
 use std::marker::PhantomData;
 use std::ops::Range;
-use std::slice;
+use std::{ptr, slice};
 
 use half::{bf16, f16};
 use pyo3::exceptions::{PyIndexError, PyTypeError, PyValueError};
@@ -150,7 +150,7 @@ impl Array<'_> {
         } else if row >= self.rows() {
             Err(PyIndexError::new_err(format!("no row {row} in an array of {}", self.rows())))
         } else if self.columns() == 0 {
-            Ok(std::ptr::dangling_mut())
+            Ok(ptr::dangling_mut())
         } else if self.data.is_null() || !start.is_aligned() {
             Err(PyValueError::new_err("the array's memory is misaligned, or missing"))
         } else {

@@ -1,10 +1,10 @@
 //! torch's tensors, through DLPack, so that torch is neither linked nor imported.
 //!
-//! DLPack's table of C functions describes a tensor in a few nanoseconds. An older torch lacks it,
-//! and a subclass may not keep its data where the table says: those go through `__dlpack__`, which
-//! takes microseconds.
+//! DLPack's table of C functions describes a tensor in tens of nanoseconds. An older torch lacks
+//! it, and a subclass may not keep its data where the table says: those go through `__dlpack__`,
+//! which takes microseconds.
 
-use std::ffi::{c_int, c_void};
+use std::ffi::{CStr, c_int, c_void};
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::sync::OnceLock;
@@ -19,6 +19,7 @@ use crate::errors::Result;
 
 /// `kDLCPU`, and the pinned memory of `kDLCUDAHost` and `kDLROCMHost`.
 const HOST_DEVICES: [i32; 3] = [1, 3, 11];
+const NOT_PLAIN: &str = "expected a dense tensor on the CPU";
 
 /// `DLTensor`.
 #[repr(C)]
@@ -66,7 +67,9 @@ pub(super) fn borrow<T>(
             let mut tensor = MaybeUninit::uninit();
             // SAFETY: the object is alive and of the table's class, and this thread is attached.
             if unsafe { describe(object.as_ptr(), tensor.as_mut_ptr()) } != 0 {
-                return Err(PyErr::fetch(object.py()).into());
+                let error = PyValueError::new_err(NOT_PLAIN);
+                error.set_cause(object.py(), PyErr::take(object.py()));
+                return Err(error.into());
             }
             // SAFETY: the call succeeded.
             unsafe { tensor.assume_init() }
@@ -112,7 +115,7 @@ impl Torch {
     }
 }
 
-fn contents(capsule: &Bound<'_, PyAny>, name: &std::ffi::CStr) -> PyResult<*mut c_void> {
+fn contents(capsule: &Bound<'_, PyAny>, name: &CStr) -> PyResult<*mut c_void> {
     Ok(capsule.cast::<PyCapsule>()?.pointer_checked(Some(name))?.as_ptr())
 }
 
@@ -120,7 +123,7 @@ impl Tensor {
     #[inline]
     fn array(&self) -> PyResult<Array<'_>> {
         if !HOST_DEVICES.contains(&self.device_type) {
-            return Err(PyValueError::new_err("the tensor is not on the CPU"));
+            return Err(PyValueError::new_err(NOT_PLAIN));
         }
         let element = match (self.type_code, self.bits, self.lanes) {
             (0 | 1, 32, 1) => Element::Word,
