@@ -1,0 +1,5 @@
+"""Constrains the `generate` of Hugging Face transformers."""
+
+from maskwright.hosts.transformers._processor import GrammarLogitsProcessor
+
+__all__ = ["GrammarLogitsProcessor"]

@@ -1,0 +1,61 @@
+"""Keeps a matcher at the end of each row, however the rows change between steps."""
+
+from collections.abc import Sequence
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from maskwright import Grammar, fill_masks
+
+Ids: TypeAlias = NDArray[np.int64]
+Masks: TypeAlias = NDArray[np.uint32]
+
+
+class Rows:
+    """Follows generated tokens that may have grown, shrunk or been reordered since the last step.
+
+    A row may hold a token that its grammar refuses: padding, a beam without a chance, or a draft
+    that is about to be rejected. Such a row is allowed nothing but to stop.
+    """
+
+    def __init__(
+        self, grammars: Sequence[Grammar], stop_tokens: Sequence[int], max_tokens: int | None
+    ) -> None:
+        self._vocabulary = grammars[0].vocabulary
+        self._matchers = [it.matcher(max_tokens, stop_tokens=stop_tokens) for it in grammars]
+        self._tokens: Ids = np.empty((len(grammars), 0), np.int64)
+        self._only_stop = np.zeros(self._vocabulary.mask_words, np.uint32)
+        for token in stop_tokens:
+            self._only_stop[token >> 5] |= np.uint32(1 << (token & 31))
+
+    def __len__(self) -> int:
+        return len(self._matchers)
+
+    def follow(self, tokens: Ids) -> bool:
+        """Moves to `tokens`. Returns whether every token that is new in its row was accepted."""
+        overlap = min(tokens.shape[1], self._tokens.shape[1])
+        is_same = tokens[:, :overlap] == self._tokens[:, :overlap]
+        shared_lengths = np.logical_and.accumulate(is_same, axis=1).sum(axis=1).tolist()
+        self._tokens = tokens.copy()
+
+        all_accepted = True
+        for matcher, row, shared in zip(self._matchers, tokens, shared_lengths, strict=True):
+            # Otherwise the row still holds the token that was refused.
+            if shared <= matcher.token_count():
+                matcher.rollback(matcher.token_count() - shared)
+                all_accepted &= all(
+                    0 <= token < self._vocabulary.width and matcher.accept(token)
+                    for token in row[shared:].tolist()
+                )
+        return all_accepted
+
+    def open_rows(self) -> NDArray[np.bool_]:
+        """Which rows have had no token refused."""
+        return np.array([it.token_count() == self._tokens.shape[1] for it in self._matchers])
+
+    def masks(self) -> Masks:
+        masks = np.empty((len(self), self._vocabulary.mask_words), np.uint32)
+        fill_masks(self._matchers, masks)
+        masks[~self.open_rows()] = self._only_stop
+        return masks
