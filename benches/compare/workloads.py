@@ -1,0 +1,152 @@
+"""Constraints other than JSON Schemas, with valid texts. The files are those of `kinds` in Rust."""
+
+import json
+import random
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from compare import REPOSITORY
+from compare.engines import Constraint
+
+GRAMMARS = REPOSITORY / "grammars"
+DATA = REPOSITORY / "benches/data"
+PROSE = (DATA / "prose.txt").read_text()
+
+TRIGGER = "<tool_call>"
+CALL_END = "}\n</tool_call>"
+ARGUMENTS: dict[str, dict[str, Any]] = {
+    "get_weather": {"city": "Bergen", "unit": "celsius"},
+    "set_timer": {"minutes": 25},
+    "send_email": {"to": "zoe@example.org", "text": "The ferry leaves a little after seven."},
+}
+
+
+@dataclass(frozen=True)
+class Workload:
+    name: str
+    constraint: Constraint
+    texts: list[str]
+
+
+def everything() -> list[Workload]:
+    return [
+        *_regexes(),
+        _choice(10),
+        _choice(100_000),
+        _grammar("json.gbnf", "order.json"),
+        _grammar("json.lark", "order.json"),
+        _grammar("arithmetic.gbnf", "formula.txt"),
+        _grammar("arithmetic.lark", "formula.txt"),
+        _grammar("sql.lark", "report.sql"),
+        _grammar("language.gbnf", "program.txt"),
+        _tools(3),
+        _tools(30),
+        _tools(1000),
+    ]
+
+
+def _phrases(count: int) -> list[str]:
+    """Different phrases of three words."""
+    words = sorted({it for it in PROSE.split() if it.isascii() and it.isalpha() and it.islower()})
+    generator = random.Random(0)
+    phrases: set[str] = set()
+    while len(phrases) < count:
+        phrases.add(" ".join(generator.choices(words, k=3)))
+    return sorted(phrases)
+
+
+def _sample(members: list[str]) -> list[str]:
+    return members[:: max(1, len(members) // 60)]
+
+
+def _regexes() -> list[Workload]:
+    def regex(name: str, pattern: str, texts: list[str]) -> Workload:
+        lark = f"start: TEXT\nTEXT: /{pattern}/"
+        return Workload(f"Regex: {name}", {"regex": pattern, "lark": lark}, texts)
+
+    members = _phrases(1000)
+    return [
+        regex(
+            "timestamps",
+            "[0-9]{4}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])T([01][0-9]|2[0-3])(:[0-5][0-9]){2}Z",
+            [f"{1990 + 3 * n}-{1 + n % 12:02}-{9 + n:02}T{n:02}:{3 * n:02}:00Z" for n in range(20)],
+        ),
+        regex(
+            "emails",
+            r"[a-zA-Z0-9._%+-]+@[a-zA-Z0-9-]+(\.[a-zA-Z0-9-]+)*\.[a-zA-Z]{2,}",
+            ["{}.{}@mail.{}.org".format(*phrase.split()) for phrase in _phrases(40)],
+        ),
+        regex("Unicode words", r"\w+([,.]?\s+\w+)*\.", [PROSE.rstrip()]),
+        regex("bounded lines", r"([^\n]{0,600}\n){1,5}", [PROSE]),
+        regex("1,000 alternatives", "|".join(members), _sample(members)),
+    ]
+
+
+def _choice(count: int) -> Workload:
+    members = _phrases(count)
+    lark = "start: MEMBER\nMEMBER: " + " | ".join(map(json.dumps, members))
+    constraint: Constraint = {"choice": members, "lark": lark, "regex": "|".join(members)}
+    return Workload(f"Choice: {count:,} members", constraint, _sample(members))
+
+
+def _grammar(name: str, text_file: str) -> Workload:
+    source = (GRAMMARS / name).read_text()
+    constraint: Constraint = {"lark": source}
+    if name.endswith(".gbnf"):
+        # What llguidance's converter writes, in the standard Lark that GLRMask reads too.
+        lark = (DATA / f"{name}.lark").read_text().replace("%llguidance {}", "")
+        lark = re.sub(r"\{(\d+),(\d+)\}", r"~\1..\2", lark)
+        constraint = {"gbnf": source, "lark": lark}
+    return Workload(f"Grammar: `{name}`", constraint, [(DATA / text_file).read_text().rstrip()])
+
+
+@dataclass(frozen=True)
+class _Tool:
+    opening: str
+    """What stands between the trigger and the arguments."""
+    schema: dict[str, Any]
+    arguments: dict[str, Any]
+
+
+def _tool(definition: dict[str, Any], number: int) -> _Tool:
+    """A numbered variant of a tool, with a parameter that no other has."""
+    name, schema, key = definition["name"], definition["parameters"], f"account_{number}"
+    return _Tool(
+        f'\n{{"name": "{name}_{number}", "arguments": ',
+        schema | {"properties": schema["properties"] | {key: {"type": "integer"}}},
+        ARGUMENTS[name] | {key: 48213},
+    )
+
+
+def _tools(count: int) -> Workload:
+    """Free text with calls in Hermes's format."""
+    definitions = [it["function"] for it in json.loads((GRAMMARS / "tools.json").read_text())]
+    tools = [_tool(definitions[number % len(definitions)], number) for number in range(count)]
+    reply = "I will look up the records first, and then make the changes that you asked for."
+    for tool in (tools[index * count // 4] for index in range(4)):
+        reply += f"\n{TRIGGER}{tool.opening}{json.dumps(tool.arguments)}{CALL_END}"
+    constraint: Constraint = {"structural_tag": _tag(tools), "llguidance_lark": _lark(tools)}
+    return Workload(f"Tools: {count:,}", constraint, [reply])
+
+
+def _tag(tools: list[_Tool]) -> str:
+    tags = [
+        {
+            "begin": TRIGGER + tool.opening,
+            "content": {"type": "json_schema", "json_schema": tool.schema},
+            "end": CALL_END,
+        }
+        for tool in tools
+    ]
+    triggered = {"type": "triggered_tags", "triggers": [TRIGGER], "tags": tags}
+    return json.dumps({"type": "structural_tag", "format": triggered})
+
+
+def _lark(tools: list[_Tool]) -> str:
+    """What llguidance's `StructTag` writes, but with one lazy lexeme for all the tools."""
+    calls = (f"{json.dumps(tool.opening)} %json {json.dumps(tool.schema)}" for tool in tools)
+    return rf"""start: (trigger call {json.dumps(CALL_END)})* TEXT
+TEXT: /(.|\n)*/
+trigger[lazy]: TEXT "{TRIGGER}"
+call: {" | ".join(calls)}"""
