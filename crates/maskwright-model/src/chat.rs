@@ -3,20 +3,23 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use maskwright::{TokenId, ToolChoice, ToolRequest};
+use maskwright::{TokenId, Tool, ToolRequest};
 use minijinja::Value;
 use minijinja::value::ValueKind;
 use tokenizers::{EncodeOptions, Tokenizer};
 
 use crate::error::ModelError;
-use crate::template::{ChatTemplate, Message};
-use crate::{json, tools};
+use crate::message::Message;
+use crate::template::ChatTemplate;
+use crate::{json, plain, tools};
 
 pub(crate) struct ChatEncoder {
     pub(crate) template: ChatTemplate,
     tokenizer: Arc<Tokenizer>,
     /// The added tokens that give a conversation its structure, such as `<|im_end|>`.
     markers: Vec<String>,
+    /// Whether the template has a place for tools.
+    takes_tools: bool,
 }
 
 impl ChatEncoder {
@@ -24,53 +27,52 @@ impl ChatEncoder {
         // Qwen does not flag `<tool_call>` as special, so the flag is not enough to go by.
         let added = tokenizer.get_added_vocabulary().get_added_tokens_decoder();
         let markers = added.map(|(_, token)| token.content).filter(|name| !name.trim().is_empty());
-        Self { template, markers: markers.collect(), tokenizer }
+        let takes_tools = shows_tools(&template).unwrap_or(false);
+        Self { template, markers: markers.collect(), takes_tools, tokenizer }
     }
 
-    /// Gives the tools to the template or, if it would ignore them, to the system message.
-    pub(crate) fn encode_with_tools(
+    /// Gives tools, calls and results to the template or, if it would ignore them, to the text of
+    /// the messages.
+    pub(crate) fn encode(
         &self,
         messages: &[Message],
-        request: &ToolRequest,
+        request: Option<&ToolRequest>,
     ) -> Result<Vec<TokenId>, ModelError> {
-        let tools = tools::definitions(request)?;
-        let with_tools = self.encode(messages, &tools)?;
-        let may_call = !tools.is_empty() && request.choice != ToolChoice::None;
-        if may_call && with_tools == self.encode(messages, &[])? {
-            return self.encode(&tools::introduce(request, messages)?, &[]);
+        if !self.takes_tools {
+            return self.encode_rendered(&plain::conversation(messages, request)?, Vec::new());
         }
-        Ok(with_tools)
+        let tools = request.map_or(&[][..], |request| &request.tools);
+        self.encode_rendered(
+            messages,
+            tools.iter().map(tools::definition).collect::<Result<_, _>>()?,
+        )
     }
 
     /// Puts a seam inside every marker that a message or tool spells, and encodes the text between
     /// seams piece by piece, so that the tokenizer never sees such a marker whole.
-    pub(crate) fn encode(
+    fn encode_rendered(
         &self,
         messages: &[Message],
-        tools: &[Value],
+        tools: Vec<Value>,
     ) -> Result<Vec<TokenId>, ModelError> {
-        let tools = Value::from(tools.to_vec());
-        let tools_text = json::write(&tools, None).map_err(ModelError::prompt)?;
-        let seam = unused_character(messages.iter().map(|it| &it.content).chain([&tools_text]))?;
-        let messages: Vec<Message> = messages
-            .iter()
-            .map(|message| Message {
-                content: self.split_markers(&message.content, seam),
-                ..*message
-            })
-            .collect();
+        let messages: Value =
+            messages.iter().map(Message::for_template).collect::<Result<_, _>>()?;
+        let tools = Value::from(tools);
+        let seam = unused_character(&Value::from(vec![messages.clone(), tools.clone()]))?;
+        let [messages, tools] = [messages, tools].map(|value| self.split_within(&value, seam));
         let mut tokens = Vec::new();
-        for piece in self.template.render(&messages, self.split_within(&tools, seam))?.split(seam) {
+        for piece in self.template.render(messages, tools)?.split(seam) {
             tokens.extend(encode_text(&self.tokenizer, piece)?);
         }
         Ok(tokens)
     }
 
     fn split_markers(&self, text: &str, seam: char) -> String {
+        let spelled = Vec::from_iter(self.markers.iter().filter(|&marker| text.contains(marker)));
         let mut split = String::with_capacity(text.len());
         for (at, character) in text.char_indices() {
             split.push(character);
-            if self.markers.iter().any(|marker| text[at..].starts_with(marker)) {
+            if spelled.iter().any(|&marker| text[at..].starts_with(marker)) {
                 split.push(seam);
             }
         }
@@ -98,8 +100,17 @@ pub(crate) fn encode_text(tokenizer: &Tokenizer, text: &str) -> Result<Vec<Token
     Ok(encoded.iter().flat_map(|encoding| encoding.ids()).copied().map(TokenId).collect())
 }
 
-fn unused_character<'t>(texts: impl Iterator<Item = &'t String>) -> Result<char, ModelError> {
-    let used: HashSet<char> = texts.flat_map(|text| text.chars()).collect();
+/// Whether a tool makes any difference to a prompt.
+fn shows_tools(template: &ChatTemplate) -> Result<bool, ModelError> {
+    let messages = Value::from(vec![Message::user("Hello.").for_template()?]);
+    let probe = Tool::function("probe", r#"{"type": "object", "properties": {}}"#);
+    let render = |tools: Vec<Value>| template.render(messages.clone(), tools.into());
+    Ok(render(vec![tools::definition(&probe)?])? != render(Vec::new())?)
+}
+
+fn unused_character(value: &Value) -> Result<char, ModelError> {
+    let text = json::write(value, None).map_err(ModelError::prompt)?;
+    let used: HashSet<char> = text.chars().filter(|character| !character.is_ascii()).collect();
     let mut private_use = '\u{f0000}'..=char::MAX;
     private_use
         .find(|character| !used.contains(character))

@@ -1,23 +1,28 @@
 //! The constrained sampling loop: skip what is forced, then logits, mask, pick, accept.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use maskwright::{Grammar, Matcher, MatcherOptions, TokenId, Vocabulary};
+use maskwright::{Grammar, MatchError, TokenId, Vocabulary};
 
 use crate::error::ModelError;
-use crate::network::{Memory, Network};
+use crate::guide::Guide;
+use crate::network::{CHUNK_TOKENS, Memory, Network};
 use crate::sampler::{Sampler, Sampling};
 
-/// How a reply ended. Either way its text is valid.
+/// How a reply ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Finish {
     /// The model wrote what it chose to, and stopped.
     Stopped,
-    /// The token budget overrode the model, so values may be shortened or missing.
+    /// The token budget overrode the model. The text is valid, but values may be shortened or
+    /// missing.
     Shortened {
         /// How many tokens had been written when it first did.
         after_tokens: usize,
     },
+    /// A reply without a grammar reached the limit.
+    CutOff,
 }
 
 /// What a reply has taken so far.
@@ -38,54 +43,63 @@ pub struct Usage {
 }
 
 /// A reply being written. Each item is the text of one picked token or a run of forced ones, in
-/// whole characters. A special token is spelled by its name, but the stop token is left out.
-/// Dropping the iterator abandons the reply.
-pub struct Generation<'m> {
-    network: &'m Network,
+/// whole characters, or is empty while a long prompt is read. A special token that the grammar
+/// names is spelled by its name, and others are left out. Dropping the iterator abandons the reply.
+pub struct Generation {
+    network: Arc<Network>,
     memory: Memory,
     vocabulary: Vocabulary,
-    /// Knows only the grammar, so its masks show what the model would write, given room.
-    unlimited: Matcher,
-    budgeted: Matcher,
+    /// `None` if the model may write anything.
+    guide: Option<Guide>,
     sampler: Sampler,
+    max_tokens: usize,
     /// The prompt and the reply.
     tokens: Vec<TokenId>,
     /// How many of them the network has read.
     read: usize,
     /// The first bytes of a character whose rest is in a later token.
     partial: Vec<u8>,
-    finish: Finish,
+    is_stopped: bool,
     has_failed: bool,
     usage: Usage,
 }
 
-impl<'m> Generation<'m> {
+impl Generation {
     pub(crate) fn new(
-        network: &'m Network,
+        network: Arc<Network>,
+        vocabulary: Vocabulary,
         prompt: Vec<TokenId>,
-        grammar: &Grammar,
+        grammar: Option<&Grammar>,
         sampling: Sampling,
     ) -> Result<Self, ModelError> {
-        let budget = MatcherOptions::default().max_tokens(sampling.max_tokens);
         Ok(Self {
-            network,
             memory: network.empty_memory(),
-            vocabulary: grammar.vocabulary().clone(),
-            unlimited: grammar.matcher(),
-            budgeted: grammar.matcher_with(&budget)?,
+            network,
+            vocabulary,
+            guide: grammar.map(|grammar| Guide::new(grammar, sampling.max_tokens)).transpose()?,
             sampler: Sampler::new(sampling)?,
+            max_tokens: sampling.max_tokens,
             usage: Usage { prompt_tokens: prompt.len(), ..Usage::default() },
             tokens: prompt,
             read: 0,
             partial: Vec::new(),
-            finish: Finish::Stopped,
+            is_stopped: false,
             has_failed: false,
         })
     }
 
     /// How the reply ended, or `None` if it has not or a step failed.
     pub fn finish(&self) -> Option<Finish> {
-        self.budgeted.is_stopped().then_some(self.finish)
+        match (self.is_stopped, self.shortened_after()) {
+            (true, None) => Some(Finish::Stopped),
+            (true, Some(after_tokens)) => Some(Finish::Shortened { after_tokens }),
+            (false, _) => (self.usage.reply_tokens >= self.max_tokens).then_some(Finish::CutOff),
+        }
+    }
+
+    /// How many tokens had been written when the budget first overrode the model, if it has.
+    pub fn shortened_after(&self) -> Option<usize> {
+        self.guide.as_ref()?.shortened_after
     }
 
     /// The reply so far, the stop token included.
@@ -100,16 +114,14 @@ impl<'m> Generation<'m> {
 
     fn step(&mut self) -> Result<String, ModelError> {
         let (start, prompt_time) = (Instant::now(), self.usage.prompt_time);
-        let mut tokens = self.timed(Self::forced_tokens)?;
+        let mut tokens = self.guided(Guide::forced_tokens)?.unwrap_or_default();
         self.usage.forced_tokens += tokens.len();
         if tokens.is_empty() {
-            let logits = self.read()?;
+            let Some(logits) = self.read()? else { return Ok(String::new()) };
             tokens.push(self.pick(logits)?);
         }
-        let accepted = self.timed(|this| {
-            Ok(this.budgeted.accept_all(&tokens)? && this.unlimited.accept_all(&tokens)?)
-        })?;
-        assert!(accepted, "forced tokens and those in the mask are always accepted");
+        self.is_stopped = (self.guided(|guide| guide.accept(&tokens))?)
+            .unwrap_or_else(|| self.vocabulary.stop_tokens().contains(&tokens[0]));
 
         self.tokens.extend(&tokens);
         self.usage.reply_tokens += tokens.len();
@@ -117,69 +129,59 @@ impl<'m> Generation<'m> {
         Ok(self.whole_characters(&tokens))
     }
 
-    /// The forced text, or a stop token if nothing else may follow.
-    fn forced_tokens(&mut self) -> Result<Vec<TokenId>, ModelError> {
-        if !self.unlimited.can_stop() {
-            return Ok(self.budgeted.forced_tokens()?);
+    /// Feeds the network one batch of the tokens since it last ran, so that a long prompt can be
+    /// abandoned. Returns the logits once it has read them all.
+    fn read(&mut self) -> Result<Option<Vec<f32>>, ModelError> {
+        let (start, end) = (Instant::now(), self.tokens.len().min(self.read + CHUNK_TOKENS));
+        let logits = self.network.read(&self.tokens[self.read..end], &mut self.memory)?;
+        if self.read < self.usage.prompt_tokens {
+            self.usage.prompt_time += start.elapsed();
         }
-        let mask = self.unlimited.mask()?;
-        let must_stop = mask.iter().all(|token| self.vocabulary.stop_tokens().contains(&token));
-        Ok(mask.iter().take(must_stop.into()).collect())
-    }
-
-    /// Feeds the network all the tokens since it last ran, in one batch.
-    fn read(&mut self) -> Result<Vec<f32>, ModelError> {
-        let start = Instant::now();
-        let logits = self.network.read(&self.tokens[self.read..], &mut self.memory)?;
-        if self.read == 0 {
-            self.usage.prompt_time = start.elapsed();
-        }
-        self.read = self.tokens.len();
-        Ok(logits)
+        self.read = end;
+        Ok((end == self.tokens.len()).then_some(logits))
     }
 
     fn pick(&mut self, mut logits: Vec<f32>) -> Result<TokenId, ModelError> {
-        self.timed(|this| Ok(this.unlimited.mask().map(|mask| mask.apply(&mut logits))?))?;
+        self.sampler.penalize(&mut logits, self.tokens());
+        self.guided(|guide| guide.mask(&mut logits))?;
         let wanted = self.sampler.pick(&logits)?;
-        if !self.timed(|this| Ok(this.budgeted.exceeds_budget(wanted)?))? {
-            return Ok(wanted);
+        match self.guided(|guide| guide.overrides(wanted, &mut logits))? {
+            Some(true) => self.sampler.pick(&logits),
+            _ => Ok(wanted),
         }
-        if self.finish == Finish::Stopped {
-            self.finish = Finish::Shortened { after_tokens: self.usage.reply_tokens };
-        }
-        self.timed(|this| Ok(this.budgeted.mask().map(|mask| mask.apply(&mut logits))?))?;
-        self.sampler.pick(&logits)
     }
 
-    fn timed<T>(
+    /// Consults the guide, if there is one, and counts the time.
+    fn guided<T>(
         &mut self,
-        work: impl FnOnce(&mut Self) -> Result<T, ModelError>,
-    ) -> Result<T, ModelError> {
+        work: impl FnOnce(&mut Guide) -> Result<T, MatchError>,
+    ) -> Result<Option<T>, MatchError> {
+        let Some(guide) = &mut self.guide else { return Ok(None) };
         let start = Instant::now();
-        let result = work(self);
+        let result = work(guide);
         self.usage.mask_time += start.elapsed();
-        result
+        result.map(Some)
     }
 
     fn whole_characters(&mut self, tokens: &[TokenId]) -> String {
-        let is_stopped = self.budgeted.is_stopped();
-        for &token in &tokens[..tokens.len() - usize::from(is_stopped)] {
+        for &token in &tokens[..tokens.len() - usize::from(self.is_stopped)] {
             let named = || self.vocabulary.special_tokens().find(|&(_, named)| named == token);
-            let bytes = self.vocabulary.token_bytes(token).or_else(|| Some(named()?.0.as_bytes()));
-            self.partial.extend(bytes.unwrap_or_default());
+            let name = || Some(self.guide.as_ref().and_then(|_| named())?.0.as_bytes());
+            self.partial
+                .extend(self.vocabulary.token_bytes(token).or_else(name).unwrap_or_default());
         }
-        let last = self.partial.utf8_chunks().last().filter(|_| !is_stopped);
+        let last = self.partial.utf8_chunks().last().filter(|_| self.finish().is_none());
         let whole = self.partial.len() - last.map_or(0, |chunk| chunk.invalid().len());
-        // Only a grammar that names tokens by id can allow bytes that are not UTF-8.
+        // Bytes that are not UTF-8 need a grammar that names tokens by id, or no grammar.
         String::from_utf8_lossy(self.partial.drain(..whole).as_slice()).into_owned()
     }
 }
 
-impl Iterator for Generation<'_> {
+impl Iterator for Generation {
     type Item = Result<String, ModelError>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let goes_on = !self.budgeted.is_stopped() && !self.has_failed;
+        let goes_on = self.finish().is_none() && !self.has_failed;
         goes_on.then(|| self.step().inspect_err(|_| self.has_failed = true))
     }
 }

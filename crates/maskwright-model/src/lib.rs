@@ -10,8 +10,7 @@
 //! let compiler = Compiler::new(model.vocabulary().clone());
 //! let grammar = compiler.json_schema(r#"{"type": "boolean"}"#, &SchemaOptions::default())?;
 //! let prompt = model.encode_chat(&[Message::user("Is the sea wet?")])?;
-//! let sampling = Sampling { temperature: 0.0, seed: 0, max_tokens: 16 };
-//! for text in model.generate(prompt, &grammar, sampling)? {
+//! for text in model.generate(prompt, &grammar, Sampling::greedy(16))? {
 //!     print!("{}", text?);
 //! }
 //! # Ok::<(), Box<dyn std::error::Error>>(())
@@ -21,10 +20,14 @@ mod chat;
 mod config;
 mod error;
 mod files;
+mod format;
 mod generation;
+mod guide;
 mod json;
+mod message;
 mod model;
 mod network;
+mod plain;
 mod rotary;
 mod sampler;
 mod template;
@@ -33,7 +36,8 @@ mod weights;
 
 pub use error::ModelError;
 pub use files::ModelFiles;
+pub use format::Format;
 pub use generation::{Finish, Generation, Usage};
+pub use message::{Call, Message, with_instruction};
 pub use model::ChatModel;
 pub use sampler::Sampling;
-pub use template::{Message, Role};

@@ -11,17 +11,18 @@ use crate::config::Config;
 use crate::error::ModelError;
 use crate::files::ModelFiles;
 use crate::generation::Generation;
+use crate::message::Message;
 use crate::network::Network;
 use crate::rotary::Frequencies;
 use crate::sampler::Sampling;
-use crate::template::{ChatTemplate, Message};
+use crate::template::ChatTemplate;
 use crate::weights;
 
 const TOKENIZER: &str = "tokenizer.json";
 
 /// A Llama, Qwen2 or Qwen3 chat model. Threads can share one, each with its own [`Generation`].
 pub struct ChatModel {
-    network: Network,
+    network: Arc<Network>,
     encoder: ChatEncoder,
     vocabulary: Vocabulary,
     context_length: usize,
@@ -42,7 +43,7 @@ impl ChatModel {
         let builder = builder.stop_tokens(stop_tokens).logits_width(config.vocab_size);
         let vocabulary = builder.build().map_err(unusable)?;
         Ok(Self {
-            network: Network::new(&config, frequencies, &weights::load(files)?)?,
+            network: Arc::new(Network::new(&config, frequencies, &weights::load(files)?)?),
             encoder: ChatEncoder::new(template, tokenizer),
             vocabulary,
             context_length: config.max_position_embeddings,
@@ -54,19 +55,30 @@ impl ChatModel {
         &self.vocabulary
     }
 
+    /// How many tokens a prompt and its reply may have together.
+    pub fn context_length(&self) -> usize {
+        self.context_length
+    }
+
+    /// Lowers the [context length](Self::context_length), and so the memory that a reply can take.
+    pub fn limit_context(self, tokens: usize) -> Self {
+        Self { context_length: self.context_length.min(tokens), ..self }
+    }
+
     /// The prompt for the next reply. Text in a message that spells a special token stays text.
     pub fn encode_chat(&self, messages: &[Message]) -> Result<Vec<TokenId>, ModelError> {
-        self.encoder.encode(messages, &[])
+        self.encoder.encode(messages, None)
     }
 
     /// As [`Self::encode_chat`], with tools described: through the chat template if it has a
-    /// place for them, and otherwise in the system message.
+    /// place for them, and otherwise in the system message. Such a template is shown earlier calls
+    /// as the `hermes` family writes them.
     pub fn encode_chat_with_tools(
         &self,
         messages: &[Message],
         request: &ToolRequest,
     ) -> Result<Vec<TokenId>, ModelError> {
-        self.encoder.encode_with_tools(messages, request)
+        self.encoder.encode(messages, Some(request))
     }
 
     /// How the model writes tool calls, if its chat template makes that plain.
@@ -75,13 +87,14 @@ impl ChatModel {
     }
 
     /// Starts a reply that keeps to a grammar of this model's [vocabulary](Self::vocabulary), and
-    /// to the token budget. The work happens as it is iterated.
-    pub fn generate(
+    /// to the token budget. Without a grammar it is free, and is cut off at the limit. The work
+    /// happens as it is iterated.
+    pub fn generate<'g>(
         &self,
         prompt: Vec<TokenId>,
-        grammar: &Grammar,
+        grammar: impl Into<Option<&'g Grammar>>,
         sampling: Sampling,
-    ) -> Result<Generation<'_>, ModelError> {
+    ) -> Result<Generation, ModelError> {
         let (prompt_tokens, max_tokens) = (prompt.len(), sampling.max_tokens);
         let context_length = self.context_length;
         if prompt.is_empty() {
@@ -90,7 +103,8 @@ impl ChatModel {
         if prompt_tokens.saturating_add(max_tokens) > context_length {
             return Err(ModelError::ContextExceeded { prompt_tokens, max_tokens, context_length });
         }
-        Generation::new(&self.network, prompt, grammar, sampling)
+        let (network, vocabulary) = (self.network.clone(), self.vocabulary.clone());
+        Generation::new(network, vocabulary, prompt, grammar.into(), sampling)
     }
 }
 

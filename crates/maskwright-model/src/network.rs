@@ -13,7 +13,7 @@ use crate::config::{Config, Heads};
 use crate::rotary::{Frequencies, Rotation};
 
 /// How many tokens pass through at once, which bounds the memory that attention takes.
-const CHUNK_TOKENS: usize = 256;
+pub(crate) const CHUNK_TOKENS: usize = 256;
 
 pub(crate) struct Network {
     embedding: Embedding,
@@ -49,17 +49,13 @@ impl Network {
         Memory(self.layers.iter().map(|_| KvCache::new(1, CHUNK_TOKENS)).collect())
     }
 
-    /// Reads more tokens, at least one, and returns the logits for the token after them.
+    /// Reads 1 to [`CHUNK_TOKENS`] more tokens, and returns the logits for the token after them.
     pub(crate) fn read(&self, tokens: &[TokenId], memory: &mut Memory) -> Result<Vec<f32>> {
-        let mut last = None;
-        for chunk in tokens.chunks(CHUNK_TOKENS) {
-            last = Some(self.read_chunk(chunk, memory)?.narrow(0, chunk.len() - 1, 1)?);
-        }
-        let Some(last) = last else { candle_core::bail!("there is no token to read") };
+        let last = self.hidden_states(tokens, memory)?.narrow(0, tokens.len() - 1, 1)?;
         last.apply(&self.norm)?.apply(&self.output)?.squeeze(0)?.to_vec1()
     }
 
-    fn read_chunk(&self, tokens: &[TokenId], Memory(caches): &mut Memory) -> Result<Tensor> {
+    fn hidden_states(&self, tokens: &[TokenId], Memory(caches): &mut Memory) -> Result<Tensor> {
         let start = caches[0].current_seq_len();
         let end = start + tokens.len();
         let unseen = |at, other| if other > at { f32::NEG_INFINITY } else { 0.0 };

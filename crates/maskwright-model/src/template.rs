@@ -2,9 +2,9 @@
 
 use maskwright::ToolFamily;
 use minijinja::syntax::SyntaxConfig;
-use minijinja::value::{Kwargs, Serde};
+use minijinja::value::Kwargs;
 use minijinja::{Environment, Error, ErrorKind, Value, context};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use crate::error::ModelError;
 use crate::files::ModelFiles;
@@ -14,39 +14,6 @@ const TEMPLATE: &str = "chat template";
 const TEMPLATE_FILE: &str = "chat_template.jinja";
 /// Templates are programs from strangers. This is far more than a long chat takes.
 const MAX_STEPS: u64 = 10_000_000;
-
-/// Who wrote a message.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Role {
-    /// Standing instructions.
-    System,
-    /// The person or program asking.
-    User,
-    /// The model.
-    Assistant,
-}
-
-/// One turn of a conversation.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Message {
-    /// Who wrote it.
-    pub role: Role,
-    /// Plain text, whatever it looks like.
-    pub content: String,
-}
-
-impl Message {
-    /// Standing instructions.
-    pub fn system(content: impl Into<String>) -> Self {
-        Self { role: Role::System, content: content.into() }
-    }
-
-    /// A message from the user.
-    pub fn user(content: impl Into<String>) -> Self {
-        Self { role: Role::User, content: content.into() }
-    }
-}
 
 #[derive(Default, Deserialize)]
 struct TokenizerConfig {
@@ -119,9 +86,9 @@ impl ChatTemplate {
     }
 
     /// The conversation up to where the model's reply begins.
-    pub(crate) fn render(&self, messages: &[Message], tools: Value) -> Result<String, ModelError> {
+    pub(crate) fn render(&self, messages: Value, tools: Value) -> Result<String, ModelError> {
         let variables = context! {
-            messages => Serde(messages),
+            messages,
             tools => Some(tools).filter(Value::is_true),
             bos_token => self.bos_token.as_deref().unwrap_or_default(),
             eos_token => self.eos_token.as_deref().unwrap_or_default(),

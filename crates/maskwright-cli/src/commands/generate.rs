@@ -52,7 +52,7 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     let sampling = Sampling {
         temperature: args.temperature,
         seed: args.seed.unwrap_or_else(rand::random),
-        max_tokens: args.max_tokens.get(),
+        ..Sampling::greedy(args.max_tokens.get())
     };
     let mut reply = model.generate(prompt, &grammar, sampling)?;
     if let Some(parser) = parser {

@@ -1,9 +1,10 @@
-//! The arguments that say what the output must look like. Every command takes them.
+//! The arguments that say what the output must look like. Every command but `serve` takes them.
 
 use std::path::PathBuf;
 
 use clap::ValueEnum;
 use maskwright::{KeyOrder, SchemaOptions, Whitespace};
+use maskwright_model::Format;
 
 use super::tools::ToolArgs;
 use super::{Constraint, Kind};
@@ -117,20 +118,21 @@ impl ConstraintArgs {
 impl SourceArgs {
     /// The one constraint given, and how messages refer to it.
     fn load(self, tool_options: ToolArgs) -> Result<(String, Kind), Failure> {
-        let file = |path: PathBuf, kind: fn(String) -> Kind| {
-            Ok((input::name(&path), kind(input::read(&path)?)))
+        let file = |path: PathBuf, format: fn(String) -> Format| {
+            Ok((input::name(&path), Kind::Format(format(input::read(&path)?))))
         };
+        let inline = |name: &str, format| Ok((name.into(), Kind::Format(format)));
         match self {
             Self { tools: Some(path), .. } => Ok((input::name(&path), tool_options.load(&path)?)),
             _ if tool_options.are_given() => Err(Failure::NoTools),
-            Self { schema: Some(path), .. } => file(path, Kind::Schema),
-            Self { gbnf: Some(path), .. } => file(path, Kind::Gbnf),
-            Self { lark: Some(path), .. } => file(path, Kind::Lark),
-            Self { structural_tag: Some(path), .. } => file(path, Kind::StructuralTag),
-            Self { regex: Some(pattern), .. } => Ok(("the regex".into(), Kind::Regex(pattern))),
-            Self { json: true, .. } => Ok(("JSON mode".into(), Kind::AnyValue)),
-            Self { json_object: true, .. } => Ok(("JSON mode".into(), Kind::AnyObject)),
-            Self { choice, .. } => Ok(("the choice".into(), Kind::Choice(choice))),
+            Self { schema: Some(path), .. } => file(path, Format::Schema),
+            Self { gbnf: Some(path), .. } => file(path, Format::Gbnf),
+            Self { lark: Some(path), .. } => file(path, Format::Lark),
+            Self { structural_tag: Some(path), .. } => file(path, Format::StructuralTag),
+            Self { regex: Some(pattern), .. } => inline("the regex", Format::Regex(pattern)),
+            Self { json: true, .. } => inline("JSON mode", Format::AnyValue),
+            Self { json_object: true, .. } => inline("JSON mode", Format::AnyObject),
+            Self { choice, .. } => inline("the choice", Format::Choice(choice)),
         }
     }
 }

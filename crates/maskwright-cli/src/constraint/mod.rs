@@ -5,7 +5,7 @@ mod tools;
 
 use maskwright::{CompileError, ToolChoice, ToolFamily, ToolRequest, Vocabulary};
 use maskwright::{Compiler, Grammar, KeyOrder, ReplyParser, SchemaOptions, TokenId};
-use maskwright_model::{ChatModel, Message, ModelError};
+use maskwright_model::{ChatModel, Format, Message, ModelError};
 
 pub use self::args::ConstraintArgs;
 use crate::failure::Failure;
@@ -19,14 +19,7 @@ pub struct Constraint {
 
 #[derive(Clone)]
 enum Kind {
-    Schema(String),
-    AnyValue,
-    AnyObject,
-    Regex(String),
-    Choice(Vec<String>),
-    Gbnf(String),
-    Lark(String),
-    StructuralTag(String),
+    Format(Format),
     Tools { request: ToolRequest, is_family_given: bool },
 }
 
@@ -37,17 +30,9 @@ impl Constraint {
     }
 
     pub fn compile(&self, compiler: &Compiler) -> Result<Grammar, Failure> {
-        let options = &self.options;
         let grammar = match &self.kind {
-            Kind::Schema(json) => compiler.json_schema(json, options),
-            Kind::AnyValue => compiler.json_value(options),
-            Kind::AnyObject => compiler.json_object(options),
-            Kind::Regex(pattern) => compiler.regex(pattern),
-            Kind::Choice(texts) => compiler.choice(texts),
-            Kind::Gbnf(grammar) => compiler.gbnf(grammar),
-            Kind::Lark(grammar) => compiler.lark(grammar, options),
-            Kind::StructuralTag(json) => compiler.structural_tag(json, options),
-            Kind::Tools { request, .. } => compiler.tools(request, options),
+            Kind::Format(format) => format.compile(compiler, &self.options),
+            Kind::Tools { request, .. } => compiler.tools(request, &self.options),
         };
         grammar.map_err(|source| self.failed(source))
     }
@@ -59,7 +44,10 @@ impl Constraint {
 
     /// Whether it may compile only for one model's vocabulary.
     pub fn may_name_tokens(&self) -> bool {
-        matches!(self.kind, Kind::Gbnf(_) | Kind::Lark(_) | Kind::StructuralTag(_))
+        matches!(
+            self.kind,
+            Kind::Format(Format::Gbnf(_) | Format::Lark(_) | Format::StructuralTag(_))
+        )
     }
 
     /// `None` unless the constraint is a set of tools.
@@ -85,7 +73,8 @@ impl Constraint {
     /// mask does not reveal the optional keys and the calls.
     pub fn narrowed(&self) -> Self {
         let mut narrowed = self.clone();
-        narrowed.options.close_objects |= !matches!(self.kind, Kind::AnyValue | Kind::AnyObject);
+        narrowed.options.close_objects |=
+            !matches!(self.kind, Kind::Format(Format::AnyValue | Format::AnyObject));
         if let Kind::Tools { request, .. } = &mut narrowed.kind {
             match &mut request.choice {
                 choice @ ToolChoice::Auto => *choice = ToolChoice::Required,
@@ -97,29 +86,19 @@ impl Constraint {
     }
 
     pub fn structural_tag(&self) -> Option<&str> {
-        let Kind::StructuralTag(json) = &self.kind else { return None };
+        let Kind::Format(Format::StructuralTag(json)) = &self.kind else { return None };
         Some(json)
     }
 
-    /// Tells a model what is wanted: masks keep it valid, but do not show it what a field means.
+    /// The user's request, with the constraint shown to the model.
     pub fn prompt(&self, model: &ChatModel, request: String) -> Result<Vec<TokenId>, ModelError> {
-        let joined = |text: &str, with| Vec::from_iter(text.lines().map(str::trim)).join(with);
-        let wanted = match &self.kind {
-            Kind::Schema(json) => format!("JSON that follows this schema:\n{}", joined(json, " ")),
-            Kind::AnyValue => "JSON.".into(),
-            Kind::AnyObject => "a JSON object.".into(),
-            Kind::Regex(pattern) => format!("text that matches this regex:\n{pattern}"),
-            Kind::Choice(texts) => format!("one of these:\n{}", texts.join("\n")),
-            Kind::Gbnf(grammar) | Kind::Lark(grammar) => {
-                format!("text that follows this grammar:\n{}", joined(grammar, "\n"))
+        let request = Message::User(request);
+        match &self.kind {
+            Kind::Format(format) => {
+                model.encode_chat(&[Message::System(format.instruction()), request])
             }
-            Kind::StructuralTag(json) => format!("text in this format:\n{}", joined(json, " ")),
-            Kind::Tools { request: tools, .. } => {
-                return model.encode_chat_with_tools(&[Message::user(request)], tools);
-            }
-        };
-        model
-            .encode_chat(&[Message::system(format!("Reply with {wanted}")), Message::user(request)])
+            Kind::Tools { request: tools, .. } => model.encode_chat_with_tools(&[request], tools),
+        }
     }
 
     fn failed(&self, source: CompileError) -> Failure {

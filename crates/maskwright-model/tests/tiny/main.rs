@@ -10,14 +10,14 @@ use serde_json::json;
 use self::folder::{END, Folder, START, TOOL, WIDTH};
 
 const LETTERS: &str = r#"{"type": "string", "pattern": "^[a-z]{32}$"}"#;
-const GREEDY: Sampling = Sampling { temperature: 0.0, seed: 0, max_tokens: 64 };
+const GREEDY: Sampling = Sampling::greedy(64);
 
-fn start<'m>(
-    model: &'m ChatModel,
+fn start(
+    model: &ChatModel,
     prompt: &str,
     schema: &str,
     sampling: Sampling,
-) -> Result<Generation<'m>, ModelError> {
+) -> Result<Generation, ModelError> {
     let options = SchemaOptions::default().whitespace(Whitespace::Compact);
     let grammar = Compiler::new(model.vocabulary().clone()).json_schema(schema, &options).unwrap();
     model.generate(model.encode_chat(&[Message::user(prompt)])?, &grammar, sampling)
@@ -94,6 +94,18 @@ fn the_budget_ends_a_reply_and_tells_if_it_overrode_the_model() {
     assert_eq!(within(LETTERS, 35).unwrap(), (34, Finish::Stopped));
     let too_small = within(LETTERS, 34).unwrap_err();
     assert!(matches!(too_small, ModelError::Match(MatchError::BudgetTooSmall { needed: 35, .. })));
+}
+
+#[test]
+fn without_a_grammar_a_reply_is_cut_off_at_the_limit() {
+    let model = Folder::new("llama").load().unwrap();
+    let prompt = model.encode_chat(&[Message::user("x".repeat(300))]).unwrap();
+    let mut generation = model.generate(prompt, None, Sampling::greedy(3)).unwrap();
+    // The first step reads only part of the prompt, so a long one can be abandoned.
+    assert_eq!(generation.next().unwrap().unwrap(), "");
+    assert!(generation.tokens().is_empty());
+    assert_eq!(generation.by_ref().map(Result::unwrap).count(), 3);
+    assert_eq!((generation.tokens().len(), generation.finish()), (3, Some(Finish::CutOff)));
 }
 
 #[test]

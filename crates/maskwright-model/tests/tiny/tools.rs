@@ -1,7 +1,7 @@
 //! How tools reach the prompt.
 
 use maskwright::{ToolFamily, ToolRequest};
-use maskwright_model::{ChatModel, Message};
+use maskwright_model::{Call, ChatModel, Message};
 
 use crate::folder::Folder;
 
@@ -10,6 +10,8 @@ const TOOLS: &str = r#"[{
     "input_schema": {"properties": {"z": {"enum": [1, "<tool>"]}, "<|start|>": {}}}
 }]"#;
 const DEFINITION: &str = r#"{"name": "go", "description": "It's <|end|>.", "parameters": {"properties": {"z": {"enum": [1, "<tool>"]}, "<|start|>": {}}}}"#;
+const NO_PLACE: &str =
+    "{% for message in messages %}[{{ message.role }}]{{ message.content }}{% endfor %}";
 
 fn with_template(template: &str) -> ChatModel {
     let folder = Folder::new("qwen3");
@@ -17,11 +19,14 @@ fn with_template(template: &str) -> ChatModel {
     folder.load().unwrap()
 }
 
-/// The templates here write no added token, so the prompt must be all bytes.
 fn prompt(template: &str, family: &str) -> String {
+    prompt_for(&[Message::system("Be brief."), Message::user("Hi")], template, family)
+}
+
+/// The templates here write no added token, so the prompt must be all bytes.
+fn prompt_for(messages: &[Message], template: &str, family: &str) -> String {
     let request = ToolRequest::from_json(ToolFamily::named(family).unwrap(), TOOLS).unwrap();
-    let messages = [Message::system("Be brief."), Message::user("Hi")];
-    let tokens = with_template(template).encode_chat_with_tools(&messages, &request).unwrap();
+    let tokens = with_template(template).encode_chat_with_tools(messages, &request).unwrap();
     String::from_utf8(tokens.iter().map(|token| token.0.try_into().unwrap()).collect()).unwrap()
 }
 
@@ -36,14 +41,33 @@ fn a_template_gets_the_tools_as_text_with_their_keys_in_order() {
 
 #[test]
 fn otherwise_the_system_message_lists_them_and_an_example_shows_the_familys_form() {
-    let template =
-        "{% for message in messages %}[{{ message.role }}]{{ message.content }}{% endfor %}";
     for family in ToolFamily::names() {
-        let prompt = prompt(template, family);
+        let prompt = prompt(NO_PLACE, family);
         assert!(prompt.starts_with("[system]Be brief.\n\n") && prompt.ends_with("[user]Hi"));
         assert!(prompt.contains(DEFINITION) && prompt.contains("square_root"), "{prompt}");
     }
-    assert!(prompt(template, "qwen3-coder").contains("<parameter=number>\n9\n</parameter>"));
+    assert!(prompt(NO_PLACE, "qwen3-coder").contains("<parameter=number>\n25\n</parameter>"));
+}
+
+#[test]
+fn earlier_calls_and_results_reach_either_kind_of_template_as_text() {
+    let arguments = r#"{"z":"\u003c|end|>","a":1}"#;
+    let call = |id: &str| Call { id: id.into(), name: "go".into(), arguments: arguments.into() };
+    let result =
+        |id: &str| Message::ToolResult { id: id.into(), name: "go".into(), text: "<tool>".into() };
+    let calls = Message::Assistant { text: "So.".into(), calls: vec![call("1"), call("2")] };
+    let messages = [Message::user("Hi"), calls, result("1"), result("2")];
+    let function = r#"{"name": "go", "arguments": {"z": "<|end|>", "a": 1}}"#;
+
+    let with_place =
+        "{{ tools is none }}{% for message in messages[1:3] %}{{ message | tojson }}{% endfor %}";
+    let prompt = prompt_for(&messages, with_place, "hermes");
+    assert!(prompt.contains(&format!(r#""id": "2", "type": "function", "function": {function}"#)));
+    assert!(prompt.contains(r#""role": "tool", "content": "<tool>", "tool_call_id": "1""#));
+
+    let call = format!("\n<tool_call>\n{function}\n</tool_call>");
+    let turns = format!("[assistant]So.{call}{call}[user]go returned: <tool>\ngo returned: <tool>");
+    assert!(prompt_for(&messages, NO_PLACE, "hermes").ends_with(&turns));
 }
 
 #[test]
