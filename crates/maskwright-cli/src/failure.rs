@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use maskwright::{CompileError, MatchError, VocabularyError};
 use maskwright_model::ModelError;
+use maskwright_server::ServeError;
 
 use crate::terminal;
 
@@ -47,6 +48,10 @@ pub enum Failure {
     Match(#[from] MatchError),
     #[error(transparent)]
     Model(ModelError),
+    #[error("{0}; set MASKWRIGHT_API_KEY, or give --api-key-file")]
+    NoKey(ServeError),
+    #[error(transparent)]
+    Serve(ServeError),
     #[error("cannot write the output: {0}")]
     Write(#[from] io::Error),
 }
@@ -58,6 +63,15 @@ impl From<ModelError> for Failure {
                 Self::BudgetTooSmall { max_tokens, needed }
             }
             error => Self::Model(error),
+        }
+    }
+}
+
+impl From<ServeError> for Failure {
+    fn from(error: ServeError) -> Self {
+        match error {
+            ServeError::KeyRequired { .. } => Self::NoKey(error),
+            error => Self::Serve(error),
         }
     }
 }

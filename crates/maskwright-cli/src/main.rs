@@ -14,7 +14,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use crate::commands::{check, generate, sample, trace};
+use crate::commands::{check, generate, sample, serve, trace};
 
 /// Constrained decoding: a language model's output, valid by construction.
 #[derive(Parser)]
@@ -22,6 +22,8 @@ use crate::commands::{check, generate, sample, trace};
 enum Command {
     /// Run a chat model on the CPU and stream a reply that fits the constraint
     Generate(generate::Args),
+    /// Serve a chat model over the OpenAI and Anthropic APIs
+    Serve(serve::Args),
     /// Compile a constraint, and say whether a text could be generated under it
     Check(check::Args),
     /// Print random valid outputs, one per line, with no model
@@ -33,6 +35,7 @@ enum Command {
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Generate(args) => generate::run(args),
+        Command::Serve(args) => serve::run(args),
         Command::Check(args) => check::run(args),
         Command::Sample(args) => sample::run(args),
         Command::Trace(args) => trace::run(args),

@@ -3,7 +3,8 @@
 pub mod check;
 pub mod generate;
 pub mod sample;
+pub mod serve;
 pub mod trace;
 
-/// The model that `generate` runs, and whose tokenizer `trace` uses, unless told otherwise.
+/// The model that `generate` and `serve` run, and whose tokenizer `trace` uses, unless told otherwise.
 const DEFAULT_MODEL: &str = "HuggingFaceTB/SmolLM2-360M-Instruct";

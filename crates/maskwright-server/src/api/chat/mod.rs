@@ -1,0 +1,6 @@
+//! OpenAI's Chat Completions.
+
+mod reply;
+mod request;
+
+pub use self::reply::Chat;

@@ -1,0 +1,89 @@
+//! The format of the answer.
+
+use maskwright::{SchemaOptions, Whitespace};
+use maskwright_model::Format;
+
+use super::conversation::Conversation;
+use super::json::{Fields, Node};
+use crate::api::Result;
+use crate::engine::Located;
+use crate::error::ApiError;
+
+/// Any API's format object. Chat Completions keeps under `json_schema` what the others put beside
+/// the type. A description is for the model, so it joins the conversation.
+pub fn standard(
+    node: Option<Node<'_>>,
+    conversation: &mut Conversation,
+) -> Result<Option<Located<Format>>> {
+    let Some(node) = node else { return Ok(None) };
+    let mut fields = node.fields()?;
+    let kind = fields.require("type")?;
+    let format = match kind.string()?.as_str() {
+        "text" => None,
+        "json_object" => Some(node.locate(Format::AnyObject)),
+        "json_schema" => {
+            if let Some(nested) = fields.read("json_schema", Node::fields)? {
+                std::mem::replace(&mut fields, nested).finish()?;
+            }
+            // The whole schema is enforced, with or without `strict`.
+            fields.ignore(&["name", "strict"]);
+            conversation.instruct(fields.read("description", Node::string)?.unwrap_or_default())?;
+            let schema = fields.require("schema")?;
+            Some(schema.locate(Format::Schema(schema.raw.get().into())))
+        }
+        _ => return Err(kind.expected(r#""text", "json_object" or "json_schema""#)),
+    };
+    fields.finish().map(|()| format)
+}
+
+/// vLLM's `structured_outputs`, or else the API's own format.
+pub fn structured_or(
+    own: Option<Located<Format>>,
+    body: &mut Fields<'_>,
+) -> Result<(Option<Located<Format>>, SchemaOptions)> {
+    let mut fields = body.nested("structured_outputs")?;
+    let mut is_set = |key| fields.read(key, Node::flag).map(|flag| flag == Some(true));
+    let options = SchemaOptions::default()
+        .close_objects(is_set("disable_additional_properties")?)
+        .whitespace(match is_set("disable_any_whitespace")? {
+            true => Whitespace::Compact,
+            false => Whitespace::Flexible,
+        });
+    let any_object = is_set("json_object")?
+        .then(|| Located { value: Format::AnyObject, pointer: fields.pointer_to("json_object") });
+
+    let mut read = |key, format: fn(&Node<'_>) -> Result<Format>| {
+        fields.read(key, |node| Ok(node.locate(format(node)?)))
+    };
+    let formats = [
+        own,
+        any_object,
+        read("json", |node| json_text(node).map(Format::Schema))?,
+        read("regex", |node| node.string().map(Format::Regex))?,
+        read("choice", |node| node.strings().map(Format::Choice))?,
+        read("grammar", |node| node.string().map(grammar))?,
+        read("structural_tag", |node| json_text(node).map(Format::StructuralTag))?,
+    ];
+    fields.finish()?;
+    let mut formats = formats.into_iter().flatten();
+    match (formats.next(), formats.next()) {
+        (Some(first), Some(second)) => {
+            let reason = format!("only one format can be given, and {} is another", first.pointer);
+            Err(ApiError::invalid(second.pointer, reason))
+        }
+        (format, _) => Ok((format, options)),
+    }
+}
+
+/// A JSON document, as itself or inside a string.
+fn json_text(node: &Node<'_>) -> Result<String> {
+    if node.is_string() { node.string() } else { Ok(node.raw.get().into()) }
+}
+
+/// GBNF if some line defines a rule with `::=`, outside comments and literals. Otherwise Lark.
+fn grammar(text: String) -> Format {
+    let is_rule_name = |head: &str| !head.contains([':', '"', '#', '/']);
+    let defines_rule =
+        |line: &str| line.split_once("::=").is_some_and(|(head, _)| is_rule_name(head));
+    if text.lines().any(defines_rule) { Format::Gbnf(text) } else { Format::Lark(text) }
+}

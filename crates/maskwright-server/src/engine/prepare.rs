@@ -1,0 +1,117 @@
+//! Compiles a request and builds its prompt. Whatever can be refused is refused here, before the
+//! model runs and before a stream begins.
+
+use maskwright::{CompileError, CompileErrorKind, Compiler, Grammar, Limits, MatchError};
+use maskwright::{ReplyParser, SchemaOptions, TokenId};
+use maskwright_model::{ChatModel, Format, ModelError, Sampling, with_instruction};
+
+use super::closure::lists_every_key;
+use super::job::Job;
+use super::parts::Parts;
+use super::request::{Located, Request, Tools};
+use crate::error::ApiError;
+
+/// Holds thousands of ordinary schemas, and is small beside the model.
+const CACHE_BYTES: usize = 64 << 20;
+
+/// Free text needs no grammar, and only tools need a parser.
+type Constraint = (Option<Grammar>, Option<ReplyParser>);
+
+pub(super) struct Preparer {
+    model: ChatModel,
+    compiler: Compiler,
+    default_max_tokens: usize,
+}
+
+impl Preparer {
+    pub(super) fn new(model: ChatModel, default_max_tokens: usize) -> Self {
+        let limits = Limits::default().cache_bytes(CACHE_BYTES);
+        let compiler = Compiler::with_limits(model.vocabulary().clone(), limits);
+        Self { model, compiler, default_max_tokens }
+    }
+
+    pub(super) fn prepare(&self, mut request: Request) -> Result<Job, ApiError> {
+        combine(&mut request)?;
+        let (grammar, parser) = (self.compile(&request))
+            .map_err(|error| ApiError::uncompiled(&error, |at| request.in_body(at)))?;
+        let prompt = self.prompt(&request)?;
+
+        let Request { format, tools, sampling, max_tokens: limit, stops, .. } = request;
+        let room = self.model.context_length().saturating_sub(prompt.len());
+        let max_tokens = limit.value.unwrap_or(room.clamp(1, self.default_max_tokens));
+        let generation =
+            self.model.generate(prompt, grammar.as_ref(), Sampling { max_tokens, ..sampling });
+        let generation = generation.map_err(|error| match error {
+            ModelError::Match(MatchError::BudgetTooSmall { needed, .. }) => ApiError::invalid(
+                limit.pointer,
+                format!(
+                    "a limit of {max_tokens} is too small for a valid reply: {needed} would do"
+                ),
+            ),
+            error => error.into(),
+        })?;
+        let text_is_json = format.is_some_and(|format| format.value.schema().is_some());
+        let tools = tools.map(|tools| tools.request.tools).unwrap_or_default();
+        Ok(Job { generation, parser, parts: Parts::new(&tools, text_is_json, stops.value) })
+    }
+
+    /// Closes objects if the schemas list every key, unless that leaves them no value.
+    fn compile(&self, request: &Request) -> Result<Constraint, CompileError> {
+        let mut schemas = request.schemas().peekable();
+        if schemas.peek().is_some() && schemas.all(lists_every_key) {
+            match self.compile_with(request, &request.options.clone().close_objects(true)) {
+                Err(error) if *error.kind() == CompileErrorKind::Unsatisfiable => {}
+                compiled => return compiled,
+            }
+        }
+        self.compile_with(request, &request.options)
+    }
+
+    fn compile_with(
+        &self,
+        request: &Request,
+        options: &SchemaOptions,
+    ) -> Result<Constraint, CompileError> {
+        let compiler = &self.compiler;
+        Ok(match (&request.tools, &request.format) {
+            (Some(Tools { request: tools, .. }), _) => (
+                Some(compiler.tools(tools, options)?),
+                Some(compiler.reply_parser(tools, options)?),
+            ),
+            (None, Some(format)) => (Some(format.value.compile(compiler, options)?), None),
+            (None, None) => (None, None),
+        })
+    }
+
+    fn prompt(&self, request: &Request) -> Result<Vec<TokenId>, ModelError> {
+        let instruction = request.format.as_ref().and_then(|it| self.instruction(&it.value));
+        let instructed = instruction.map(|text| with_instruction(&request.messages, &text));
+        let messages = instructed.as_ref().unwrap_or(&request.messages);
+        match &request.tools {
+            Some(tools) => self.model.encode_chat_with_tools(messages, &tools.request),
+            None => self.model.encode_chat(messages),
+        }
+    }
+
+    /// A format that would crowd the context is enforced without being shown. A token is about
+    /// four bytes, so one that is shown takes up to a quarter of it.
+    fn instruction(&self, format: &Format) -> Option<String> {
+        let fits = |text: &String| text.len() <= self.model.context_length();
+        let brief = || format.schema().map(|_| Format::AnyValue.instruction());
+        Some(format.instruction()).filter(fits).or_else(brief)
+    }
+}
+
+/// Makes a format part of the tools' constraint, and refuses what cannot go with one.
+fn combine(request: &mut Request) -> Result<(), ApiError> {
+    let Some(Located { value: format, pointer }) = &request.format else { return Ok(()) };
+    if !request.stops.value.is_empty() {
+        let reason = "stop sequences cannot go with a format, since they could cut a valid reply";
+        return Err(ApiError::invalid(&request.stops.pointer, reason));
+    }
+    let Some(tools) = &mut request.tools else { return Ok(()) };
+    let schema = (format.schema())
+        .ok_or_else(|| ApiError::invalid(pointer, "only a JSON format can go with tools"))?;
+    tools.request.response_schema = Some(schema.into());
+    Ok(())
+}
