@@ -81,8 +81,10 @@ def test_a_schema_too_long_for_the_context_is_still_enforced(server):
 
 def test_json_mode(server, stream):
     mode = {"type": "json_object"}
+    no_schema = {"type": "json_schema", "json_schema": {"name": "any"}}
     for reply in [
         Chat(server, stream).ask(response_format=mode, limit=30),
+        Chat(server, stream).ask(response_format=no_schema, limit=30),
         Responses(server, stream).ask(text={"format": mode}, limit=30),
     ]:
         assert isinstance(json.loads(reply.text), dict)

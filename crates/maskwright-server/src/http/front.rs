@@ -16,7 +16,7 @@ use crate::engine::unique_id;
 use crate::error::ApiError;
 use crate::settings::Settings;
 
-/// Open to all, since load balancers have no key.
+/// Open to all and left out of the log, since load balancers have no key and ask often.
 pub(super) const HEALTH_PATH: &str = "/health";
 
 pub(super) async fn handle(
@@ -41,7 +41,9 @@ pub(super) async fn handle(
         }
     }
     let id = format!("req_{}", unique_id());
-    log::line(format_args!("{method} {path} {} {id}", response.status().as_u16()));
+    if path != HEALTH_PATH {
+        log::line(format_args!("{method} {path} {} {id}", response.status().as_u16()));
+    }
     let header = if is_anthropic { "request-id" } else { "x-request-id" };
     ([(header, id)], response).into_response()
 }

@@ -15,7 +15,7 @@ pub(super) fn read(body: &mut Fields<'_>, profile: &Profile) -> Result<Request> 
     body.allow_only(&[("thinking", json!({"type": "disabled"}))])?;
     let max_tokens = parameters::max_tokens(body, "max_tokens")?;
     if max_tokens.value.is_none() {
-        body.require("max_tokens")?;
+        return Err(body.missing("max_tokens"));
     }
     let mut conversation = Conversation::default();
     conversation.instruct(body.read("system", read::text)?.unwrap_or_default())?;

@@ -9,8 +9,7 @@ use crate::api::Result;
 use crate::engine::Located;
 use crate::error::ApiError;
 
-/// Any API's format object. Chat Completions keeps under `json_schema` what the others put beside
-/// the type. A description is for the model, so it joins the conversation.
+/// Any API's format object.
 pub fn standard(
     node: Option<Node<'_>>,
     conversation: &mut Conversation,
@@ -21,19 +20,32 @@ pub fn standard(
     let format = match kind.string()?.as_str() {
         "text" => None,
         "json_object" => Some(node.locate(Format::AnyObject)),
-        "json_schema" => {
-            if let Some(nested) = fields.read("json_schema", Node::fields)? {
-                std::mem::replace(&mut fields, nested).finish()?;
+        "json_schema" => match fields.read("json_schema", Node::fields)? {
+            // Chat Completions keeps here what the others put beside the type, and needs no schema.
+            Some(mut nested) => {
+                let format = described_schema(&mut nested, conversation)?;
+                nested.finish()?;
+                format.or(Some(node.locate(Format::AnyObject)))
             }
-            // The whole schema is enforced, with or without `strict`.
-            fields.ignore(&["name", "strict"]);
-            conversation.instruct(fields.read("description", Node::string)?.unwrap_or_default())?;
-            let schema = fields.require("schema")?;
-            Some(schema.locate(Format::Schema(schema.raw.get().into())))
-        }
+            None => {
+                let format = described_schema(&mut fields, conversation)?;
+                Some(format.ok_or_else(|| fields.missing("schema"))?)
+            }
+        },
         _ => return Err(kind.expected(r#""text", "json_object" or "json_schema""#)),
     };
     fields.finish().map(|()| format)
+}
+
+/// The description is for the model, so it joins the conversation.
+fn described_schema(
+    fields: &mut Fields<'_>,
+    conversation: &mut Conversation,
+) -> Result<Option<Located<Format>>> {
+    // The whole schema is enforced, with or without `strict`.
+    fields.ignore(&["name", "strict"]);
+    conversation.instruct(fields.read("description", Node::string)?.unwrap_or_default())?;
+    Ok(fields.take("schema").map(|schema| schema.locate(Format::Schema(schema.raw.get().into()))))
 }
 
 /// vLLM's `structured_outputs`, or else the API's own format.

@@ -102,7 +102,11 @@ impl<'b> Fields<'b> {
     }
 
     pub fn require(&mut self, key: &str) -> Result<Node<'b>> {
-        self.take(key).ok_or_else(|| ApiError::invalid(self.pointer_to(key), "this is required"))
+        self.take(key).ok_or_else(|| self.missing(key))
+    }
+
+    pub fn missing(&self, key: &str) -> ApiError {
+        ApiError::invalid(self.pointer_to(key), format!("`{key}` is required"))
     }
 
     /// Takes a member, if it is there, and reads it so.
