@@ -3,7 +3,7 @@
 use maskwright::{KeyOrder, Limits, Reasoning, SchemaOptions, ToolRequest, Whitespace};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyMapping, PyString};
+use pyo3::types::{PyDict, PyInt, PyMapping, PyString};
 
 use crate::arguments::{Count, Json, Text, write_json};
 use crate::errors::Result;
@@ -26,6 +26,9 @@ pub(crate) fn schema_options(keywords: Option<&Keywords<'_>>) -> PyResult<Schema
     fold(keywords, SchemaOptions::default(), |options, name, value| {
         Ok(match name {
             "key_order" => options.key_order(one_of(&KEY_ORDERS, value)?),
+            "whitespace" if value.is_exact_instance_of::<PyInt>() => {
+                options.whitespace(Whitespace::AtMost(value.extract()?))
+            }
             "whitespace" => options.whitespace(one_of(&WHITESPACES, value)?),
             "assert_formats" => options.assert_formats(value.extract()?),
             "close_objects" => options.close_objects(value.extract()?),

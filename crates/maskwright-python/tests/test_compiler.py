@@ -86,6 +86,7 @@ def test_each_form_of_schema(compiler, schema, valid, invalid):
     [
         (PAIR, {"key_order": "any"}, '{"b":1,"a":2}', False),
         (PAIR, {"whitespace": "compact"}, '{"a": 1,"b":2}', True),
+        (PAIR, {"whitespace": 1}, '{"a":  1,"b":2}', True),
         (PAIR, {"close_objects": True}, '{"a":1,"b":2,"c":3}', True),
         ({"format": "date"}, {"assert_formats": False}, '"soon"', False),
         ({"type": "string", "nullable": True}, {"openapi_nullable": True}, "null", False),

@@ -22,7 +22,7 @@ use crate::limits::{Allowance, Limit, Limits, TooLarge};
 use crate::mask::Masker;
 use crate::runner::Program;
 use crate::tools::{self, ReplyParser, ToolRequest};
-use crate::util::cache::Cache;
+use crate::util::cache::{Cache, Weigh};
 use crate::util::digest::{Digester, text_bytes};
 use crate::vocabulary::Vocabulary;
 
@@ -37,6 +37,8 @@ type SourceHash = [u8; 32];
 /// also the masks of strings and numbers, which make even a schema never seen before fast.
 pub struct Compiler {
     grammars: Cache<SourceHash, Grammar>,
+    /// By a hash of a schema's very text, the hash that it has once parsed.
+    spellings: Cache<SourceHash, SourceHash>,
     /// Lets threads that want the same grammar wait for one compile.
     in_progress: DashMap<
         SourceHash,
@@ -78,9 +80,11 @@ impl Compiler {
     /// A compiler that keeps to `limits`, as do the matchers of its grammars.
     pub fn with_limits(vocabulary: Vocabulary, limits: Limits) -> Self {
         let eighths = |count| limits.cache_bytes / 8 * count;
+        let for_spellings = eighths(3) / 32;
         let alphabet = Alphabet::new(vocabulary.single_bytes(&[]));
         Self {
-            grammars: Cache::new(eighths(3)),
+            grammars: Cache::new(eighths(3) - for_spellings),
+            spellings: Cache::new(for_spellings),
             in_progress: DashMap::default(),
             limits: limits.capped(),
             lexemes: Arc::new(LexemeCaches::new(alphabet, eighths(1))),
@@ -102,8 +106,17 @@ impl Compiler {
         options: &SchemaOptions,
     ) -> Result<Grammar, CompileError> {
         let lexicon = self.begin((schema, &options.resources))?;
+        let spelling = Digester::default().add((schema, options)).finish_blake3();
+        if let Some(grammar) =
+            self.spellings.get(&spelling).and_then(|hash| self.grammars.get(&hash))
+        {
+            self.requests.fetch_add(1, Relaxed);
+            return Ok(grammar);
+        }
         let source = Source::parse(schema, options, &lexicon.allowance)?;
-        self.once(source.fingerprint(), || self.lower(&source, &lexicon, options))
+        let hash = source.fingerprint();
+        self.spellings.insert(spelling, hash);
+        self.once(hash, || self.lower(&source, &lexicon, options))
     }
 
     /// JSON mode: any value.
@@ -251,6 +264,7 @@ impl Compiler {
             misses,
             grammars: self.grammars.len(),
             bytes: self.grammars.size_bytes()
+                + self.spellings.size_bytes()
                 + self.lexemes.size_bytes()
                 + self.masker.size_bytes(),
         }
@@ -280,6 +294,12 @@ impl Compiler {
             self.misses.fetch_add(1, Relaxed);
             compile()
         })
+    }
+}
+
+impl Weigh for SourceHash {
+    fn size_bytes(&self) -> usize {
+        0
     }
 }
 

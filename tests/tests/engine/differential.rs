@@ -23,7 +23,7 @@ fn the_engine_agrees_with_the_judge() {
     check_schemas(20_000, &[Vocabulary::bytes()], |mut trial| {
         let layout = match trial.options.whitespace {
             Whitespace::Flexible => Layout::Spaced,
-            Whitespace::Compact => Layout::Compact,
+            Whitespace::Compact | Whitespace::AtMost(_) => Layout::Compact,
         };
         for _ in 0..VALUES_PER_SCHEMA {
             let value = likely_value(trial.schema, &mut trial.rng);

@@ -139,7 +139,11 @@ pub fn check_schemas(
         ..ProptestConfig::default()
     });
     let key_orders = prop_oneof![Just(KeyOrder::Any), Just(KeyOrder::Declared)];
-    let whitespaces = prop_oneof![Just(Whitespace::Compact), Just(Whitespace::Flexible)];
+    let whitespaces = prop_oneof![
+        2 => Just(Whitespace::Compact),
+        3 => Just(Whitespace::Flexible),
+        1 => (1..4u32).prop_map(Whitespace::AtMost),
+    ];
     let inputs = (schemas(), key_orders, whitespaces, any::<u64>().no_shrink());
 
     // Schemas share a compiler, so that a fault in what it caches across them shows.

@@ -18,7 +18,7 @@ pub fn report(cases: &[Case]) -> Result<()> {
             let Ok(grammar) = compiler.json_schema(&case.schema, &options) else { continue };
             for instance in case.instances.iter().filter(|instance| instance.valid) {
                 let text = match whitespace {
-                    Whitespace::Flexible => instance.text.clone(),
+                    Whitespace::Flexible | Whitespace::AtMost(_) => instance.text.clone(),
                     Whitespace::Compact => without_whitespace(&instance.text),
                 };
                 let (mut matcher, tokens) = (grammar.matcher(), o200k_encode(&text));

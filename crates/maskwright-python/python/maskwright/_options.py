@@ -51,8 +51,8 @@ class SchemaOptions(TypedDict, total=False):
 
     key_order: Literal["declared", "any"]
     """By default a key may be written once every required key declared before it has been."""
-    whitespace: Literal["flexible", "compact"]
-    """By default bounded runs of whitespace may stand between JSON's tokens."""
+    whitespace: Literal["flexible", "compact"] | int
+    """By default short runs may stand between JSON's tokens. A number is the longest run."""
     assert_formats: bool
     """Whether known `format`s are enforced. On by default."""
     close_objects: bool

@@ -86,4 +86,6 @@ pub enum Whitespace {
     Flexible,
     /// None.
     Compact,
+    /// Runs of up to so many bytes, at any depth.
+    AtMost(u32),
 }

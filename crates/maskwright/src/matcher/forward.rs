@@ -24,6 +24,9 @@ impl Matcher {
     pub fn forced_tokens(&mut self) -> Result<Vec<TokenId>, MatchError> {
         let vocabulary = self.grammar.vocabulary().clone();
         let encoder = vocabulary.encoder().ok_or(MatchError::NoEncoder)?;
+        if self.run(|runner, _, state, _| runner.has_choice(state)) {
+            return Ok(Vec::new());
+        }
         let (count, steps) = (self.token_count(), &self.past().steps);
         let recent = (count.saturating_sub(CONTEXT_TOKENS)..count)
             .rev()

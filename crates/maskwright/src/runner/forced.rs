@@ -2,10 +2,12 @@
 
 use super::{Runner, State};
 use crate::lexeme::BLANKS;
+use crate::util::byte_set::ByteSet;
 use crate::vocabulary::{TokenId, TrieNode};
 
 /// A longer run is given a piece at a time.
 const MAX_FORCED_BYTES: usize = 4_096;
+const CONTROLS: ByteSet = ByteSet([u32::MAX as u64, 0, 0, 0]);
 
 impl Runner<'_> {
     pub(crate) fn forced_bytes(&mut self, state: &State) -> Vec<u8> {
@@ -17,7 +19,7 @@ impl Runner<'_> {
         while forced.len() < MAX_FORCED_BYTES
             && !self.can_end(state)
             && self.whole_tokens(state).is_empty()
-            && let [only] = self.two_live_bytes(state)[..]
+            && let [Some(only), None] = self.two_live_bytes(state)
             && let Some(next) = self.after_bytes(*state, &[only])
         {
             forced.push(only);
@@ -26,12 +28,17 @@ impl Runner<'_> {
         forced
     }
 
-    fn two_live_bytes(&mut self, state: &State) -> Vec<u8> {
-        let bytes = self.next_bytes(state, BLANKS).iter();
-        bytes
-            .filter(|&byte| self.speculate(|runner| runner.after_bytes(*state, &[byte]).is_some()))
-            .take(2)
-            .collect()
+    fn two_live_bytes(&mut self, state: &State) -> [Option<u8>; 2] {
+        // Control characters go last, since a string refuses them all.
+        let bytes = self.next_bytes(state, BLANKS);
+        let mut live = ((bytes - CONTROLS).iter().chain((bytes & CONTROLS).iter()))
+            .filter(|&byte| self.speculate(|runner| runner.after_bytes(*state, &[byte]).is_some()));
+        [live.next(), live.next()]
+    }
+
+    /// Whether more than one byte may come next, so that nothing is forced.
+    pub(crate) fn has_choice(&mut self, state: &State) -> bool {
+        self.two_live_bytes(state)[1].is_some()
     }
 
     /// The forced text as `encode` would split it after `context`, and any forced special tokens.
@@ -57,7 +64,7 @@ impl Runner<'_> {
                     [only]
                         if is_whole
                             && !runner.can_end(&state)
-                            && runner.two_live_bytes(&state).is_empty()
+                            && runner.two_live_bytes(&state)[0].is_none()
                             && runner.advance(&mut state, only) =>
                     {
                         tokens.push(only);

@@ -40,24 +40,45 @@ struct Links {
     own_end: u32,
 }
 
+/// Bytes with their first eight at hand, which spares most comparisons a pointer to follow.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Text<'t> {
+    head: u64,
+    bytes: &'t [u8],
+}
+
+impl<'t> Text<'t> {
+    fn new(bytes: &'t [u8]) -> Self {
+        let head = std::array::from_fn(|index| bytes.get(index).copied().unwrap_or(0));
+        Self { head: u64::from_be_bytes(head), bytes }
+    }
+
+    fn at(self, index: usize) -> u8 {
+        self.head.to_be_bytes().get(index).copied().unwrap_or_else(|| self.bytes[index])
+    }
+}
+
 fn widen(range: &Range<u32>) -> Range<usize> {
     range.start as usize..range.end as usize
 }
 
 impl Trie {
-    pub(crate) fn new(mut entries: Vec<(&[u8], Entry)>) -> Self {
-        entries.sort_unstable_by_key(|&(bytes, entry)| (bytes, entry.token));
+    pub(crate) fn new(entries: Vec<(&[u8], Entry)>) -> Self {
+        let mut entries =
+            Vec::from_iter(entries.into_iter().map(|(bytes, entry)| (Text::new(bytes), entry)));
+        entries.sort_unstable_by_key(|&(text, entry)| (text, entry.token));
         let root = Links { entries: 0..entries.len() as u32, ..Links::default() };
         let (mut nodes, mut labels) = (vec![root], vec![0]);
         let mut waiting = vec![(0, 0)];
         while let Some((node, depth)) = waiting.pop() {
             let Range { start, end } = nodes[node].entries;
             let below = &entries[start as usize..end as usize];
-            let own = below.iter().take_while(|(bytes, _)| bytes.len() == depth).count();
+            let own = below.iter().take_while(|(text, _)| text.bytes.len() == depth).count();
             let (first_child, mut at) = (nodes.len(), start + own as u32);
             nodes[node].own_end = at;
-            for group in below[own..].chunk_by(|left, right| left.0[depth] == right.0[depth]) {
-                labels.push(group[0].0[depth]);
+            for group in below[own..].chunk_by(|left, right| left.0.at(depth) == right.0.at(depth))
+            {
+                labels.push(group[0].0.at(depth));
                 nodes.push(Links { entries: at..at + group.len() as u32, ..Links::default() });
                 at += group.len() as u32;
             }

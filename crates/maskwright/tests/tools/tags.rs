@@ -73,6 +73,8 @@ fn schemas_keep_their_key_order_and_exact_numbers() {
         r#""style": "json", "any_order": false, "max_whitespace_cnt": null, "excludes": []"#;
     model.check(&node(defaults), &[declared], &[reversed, r#"{"z": 9007199254740992}"#]);
     model.check(&node(r#""any_order": true, "max_whitespace_cnt": 0"#), &[reversed], &[declared]);
+    let [two, three] = ["  ", "   "].map(|blanks| declared.replace(' ', blanks));
+    model.check(&node(r#""max_whitespace_cnt": 2"#), &[declared, &two], &[&three]);
 }
 
 #[test]
@@ -228,11 +230,7 @@ fn errors_point_into_the_tag() {
         (tag("a", schema(json!({"minimum": "x"})), "b"), "/content/json_schema/minimum", "number"),
         (with(schema(json!(true)), "excludes", json!(["a"])), "/excludes", "`excludes`"),
         (with(schema(json!(true)), "style", "gemma"), "/style", "`style`"),
-        (
-            with(schema(json!(true)), "max_whitespace_cnt", 2),
-            "/max_whitespace_cnt",
-            "not supported",
-        ),
+        (with(schema(json!({"type": "string"})), "style", "qwen_xml"), "/json_schema", "objects"),
         (json!({"type": "any_text", "max_tokens": 5}), "/max_tokens", "`max_tokens`"),
         (json!({"type": "any_text", "excludes": ["x".repeat(2000)]}), "", "limit"),
         (json!({"type": "repeat", "min": 2, "max": 1, "content": digit()}), "/max", "`min`"),

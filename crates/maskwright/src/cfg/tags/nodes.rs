@@ -137,6 +137,10 @@ impl Writer<'_, '_> {
                 fields.place.child("style").unsupported("style", reason)
             })?,
         };
+        if value.automaton.node(value.automaton.root).objects.is_empty() {
+            let reason = "this style writes only objects, and the schema allows none";
+            return Err(schema.place.unsupported("style", reason));
+        }
         let blanks =
             self.syntax.lexicon.pattern(BLANKS).map_err(|kind| fields.place.error(kind))?;
         let blanks = Expr::Language(blanks);
@@ -157,11 +161,12 @@ impl Writer<'_, '_> {
             options = Some(self.options.clone().key_order(KeyOrder::Any));
         }
         if let Some(most) = fields.take("max_whitespace_cnt") {
-            if most.count()? > 0 && self.options.whitespace != Whitespace::Compact {
-                let reason = "whitespace has a bound of its own, and only 0 can replace it";
-                return Err(most.place.unsupported("max_whitespace_cnt", reason));
-            }
-            options.get_or_insert_with(|| self.options.clone()).whitespace = Whitespace::Compact;
+            let options = options.get_or_insert_with(|| self.options.clone());
+            options.whitespace = Whitespace::AtMost(match options.whitespace {
+                Whitespace::Flexible => most.count()?,
+                Whitespace::Compact => most.count().and(Ok(0))?,
+                Whitespace::AtMost(own) => most.count()?.min(own),
+            });
         }
         Ok(options)
     }

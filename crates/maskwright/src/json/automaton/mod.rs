@@ -89,6 +89,7 @@ impl Automaton {
         match self.whitespace {
             Whitespace::Flexible => depth.saturating_mul(8).saturating_add(32),
             Whitespace::Compact => 0,
+            Whitespace::AtMost(most) => most,
         }
     }
 

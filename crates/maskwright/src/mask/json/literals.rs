@@ -7,10 +7,13 @@ use crate::json::machine::{Candidates, State};
 use crate::mask::findings::Route;
 use crate::mask::reach::Spot;
 
+/// The alternatives of a wider union mostly share their texts, which the parser reads once for all.
+const MAX_CURSORS: usize = 4;
+
 impl JsonWalk<'_, '_> {
     /// Finds the tokens that go on with one of the literals that the current string can still be.
     pub(super) fn visit_literals(&mut self, state: &State, route: Route<'_>, spot: Spot) {
-        if !self.machine.knows_candidates(state) {
+        if state.cursors().len() > MAX_CURSORS || !self.machine.knows_candidates(state) {
             return self.descend(state, route, spot, self.machine.literal_bytes(state));
         }
         for cursor in state.cursors() {

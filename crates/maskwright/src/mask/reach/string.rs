@@ -120,7 +120,10 @@ impl Reaches {
 
 impl Weigh for StringReach {
     fn size_bytes(&self) -> usize {
-        let lists = size_of_val(&self.escaped[..]) + size_of_val(&self.stops[..]);
-        self.inside.size_bytes() + lists + self.exits.size_bytes()
+        // What others hold too is split between all its holders.
+        self.inside.size_bytes() / Arc::strong_count(&self.inside)
+            + self.exits.size_bytes() / Arc::strong_count(&self.exits)
+            + size_of_val(&self.escaped[..]) / Arc::strong_count(&self.escaped)
+            + size_of_val(&self.stops[..])
     }
 }
