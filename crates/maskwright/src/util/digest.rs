@@ -35,6 +35,12 @@ impl Digester {
     }
 }
 
+impl From<Vec<u8>> for Digester {
+    fn from(bytes: Vec<u8>) -> Self {
+        Self(bytes)
+    }
+}
+
 /// The length of all the strings in a value.
 pub(crate) fn text_bytes(value: impl std::hash::Hash) -> usize {
     struct Counter(usize);

@@ -163,11 +163,14 @@ impl Vocabulary {
         self.0.encoder.as_ref()
     }
 
-    /// A token with just these bytes.
-    pub(crate) fn token_with_text(&self, text: &[u8]) -> Option<TokenId> {
-        let child = |node, &byte| Some(self.trie().children(node, ByteSet::of(&[byte])).next()?.1);
-        let node = text.iter().try_fold(TrieNode::ROOT, child)?;
-        Some(self.trie().at(node).first()?.token)
+    /// The added or special token with this name, or else the first token with just this text.
+    pub(crate) fn token_named(&self, name: &str) -> Option<TokenId> {
+        self.special_token(name).or_else(|| {
+            let trie = self.trie();
+            let node =
+                name.bytes().try_fold(TrieNode::ROOT, |node, byte| trie.child(node, byte))?;
+            Some(trie.at(node).first()?.token)
+        })
     }
 
     /// The length in bytes of the longest token.

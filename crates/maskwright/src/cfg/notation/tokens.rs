@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use super::scanner::Scanner;
 use super::source::Parsed;
 use crate::cfg::syntax::TokenClass;
-use crate::vocabulary::{TokenId, TrieNode, Vocabulary};
+use crate::vocabulary::{TokenId, Vocabulary};
 
 pub(super) fn read(scanner: &mut Scanner<'_>, vocabulary: &Vocabulary) -> Parsed<TokenClass> {
     if scanner.eat("<[*]>") {
@@ -32,12 +32,7 @@ fn named(scanner: &mut Scanner<'_>, vocabulary: &Vocabulary) -> Parsed<TokenId> 
         return scanner.source.invalid(at, "expected a token, such as `<think>` or `<[7]>`");
     }
     let name = &rest[..=inside.len()];
-    let ordinary = || {
-        let trie = vocabulary.trie();
-        let node = name.bytes().try_fold(TrieNode::ROOT, |node, byte| trie.child(node, byte))?;
-        Some(trie.at(node).first()?.token)
-    };
-    let Some(token) = vocabulary.special_token(name).or_else(ordinary) else {
+    let Some(token) = vocabulary.token_named(name) else {
         let reason = format!("the vocabulary has no token named {name:?}; text goes in quotes");
         return scanner.source.invalid(at, reason);
     };

@@ -249,8 +249,7 @@ impl Writer<'_, '_> {
     pub(super) fn token(&self, value: &Value<'_>) -> Result<TokenId> {
         let vocabulary = self.syntax.vocabulary;
         let token = if value.is_string() {
-            let name = value.string()?;
-            vocabulary.special_token(&name).or_else(|| vocabulary.token_with_text(name.as_bytes()))
+            vocabulary.token_named(&value.string()?)
         } else {
             let token = TokenId(value.read("a token's id or name")?);
             (token.index() < vocabulary.width()).then_some(token)

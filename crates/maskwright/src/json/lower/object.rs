@@ -258,15 +258,12 @@ impl<'a> Lowering<'a> {
     /// largest language has.
     fn capacity(&self, region: &Region, roster: &Roster<'_>, wanted: u32) -> u32 {
         let unlisted = |id: &StringId| {
-            let string = &self.draft.strings[id.index()];
-            let (dfa, length) = (string.lexeme.dfa(), string.length);
-            let is_member =
-                |name: &str| dfa.matches(name) && length.contains(name.chars().count() as u32);
+            let language = self.draft.strings[id.index()].language();
             let names = roster.entries.iter().map(|entry| entry.name);
             let names = names.take_while(|name| self.shapes.charge(text_steps(name)));
-            let listed = names.filter(|name| is_member(name)).count() as u32;
-            self.lexicon.census(|budget| dfa.count(length, wanted.saturating_add(listed), budget))
-                - listed
+            let listed = names.filter(|name| language.contains(name)).count() as u32;
+            let cap = wanted.saturating_add(listed);
+            self.lexicon.census(|budget| language.dfa.count(language.length, cap, budget)) - listed
         };
         region.strings.iter().map(unlisted).max().unwrap_or(0)
     }

@@ -6,6 +6,7 @@ use jiter::{Jiter, JiterError, JiterErrorType, JsonErrorType, Peek};
 
 use crate::error::{CompileError, CompileErrorKind, Location};
 use crate::limits::{Limit, Limits};
+use crate::util::digest::Digester;
 
 pub(super) struct Document {
     /// The URI it was supplied under; `None` for the schema itself.
@@ -96,10 +97,9 @@ impl Document {
         Some(members.range().start + entries[rank.ok()?].by_key as usize)
     }
 
-    /// Feeds the hasher bytes from which the document could be rebuilt.
-    pub(super) fn hash_into(&self, hasher: &mut blake3::Hasher) {
-        // One buffer, since BLAKE3 is fastest on a single long input.
-        let mut bytes = Vec::with_capacity(8 + self.text.len() + 17 * self.entries.len());
+    /// Bytes from which the document could be rebuilt, with room for a few more.
+    pub(super) fn description(&self) -> Digester {
+        let mut bytes = Vec::with_capacity(128 + self.text.len() + 17 * self.entries.len());
         bytes.extend((self.text.len() as u32).to_le_bytes());
         bytes.extend((self.entries.len() as u32).to_le_bytes());
         bytes.extend(self.text.as_bytes());
@@ -108,7 +108,7 @@ impl Document {
             bytes.extend(offsets.map(u32::to_le_bytes).as_flattened());
             bytes.push(*kind as u8);
         }
-        hasher.update(&bytes);
+        Digester::from(bytes)
     }
 
     fn bytes(&self, span: Span) -> &[u8] {

@@ -1,7 +1,5 @@
 //! A schema's parsed text, with the options and resources that it is read under.
 
-use std::hash::{Hash, Hasher};
-
 use super::document::Document;
 use super::library::Library;
 use super::node::Node;
@@ -31,27 +29,10 @@ impl<'a> Source<'a> {
     /// A hash of the schema and every option. The order of keys changes it, while whitespace and
     /// string escapes do not, except in resources: those count as text, since few get parsed.
     pub(crate) fn fingerprint(&self) -> [u8; 32] {
-        let mut hasher = blake3::Hasher::new();
-        self.document.hash_into(&mut hasher);
-        let mut options = HashInput(Vec::with_capacity(64));
-        self.options.hash(&mut options);
-        hasher.update(&options.0).finalize().into()
+        self.document.description().add(self.options).finish_blake3()
     }
 
     pub(crate) fn rules(&self) -> Result<Rules<'_>, CompileError> {
         reader::read(Node::root(&self.document), &self.library, self.options)
-    }
-}
-
-/// Collects what a derived [`Hash`] writes, which differs for unequal values and leaves out no field.
-struct HashInput(Vec<u8>);
-
-impl Hasher for HashInput {
-    fn write(&mut self, bytes: &[u8]) {
-        self.0.extend_from_slice(bytes);
-    }
-
-    fn finish(&self) -> u64 {
-        xxhash_rust::xxh3::xxh3_64(&self.0)
     }
 }
