@@ -26,20 +26,20 @@ impl CompileError {
     }
 }
 
-/// A place in the schema, or in one of its resources.
+/// A place in the constraint, or in one of its resources.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Location {
     /// A value in a well-formed document.
     Pointer {
-        /// The resource's URI, or `None` for the schema itself.
+        /// The resource's URI, or `None` for the constraint itself.
         resource: Option<String>,
         /// A JSON Pointer, such as `/properties/tags/uniqueItems`.
         pointer: String,
     },
-    /// A position in text that did not parse.
+    /// A position in a grammar or a regex, or in JSON that did not parse.
     Text {
-        /// The resource's URI, or `None` for the schema itself.
+        /// The resource's URI, or `None` for the constraint itself.
         resource: Option<String>,
         /// Counted from 1.
         line: usize,

@@ -125,7 +125,8 @@ impl Replies<'_, '_> {
 
     fn one_of(&self, texts: &[String]) -> Expr {
         let Writer { markers, syntax, .. } = &self.writer;
-        choice(texts.iter().map(|text| Template::with_blanks(text, markers).expr(syntax.lexicon)))
+        let templates = texts.iter().map(|text| Template::with_placeholders(text, markers));
+        choice(templates.map(|template| template.expr(syntax.lexicon)))
     }
 
     fn arguments(&mut self, tool: &Callable<'_>, spelling: Option<&Spelling<'_>>) -> Result<Expr> {

@@ -142,7 +142,7 @@ impl<'r> Plan<'r> {
             }
             (texts, _) => texts.iter().map(String::as_str).collect(),
         };
-        texts.into_iter().map(|text| Template::with_blanks(text, markers)).collect()
+        texts.into_iter().map(|text| Template::with_placeholders(text, markers)).collect()
     }
 
     /// One name may begin with another, unless it goes on just as a call to that other would.

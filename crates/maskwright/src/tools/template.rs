@@ -9,23 +9,23 @@ use crate::vocabulary::TokenId;
 
 /// A run of ASCII characters that the model chooses: a call's id or index.
 #[derive(Debug)]
-struct Blank {
-    placeholder: &'static str,
+struct Placeholder {
+    spelling: &'static str,
     /// Its characters as a regex, and as a test.
     pattern: &'static str,
     holds: fn(&u8) -> bool,
     length: Counts,
 }
 
-static BLANKS: [Blank; 2] = [
-    Blank {
-        placeholder: "{id}",
+static PLACEHOLDERS: [Placeholder; 2] = [
+    Placeholder {
+        spelling: "{id}",
         pattern: "^[0-9A-Za-z]*$",
         holds: u8::is_ascii_alphanumeric,
         length: Counts { min: 9, max: 9 },
     },
-    Blank {
-        placeholder: "{index}",
+    Placeholder {
+        spelling: "{index}",
         pattern: "^[0-9]*$",
         holds: u8::is_ascii_digit,
         length: Counts { min: 1, max: 6 },
@@ -35,7 +35,7 @@ static BLANKS: [Blank; 2] = [
 #[derive(Clone, Debug)]
 enum Part {
     Fixed { text: String, token: Option<TokenId> },
-    Blank(&'static Blank),
+    Placeholder(&'static Placeholder),
 }
 
 #[derive(Clone, Debug)]
@@ -57,11 +57,11 @@ impl Template {
         Self(markers.split(text).map(part).collect())
     }
 
-    pub(super) fn with_blanks(mut text: &str, markers: &Markers<'_>) -> Self {
+    pub(super) fn with_placeholders(mut text: &str, markers: &Markers<'_>) -> Self {
         let mut parts = Vec::new();
-        while let Some((before, blank, after)) = split_at_blank(text) {
+        while let Some((before, placeholder, after)) = split_at_placeholder(text) {
             parts.extend(Self::fixed(before, markers).0);
-            parts.push(Part::Blank(blank));
+            parts.push(Part::Placeholder(placeholder));
             text = after;
         }
         parts.extend(Self::fixed(text, markers).0);
@@ -76,16 +76,17 @@ impl Template {
     pub(super) fn markers(&self) -> impl Iterator<Item = (TokenId, String)> {
         self.0.iter().filter_map(|part| match part {
             Part::Fixed { text, token } => Some(((*token)?, text.clone())),
-            Part::Blank(_) => None,
+            Part::Placeholder(_) => None,
         })
     }
 
     pub(super) fn expr(&self, lexicon: &Lexicon) -> Expr {
         sequence(self.0.iter().map(|part| match part {
             Part::Fixed { text, token } => Piece { text, token: *token }.expr(),
-            Part::Blank(blank) => {
-                let run = lexicon.pattern(blank.pattern).expect("the pattern is small and valid");
-                Expr::Language(Language { length: blank.length, ..run })
+            Part::Placeholder(placeholder) => {
+                let run =
+                    lexicon.pattern(placeholder.pattern).expect("the pattern is small and valid");
+                Expr::Language(Language { length: placeholder.length, ..run })
             }
         }))
     }
@@ -102,7 +103,7 @@ impl Template {
                     Fit::Whole(length) => length,
                     other => return other,
                 },
-                Part::Blank(Blank { holds, length, .. }) => {
+                Part::Placeholder(Placeholder { holds, length, .. }) => {
                     let run =
                         rest.iter().take(length.max as usize).take_while(|b| holds(b)).count();
                     if run == rest.len() && run < length.max as usize {
@@ -128,20 +129,20 @@ pub(super) fn fit_text(text: &str, bytes: &[u8]) -> Fit {
     }
 }
 
-/// The text before the first blank, that blank, and the text after it.
-fn split_at_blank(text: &str) -> Option<(&str, &'static Blank, &str)> {
-    let found = BLANKS.iter().filter_map(|blank| {
-        text.split_once(blank.placeholder).map(|(before, after)| (before, blank, after))
+/// The text before the first placeholder, that placeholder, and the text after it.
+fn split_at_placeholder(text: &str) -> Option<(&str, &'static Placeholder, &str)> {
+    let found = PLACEHOLDERS.iter().filter_map(|placeholder| {
+        text.split_once(placeholder.spelling).map(|(before, after)| (before, placeholder, after))
     });
     found.min_by_key(|(before, ..)| before.len())
 }
 
-/// Whether the end of each blank can be told without looking past the text.
+/// Whether the end of each placeholder can be told without looking past the text.
 pub(super) fn is_delimited(mut text: &str) -> bool {
-    while let Some((_, blank, after)) = split_at_blank(text) {
-        let is_next_other = after.as_bytes().first().is_some_and(|next| !(blank.holds)(next))
-            && split_at_blank(after).is_none_or(|(between, ..)| !between.is_empty());
-        if blank.length.min != blank.length.max && !is_next_other {
+    while let Some((_, placeholder, after)) = split_at_placeholder(text) {
+        let is_next_other = after.as_bytes().first().is_some_and(|next| !(placeholder.holds)(next))
+            && split_at_placeholder(after).is_none_or(|(between, ..)| !between.is_empty());
+        if placeholder.length.min != placeholder.length.max && !is_next_other {
             return false;
         }
         text = after;

@@ -49,7 +49,6 @@ pub(super) struct Automata<'a> {
     allowance: &'a Allowance,
     spare_work: usize,
     required: HashMap<NodeId, Language>,
-
     /// The `Whole` nodes that are part of another automaton.
     embedded: HashMap<NodeId, Arc<Dfa>>,
 }
@@ -66,7 +65,6 @@ impl<'a> Automata<'a> {
             allowance,
             spare_work: affordable.min(SPARE_WORK + SPARE_WORK_PER_BYTE * tree.source.text().len()),
             required: HashMap::default(),
-
             embedded: HashMap::default(),
         }
     }

@@ -3,13 +3,11 @@
 //! Fixed texts are counted in the vocabulary's tokens, and all else in bytes, each of which has
 //! a token. The sum is therefore never more than the bytes of the shortest text.
 
-use super::{Automaton, Node, NodeId, ObjectId, Progress, SlotId};
+use super::{Automaton, Node, NodeId, ObjectId, Progress, SlotId, WORDS};
 use crate::lexeme::{BoundedString, Decoder, LiteralCosts};
 use crate::number::{MAX_NUMBER_BYTES, NumberPrefix};
 use crate::util::cost::{ByOutlook, Cost, Outlook};
 use crate::util::fuel::Fuel;
-
-pub(crate) const WORDS: [&[u8]; 3] = [b"null", b"true", b"false"];
 
 const PUNCTUATION: Cost = Cost::ONE;
 

@@ -13,7 +13,7 @@ use std::sync::OnceLock;
 
 pub(crate) use array::{Array, ArrayPlan, ItemChoice, TallyState};
 pub(crate) use clauses::{ClauseSet, MAX_CLAUSES, ValueChoice};
-pub(crate) use costs::{Costs, Prices, WORDS};
+pub(crate) use costs::{Costs, Prices};
 pub(crate) use object::{Keys, Object, ObjectPlan, Progress, SlotId, SlotPlan};
 
 use crate::json::options::Whitespace;
@@ -21,6 +21,9 @@ use crate::lexeme::{Alphabet, BoundedString, LiteralCosts, Literals, NumberLexem
 use crate::util::byte_set::ByteSet;
 use crate::util::cost::{ByOutlook, Cost};
 use crate::util::id::id;
+
+/// The values that JSON spells as bare words.
+pub(crate) const WORDS: [&[u8]; 3] = [b"null", b"true", b"false"];
 
 id! {
     /// A set of values.

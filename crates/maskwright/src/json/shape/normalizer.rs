@@ -59,7 +59,6 @@ impl<'a> Normalizer<'a> {
             key_sets: HashMap::default(),
             expansions: vec![Expansion::Done(any.clone()), Expansion::Done(Rc::default())],
             any,
-
             depth: 0,
         }
     }

@@ -89,8 +89,8 @@ impl Layout {
             template
         };
         let fixed = |text: &str| noted(Template::fixed(text, markers));
-        let with_blanks = |texts: &[String]| {
-            texts.iter().map(|text| noted(Template::with_blanks(text, markers))).collect()
+        let with_placeholders = |texts: &[String]| {
+            texts.iter().map(|text| noted(Template::with_placeholders(text, markers))).collect()
         };
         let opener = |(before, form): (&str, usize)| {
             (fixed(before).then(fixed(&family.calls[form].begin)), form)
@@ -118,8 +118,8 @@ impl Layout {
             section_end: fixed(&family.section.end),
             forms: Vec::from_iter(family.calls.iter().map(|call| Form {
                 name_ends: plan.name_ends(call, markers),
-                after_name: with_blanks(&call.after_name),
-                end: with_blanks(&call.end),
+                after_name: with_placeholders(&call.after_name),
+                end: with_placeholders(&call.end),
             })),
             tools,
             parameter: family.parameters.as_ref().map(|style| ParameterTags {
