@@ -83,12 +83,13 @@ def as_format(schema: Json) -> Json:
 
 def workloads(variant: int) -> dict[str, Json]:
     schema, user = person(variant), {"role": "user", "content": TEXT}
-    # The server shows a schema to the model, so the free reply gets that same prompt.
+    # The server shows a schema to the model, so the free reply gets that same prompt. It is cut
+    # off at about the length of the others, since later tokens cost more.
     shown = f"Reply with JSON that follows this schema:\n{json.dumps(schema)}"
     tool = {"type": "function", "function": {"name": "save", "parameters": schema}}
     named = {"type": "function", "function": {"name": "save"}}
     return {
-        "None": {"messages": [{"role": "system", "content": shown}, user]},
+        "None": {"messages": [{"role": "system", "content": shown}, user], "max_tokens": 80},
         "JSON Schema": {"messages": [user], **as_format(schema)},
         "Tool call": {"messages": [user], "tools": [tool], "tool_choice": named},
     }
@@ -105,7 +106,7 @@ class Timing:
 
 def timed(server: Server, body: Json) -> Timing:
     start = time.perf_counter()
-    with server.post({**body, "max_tokens": 256}) as response:
+    with server.post({"max_tokens": 256, **body}) as response:
         tokens = json.load(response)["usage"]["completion_tokens"]
         waited_ms = 1000 * (time.perf_counter() - start)
         times = dict(re.findall(r"(\w+);dur=([\d.]+)", response.headers["server-timing"]))
@@ -131,7 +132,7 @@ def report_time(server: Server, repeats: int) -> None:
 
 
 def visit(server: Server, number: int) -> str:
-    """One request with a schema of its own. Of every four, one is malformed and one is abandoned."""
+    """A request with its own schema. Of every four, one is malformed and one is abandoned."""
     value = {"type": "integer", "minimum": number, "maximum": number + 9}
     schema = {"type": "object", "properties": {"number": value}, "required": ["number"]}
     question = {"messages": [{"role": "user", "content": "Pick a number."}], "max_tokens": 64}

@@ -3,6 +3,7 @@
 import json
 import re
 
+import anthropic
 import pytest
 
 from apis import HELLO, Messages
@@ -105,6 +106,26 @@ def test_results_come_back_by_id(api):
     ]:
         with pytest.raises(api.sdk.BadRequestError, match=message):
             answer(wrong, then)
+
+
+def test_anthropics_tool_runner_does_without_a_thread(server, stream):
+    @anthropic.beta_tool
+    def ping() -> str:
+        """Ping"""
+        pings.append("pong")
+        return "pong"
+
+    pings = []
+    server.anthropic.beta.messages.tool_runner(
+        model=server.model,
+        max_tokens=200,
+        messages=HELLO,
+        tools=[ping],
+        tool_choice={"type": "any"},
+        max_iterations=3,
+        stream=stream,
+    ).until_done()
+    assert len(pings) >= 2
 
 
 def test_the_model_is_told_that_a_tool_failed(server):

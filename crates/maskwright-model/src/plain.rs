@@ -92,9 +92,8 @@ fn examples(request: &ToolRequest, with_answers: bool) -> Result<Vec<Message>, M
 /// The shortest call that the family's constraint allows, so that no family is described twice.
 fn shortest_call(family: &ToolFamily) -> Result<String, ModelError> {
     let (name, number, _) = SINGLE.calls[0];
-    let schema = format!(
-        r#"{{"type": "object", "properties": {{"number": {{"const": {number}}}}}, "required": ["number"]}}"#
-    );
+    let schema =
+        format!(r#"{{"properties": {{"number": {{"const": {number}}}}}, "required": ["number"]}}"#);
     let request = ToolRequest::new(family.clone(), [Tool::function(name, schema)])
         .choice(ToolChoice::Required);
     let grammar = Compiler::new(Vocabulary::bytes()).tools(&request, &SchemaOptions::default());

@@ -36,13 +36,15 @@ pub enum ServeError {
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum ApiError {
     /// The JSON Pointer is into the request's body.
-    #[error("at {}: {reason}", if pointer.is_empty() { "the root" } else { pointer }.escape_debug())]
+    #[error("at {}: {reason}", place(pointer).escape_debug())]
     Invalid { pointer: String, reason: String },
     /// The fault is the request's, but not that of one field.
     #[error("{0}")]
     BadRequest(String),
     #[error("{0}")]
     ContextExceeded(String),
+    #[error("at /thread: `thread` is not supported; nothing is stored, so send all the messages")]
+    NoThreads,
     #[error("the API key is missing or wrong; send it as `Authorization: Bearer` or `x-api-key`")]
     Unauthorized,
     #[error(
@@ -69,6 +71,10 @@ pub enum ApiError {
     ShuttingDown,
     #[error("the server failed: {0}")]
     Internal(String),
+}
+
+fn place(pointer: &str) -> &str {
+    if pointer.is_empty() { "the root" } else { pointer }
 }
 
 impl ApiError {

@@ -28,7 +28,7 @@ pub struct Args {
     /// The port to listen on. 0 takes a free one
     #[arg(long, default_value_t = Settings::DEFAULT.address.port())]
     port: u16,
-    /// A file with the key that clients must send [default: the value of MASKWRIGHT_API_KEY, or no key]
+    /// A file with the key that clients must send [default: $MASKWRIGHT_API_KEY, or no key]
     #[arg(long, value_name = "FILE")]
     api_key_file: Option<PathBuf>,
     /// The most tokens in a prompt and its reply together, if the model's own context is longer

@@ -14,9 +14,10 @@ pub enum Vendor {
 
 pub fn status(error: &ApiError) -> StatusCode {
     match error {
-        ApiError::Invalid { .. } | ApiError::BadRequest(_) | ApiError::ContextExceeded(_) => {
-            StatusCode::BAD_REQUEST
-        }
+        ApiError::Invalid { .. }
+        | ApiError::BadRequest(_)
+        | ApiError::ContextExceeded(_)
+        | ApiError::NoThreads => StatusCode::BAD_REQUEST,
         ApiError::Unauthorized => StatusCode::UNAUTHORIZED,
         ApiError::Forbidden => StatusCode::FORBIDDEN,
         ApiError::UnknownModel { .. } | ApiError::UnknownRoute => StatusCode::NOT_FOUND,
@@ -100,5 +101,10 @@ fn anthropic_error(error: &ApiError) -> Value {
         500.. => "api_error",
         _ => "invalid_request_error",
     };
-    json!({"type": kind, "message": error.to_string()})
+    let mut body = json!({"type": kind, "message": error.to_string()});
+    // The SDK's tool runner asks for a thread, and does without one on seeing this code.
+    if let ApiError::NoThreads = error {
+        body["details"] = json!({"error_code": "thread_unsupported_request"});
+    }
+    body
 }

@@ -1,4 +1,4 @@
-//! Runs the model for one request, on a thread of its own.
+//! Runs the model for one request.
 
 use maskwright::{ReplyEnd, ReplyEvent, ReplyParser};
 use maskwright_model::{Finish, Generation};

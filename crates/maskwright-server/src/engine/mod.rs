@@ -1,8 +1,8 @@
 //! Answers requests with the model. It knows no API.
 //!
 //! A `request` takes a place, and is compiled on a thread of its own (`prepare`), so a slow compile
-//! holds up nobody. It then waits for a turn and runs as a `job`, whose `parts` become the events of
-//! a `reply`.
+//! holds up nobody. It then waits for a turn on one of the `workers`, and runs as a `job`, whose
+//! `parts` become the events of a `reply`.
 
 mod closure;
 mod job;
@@ -11,7 +11,9 @@ mod prepare;
 mod reply;
 mod request;
 mod stops;
+mod workers;
 
+use std::io;
 use std::sync::Arc;
 
 use maskwright::ToolFamily;
@@ -25,6 +27,7 @@ use self::job::Job;
 use self::prepare::Preparer;
 pub use self::reply::{Event, Kind, Part, Reply, Status, Stop, unique_id};
 pub use self::request::{Located, Request, Tools};
+use self::workers::Workers;
 use crate::error::ApiError;
 use crate::settings::Settings;
 
@@ -35,6 +38,7 @@ pub struct Engine {
     places: Pool,
     /// One for each request that is running.
     turns: Pool,
+    workers: Workers,
     abandoned: CancellationToken,
 }
 
@@ -62,11 +66,11 @@ impl Pool {
 }
 
 impl Engine {
-    pub fn new(name: &str, model: ChatModel, settings: &Settings) -> Self {
+    pub fn new(name: &str, model: ChatModel, settings: &Settings) -> io::Result<Self> {
         let model = model.limit_context(settings.context_length.get());
         let hermes = || ToolFamily::named("hermes").expect("the family is built in");
         let parallel = usize::from(settings.parallel.get());
-        Self {
+        Ok(Self {
             profile: Profile {
                 name: name.into(),
                 family: model.tool_family().unwrap_or_else(hermes),
@@ -76,8 +80,9 @@ impl Engine {
             preparer: Preparer::new(model, settings.max_tokens.get()),
             places: Pool::new(parallel + usize::from(settings.queue)),
             turns: Pool::new(parallel),
+            workers: Workers::new(parallel)?,
             abandoned: CancellationToken::new(),
-        }
+        })
     }
 
     /// How many requests are running, and how many more are compiling or waiting.
@@ -110,27 +115,27 @@ impl Engine {
         // The reply's limit bounds the channel, and a client that reads slowly holds no turn.
         let (sender, events) = mpsc::unbounded_channel();
         _ = sender.send(Event::Start);
-        tokio::spawn(run_in_turn(job, place, self.turns.permits.clone(), sender));
+        tokio::spawn(self.clone().run_in_turn(job, place, sender));
         Ok((Run { reply, events, abandoned: self.abandoned.clone(), is_over: false }, rest))
     }
-}
 
-async fn run_in_turn(
-    job: Job,
-    place: OwnedSemaphorePermit,
-    turns: Arc<Semaphore>,
-    events: UnboundedSender<Event>,
-) {
-    let turn = tokio::select! {
-        turn = turns.acquire_owned() => turn,
-        () = events.closed() => return,
-    };
-    spawn_blocking(move || {
-        let last = job.run(&events);
-        // A client that sends its next request on seeing the end must find its place free.
-        drop((turn, place));
-        last.map(|last| events.send(last))
-    });
+    async fn run_in_turn(
+        self: Arc<Self>,
+        job: Job,
+        place: OwnedSemaphorePermit,
+        events: UnboundedSender<Event>,
+    ) {
+        let turn = tokio::select! {
+            turn = self.turns.permits.clone().acquire_owned() => turn,
+            () = events.closed() => return,
+        };
+        self.workers.run(move || {
+            let last = job.run(&events);
+            // A client that sends its next request on seeing the end must find its place free.
+            drop((turn, place));
+            _ = last.map(|last| events.send(last));
+        });
+    }
 }
 
 /// A reply in progress. Dropping it frees its work.

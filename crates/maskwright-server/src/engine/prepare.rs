@@ -37,8 +37,8 @@ impl Preparer {
         let prompt = self.prompt(&request)?;
 
         let Request { format, tools, sampling, max_tokens: limit, stops, .. } = request;
-        let room = self.model.context_length().saturating_sub(prompt.len());
-        let max_tokens = limit.value.unwrap_or(room.clamp(1, self.default_max_tokens));
+        let max_tokens =
+            limit.value.unwrap_or(self.room_after(&prompt)?.min(self.default_max_tokens));
         let generation =
             self.model.generate(prompt, grammar.as_ref(), Sampling { max_tokens, ..sampling });
         let generation = generation.map_err(|error| match error {
@@ -91,6 +91,16 @@ impl Preparer {
             Some(tools) => self.model.encode_chat_with_tools(messages, &tools.request),
             None => self.model.encode_chat(messages),
         }
+    }
+
+    fn room_after(&self, prompt: &[TokenId]) -> Result<usize, ApiError> {
+        let (tokens, context) = (prompt.len(), self.model.context_length());
+        context.checked_sub(tokens).filter(|&room| room > 0).ok_or_else(|| {
+            ApiError::ContextExceeded(format!(
+                "the prompt's {tokens} tokens leave no room for a reply in the model's context of \
+                 {context}; shorten the prompt"
+            ))
+        })
     }
 
     /// A format that would crowd the context is enforced without being shown. A token is about

@@ -45,7 +45,7 @@ impl Server {
 
     /// Serves the model under this name until Ctrl-C or SIGTERM, with a log on standard error.
     pub fn run(self, name: &str, model: ChatModel) -> Result<(), ServeError> {
-        let engine = Arc::new(Engine::new(name, model, &self.settings));
+        let engine = Arc::new(Engine::new(name, model, &self.settings)?);
         let runtime = tokio::runtime::Runtime::new()?;
         let served = runtime.block_on(self.serve(engine));
         // A compile or a step of the model may still be running, for nobody.

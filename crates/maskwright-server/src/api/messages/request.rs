@@ -8,11 +8,15 @@ use crate::api::Result;
 use crate::api::read::tools::{self, SchemaKey};
 use crate::api::read::{self, Conversation, Fields, Node, format, parameters};
 use crate::engine::{Profile, Request};
+use crate::error::ApiError;
 
 pub(super) fn read(body: &mut Fields<'_>, profile: &Profile) -> Result<Request> {
     body.ignore(&["cache_control", "diagnostics", "inference_geo", "metadata", "service_tier"]);
     body.ignore(&["speed", "user_profile_id", "workspace_id"]);
     body.allow_only(&[("thinking", json!({"type": "disabled"}))])?;
+    if body.peek("thread").is_some() {
+        return Err(ApiError::NoThreads);
+    }
     let max_tokens = parameters::max_tokens(body, "max_tokens")?;
     if max_tokens.value.is_none() {
         return Err(body.missing("max_tokens"));

@@ -66,7 +66,7 @@ impl Responses {
         let response = json!({
             "id": format!("resp_{}", reply.id), "object": "response", "created_at": reply.created,
             "model": reply.model, "status": status(reply, error), "store": false,
-            "error": error.map(|error| json!({"code": "server_error", "message": error.to_string()})),
+            "error": error.map(|it| json!({"code": "server_error", "message": it.to_string()})),
             "incomplete_details": is_cut.then(|| json!({"reason": "max_output_tokens"})),
             "output": Vec::from_iter(reply.parts.iter().map(item)),
             "usage": reply.stop.is_some().then(|| usage(reply)),

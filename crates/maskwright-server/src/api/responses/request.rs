@@ -56,7 +56,7 @@ fn take_inert(body: &mut Fields<'_>) -> Result<()> {
     reasoning.finish()
 }
 
-/// Clients send output items back whole, with what their SDK added, so other fields are passed over.
+/// Clients send items back whole, with what their SDK added, so other fields are passed over.
 fn item(conversation: &mut Conversation, mut item: Fields<'_>) -> Result<()> {
     let kind = item.read("type", Node::string)?;
     let arguments = match kind.as_deref().unwrap_or("message") {
