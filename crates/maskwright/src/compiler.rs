@@ -37,7 +37,7 @@ type SourceHash = [u8; 32];
 /// also the masks of strings and numbers, which make even a schema never seen before fast.
 pub struct Compiler {
     grammars: Cache<SourceHash, Grammar>,
-    /// By a hash of a schema's very text, the hash that it has once parsed.
+    /// By a hash of the very text that a schema was compiled from, the hash that it has once parsed.
     spellings: Cache<SourceHash, SourceHash>,
     /// Lets threads that want the same grammar wait for one compile.
     in_progress: DashMap<
@@ -115,8 +115,10 @@ impl Compiler {
         }
         let source = Source::parse(schema, options, &lexicon.allowance)?;
         let hash = source.fingerprint();
-        self.spellings.insert(spelling, hash);
-        self.once(hash, || self.lower(&source, &lexicon, options))
+        self.once(hash, || {
+            self.spellings.insert(spelling, hash);
+            self.lower(&source, &lexicon, options)
+        })
     }
 
     /// JSON mode: any value.

@@ -1,6 +1,6 @@
 //! A mask holds exactly the tokens whose bytes the matcher takes.
 
-use maskwright::{Compiler, Grammar, TokenId, Vocabulary};
+use maskwright::{Compiler, Grammar, Limits, SchemaOptions, TokenId, Vocabulary};
 use maskwright_tests::fault::Fault;
 use maskwright_tests::feed_bytes;
 use maskwright_tests::generate::{Layout, likely_value, spell};
@@ -101,4 +101,39 @@ fn do_not_depend_on_how_the_text_is_split() {
         }
         Ok(())
     });
+}
+
+/// Every byte but those `missing`, and then `longer` and a stop token.
+fn vocabulary_without(missing: &[u8], longer: impl IntoIterator<Item = String>) -> Vocabulary {
+    let bytes = (0..=u8::MAX).map(|byte| (!missing.contains(&byte)).then(|| vec![byte]));
+    let tokens = Vec::from_iter(bytes.chain(longer.into_iter().map(|text| Some(text.into()))));
+    Vocabulary::new(tokens.clone(), [TokenId(tokens.len() as u32)]).unwrap()
+}
+
+#[test]
+fn count_the_characters_that_only_longer_tokens_write() {
+    let longer = ["zz", "zzz", "xz", "xz\""].map(String::from);
+    let compiler = Compiler::new(vocabulary_without(br"z\", longer));
+    let string = |pattern, most| {
+        let schema =
+            format!(r#"{{"type": "string", "pattern": "{pattern}", "maxLength": {most}}}"#);
+        compiler.json_schema(&schema, &SchemaOptions::default()).unwrap()
+    };
+    check_along(&string("^(b|x(z|a{20}))$", 15), r#""b""#).unwrap();
+
+    let mut matcher = string("^z*$", 2).matcher();
+    assert_eq!(matcher.accept(TokenId(b'"'.into())), Ok(true));
+    assert_eq!(allowed(&mut matcher), [b'"'.into(), 256].map(TokenId));
+}
+
+/// Each of eight terminals can end after each `a`, so the paths number eight to the twelfth.
+#[test]
+fn take_each_path_through_an_ambiguous_grammar_once() {
+    let pairs = ('a'..='j').flat_map(|first| ('a'..='j').map(move |last| [first, last]));
+    let longer = pairs.map(|pair| "a".repeat(12) + &String::from_iter(pair));
+    let limits = Limits::default().step_work(100_000);
+    let compiler = Compiler::with_limits(vocabulary_without(b"", longer), limits);
+    let branches = Vec::from_iter(('A'..='H').map(|letter| format!("[a-z{letter}] p")));
+    let grammar = format!("root ::= ({})*\np ::= (\"(\" root \")\")?", branches.join(" | "));
+    check_along(&compiler.gbnf(&grammar).unwrap(), "a(b").unwrap();
 }

@@ -29,6 +29,10 @@ pub(crate) struct StringLexeme {
     shortest: Vec<u32>,
     /// By state, the most, if there is a most.
     longest: Vec<Option<u32>>,
+    /// The most characters in a whole string, even with those that only longer tokens can write.
+    longest_text: Option<u32>,
+    /// Whether one of those can bring an ending nearer by more than one character.
+    has_shortcut: bool,
     /// The greatest of `shortest` after one character or more.
     farthest: u32,
     /// Whether each string can be lengthened by one character into another.
@@ -49,25 +53,25 @@ impl StringLexeme {
         let classes: Vec<_> =
             (0..dfa.class_count()).map(ClassId::new).filter(is_writable).collect();
         let states = || (0..dfa.state_count()).map(StateId::new);
-        let successors = |state| {
-            classes
-                .iter()
-                .zip(std::iter::repeat(&dfa))
-                .filter_map(move |(&class, dfa)| dfa.next(state, class))
-        };
-        let mut sources = vec![Vec::new(); dfa.state_count()];
-        for state in states() {
-            for next in successors(state) {
-                if sources[next.index()].last() != Some(&state) {
-                    sources[next.index()].push(state);
-                }
-            }
-        }
+        let sources = sources_by(&dfa, &classes);
         let accepting = || states().filter(|&state| dfa.is_accepting(state));
         let shortest = shortest_endings(accepting().collect(), &sources);
         let longest = longest_endings(&shortest, &sources);
-        let stretches =
-            accepting().all(|state| successors(state).any(|next| dfa.is_accepting(next)));
+        let stretches = accepting().all(|state| {
+            let mut successors = classes.iter().filter_map(|&class| dfa.next(state, class));
+            successors.any(|next| dfa.is_accepting(next))
+        });
+        // A character that has no token of its own may still be part of a longer one.
+        let (mut longest_text, mut has_shortcut) = (longest.first().copied().flatten(), false);
+        if classes.len() < dfa.class_count() {
+            let all = sources_by(&dfa, &Vec::from_iter((0..dfa.class_count()).map(ClassId::new)));
+            let is_shortcut =
+                |from: u32, to: u32| from != UNREACHABLE && to.saturating_add(1) < from;
+            has_shortcut = (all.iter().zip(&shortest)).any(|(sources, &to)| {
+                sources.iter().any(|from| is_shortcut(shortest[from.index()], to))
+            });
+            longest_text = longest_endings(&vec![0; all.len()], &all).first().copied().flatten();
+        }
         let entered = shortest
             .iter()
             .zip(&sources)
@@ -80,6 +84,8 @@ impl StringLexeme {
             alphabet,
             shortest,
             longest,
+            longest_text,
+            has_shortcut,
             farthest,
             stretches,
             endings: OnceLock::new(),
@@ -186,6 +192,19 @@ impl StringLexeme {
     }
 }
 
+/// By state, those that lead to it by one of `classes`.
+fn sources_by(dfa: &Dfa, classes: &[ClassId]) -> Vec<Vec<StateId>> {
+    let mut sources = vec![Vec::new(); dfa.state_count()];
+    for state in (0..dfa.state_count()).map(StateId::new) {
+        for next in classes.iter().filter_map(|&class| dfa.next(state, class)) {
+            if sources[next.index()].last() != Some(&state) {
+                sources[next.index()].push(state);
+            }
+        }
+    }
+    sources
+}
+
 /// Breadth first, backwards from the accepting states.
 fn shortest_endings(mut queue: VecDeque<StateId>, sources: &[Vec<StateId>]) -> Vec<u32> {
     let mut shortest = vec![UNREACHABLE; sources.len()];
@@ -258,9 +277,12 @@ impl BoundedString {
             // The lexeme skips some lengths, so a counter cannot tell whether the minimum is in reach.
             return Bounded::Needs(Counts::at_least(length.min));
         }
-        if longest.is_some_and(|longest| longest <= length.max) {
+        if lexeme.longest_text.is_some_and(|longest| longest <= length.max) {
             length.max = u32::MAX;
         } else if length.max <= MAX_TIGHT_LENGTH && lexeme.farthest > 1 {
+            return Bounded::Needs(length);
+        } else if length.is_bounded() && lexeme.has_shortcut {
+            // Masks weigh only where a token ends, and this one could be too long half-way.
             return Bounded::Needs(length);
         }
         Bounded::Counted(Self { lexeme, start, length })

@@ -134,6 +134,12 @@ impl<'c> Chart<'c> {
         self.json_arena.rewind(mark.1);
     }
 
+    /// Of all that is stored about the text.
+    #[inline]
+    pub(crate) fn size_bytes(&self) -> usize {
+        self.store.size_bytes() + self.json_arena.size_bytes()
+    }
+
     #[inline]
     pub(crate) fn threads(&self, state: &State) -> &[Thread] {
         self.store.threads.get(state.threads)

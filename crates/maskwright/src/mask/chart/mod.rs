@@ -64,12 +64,18 @@ impl ChartWalk<'_, '_> {
     /// The mask is the union of the masks of the threads, so each may be taken on its own.
     fn visit(&mut self, mut from: VisitId, route: Route<'_>, spot: Spot) {
         if route.can_share(&self.reaches.vocabulary, spot) {
+            if !self.is_new(from, spot.node) {
+                return;
+            }
             let (terminals, fixed) = self.split(from);
             if !self.chart.json_scratch.fuel.burn(self.reaches.moves_to_scan(terminals.len(), spot))
             {
                 return;
             }
             for index in terminals {
+                if !self.pay() {
+                    return;
+                }
                 let after = |walk: &mut Self| walk.after_terminal(from, index);
                 match self.found.visits.terminal(index) {
                     Shared::Text(text) => self.visit_text(text, spot, after),
@@ -80,6 +86,9 @@ impl ChartWalk<'_, '_> {
         }
         let trie = route.trie(&self.reaches.vocabulary);
         for (byte, node) in trie.children(spot.node, self.next_bytes(from)) {
+            if !self.pay() {
+                return;
+            }
             self.after_byte(from, byte, |walk, next| {
                 let before = walk.found.added.len();
                 walk.found.added.extend(route.tokens(trie.at(node)));

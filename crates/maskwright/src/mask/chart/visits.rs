@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::{ChartWalk, Shared, shared};
 use crate::cfg::chart::{Place, State};
@@ -13,9 +13,10 @@ use crate::lexeme::BLANKS;
 use crate::util::byte_set::ByteSet;
 use crate::util::cost::Outlook;
 use crate::util::id::id;
+use crate::vocabulary::TrieNode;
 
-/// A visit is charged for the memory that it holds.
-const MOVES_PER_VISIT: usize = 8;
+/// A walk is charged for the memory that it holds.
+const BYTES_PER_MOVE: usize = 8;
 
 id! {
     /// A state met in one walk.
@@ -31,6 +32,10 @@ pub(in crate::mask) struct Visits {
     terminals: Vec<(Shared, Option<VisitId>)>,
     /// How many states that are kept have been settled, and so may point to newer storage.
     settlings: usize,
+    /// Where in the vocabulary each state's terminals have been taken from.
+    taken: HashSet<(VisitId, TrieNode)>,
+    /// The most that the parser and the walk have held so far.
+    paid_bytes: usize,
 }
 
 struct Visit {
@@ -49,6 +54,8 @@ impl Visits {
         self.by_threads.clear();
         self.moves.clear();
         self.terminals.clear();
+        self.taken.clear();
+        self.paid_bytes = 0;
     }
 
     pub(super) fn terminal(&self, index: usize) -> Shared {
@@ -61,6 +68,25 @@ fn is_fixed(place: &Place) -> bool {
 }
 
 impl ChartWalk<'_, '_> {
+    /// Charges the step for a move, and for any more memory than before. Whether it may go on.
+    #[inline]
+    pub(super) fn pay(&mut self) -> bool {
+        let lists = size_of_val(&self.found.added[..]) + size_of_val(&self.found.suspects[..]);
+        let Visits { all, paid_bytes, .. } = &mut self.found.visits;
+        let held = self.chart.size_bytes() + size_of_val(&all[..]) + lists;
+        // What the text before this step holds is not the walk's doing.
+        let before = if *paid_bytes == 0 { held } else { *paid_bytes };
+        *paid_bytes = before.max(held);
+        self.chart.json_scratch.fuel.burn(1 + (*paid_bytes - before) / BYTES_PER_MOVE)
+    }
+
+    /// Whether the walk has not yet gone on from `node` in this state. In an ambiguous grammar, it
+    /// gets there by many ways.
+    pub(super) fn is_new(&mut self, id: VisitId, node: TrieNode) -> bool {
+        let Visits { all, taken, .. } = &mut self.found.visits;
+        all[id.index()].is_passing || taken.insert((id, node))
+    }
+
     pub(super) fn meet(&mut self, state: State) -> VisitId {
         let Visits { all, by_threads, .. } = &mut self.found.visits;
         let is_passing = self.chart.threads(&state).iter().all(|thread| is_fixed(&thread.at));
@@ -71,7 +97,6 @@ impl ChartWalk<'_, '_> {
             *by_threads.entry(self.chart.identity(&state)).or_insert(new)
         };
         if id == new {
-            self.chart.json_scratch.fuel.burn(if is_passing { 0 } else { MOVES_PER_VISIT });
             all.push(Visit { state, is_passing, next_bytes: None, fits: None, split: None });
         }
         id

@@ -187,6 +187,12 @@ impl JsonWalk<'_, '_> {
         if !self.machine.burn(self.reaches.moves_to_scan(self.found.places.len() - first, spot)) {
             return self.found.places.truncate(first);
         }
+        // One cursor alone does not know whether another's arrays will compare their items, which
+        // makes an ending less sure. So its tokens are priced one by one.
+        let pricing = self.pricing;
+        if self.machine.automaton().can_run_out && !state.has_one_alternative() {
+            self.pricing = pricing.map(|pricing| Pricing { limit: Cost::ZERO, ..pricing });
+        }
         let (mut is_taken, mut is_tight) = (false, false);
         while self.found.places.len() > first
             && let Some(place) = self.found.places.pop()
@@ -207,6 +213,7 @@ impl JsonWalk<'_, '_> {
         if has_literals {
             self.visit_literals(&literal, Route::Vocabulary, spot);
         }
+        self.pricing = pricing;
         self.machine.rewind(mark);
     }
 

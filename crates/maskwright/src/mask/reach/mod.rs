@@ -82,10 +82,10 @@ impl Reaches {
     }
 
     /// What to charge a step for the reaches of rival terminals, cached or not. One is every
-    /// step's due, and those below the root are small.
+    /// step's due.
     pub(super) fn moves_to_scan(&self, terminals: usize, spot: Spot) -> usize {
-        let scans = if spot == Spot::ROOT { terminals.saturating_sub(1) } else { 0 };
-        scans * (self.vocabulary.width() / TOKENS_PER_MOVE)
+        let tokens = self.vocabulary.trie().under(spot.node).len();
+        terminals.saturating_sub(1) * (tokens / TOKENS_PER_MOVE)
     }
 
     pub(super) fn size_bytes(&self) -> usize {
