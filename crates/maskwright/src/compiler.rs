@@ -72,11 +72,6 @@ impl Compiler {
         Self::with_limits(vocabulary, Limits::default())
     }
 
-    /// A compiler whose caches together stay within `bytes`. Eviction never changes a mask.
-    pub fn with_cache_bytes(vocabulary: Vocabulary, bytes: usize) -> Self {
-        Self::with_limits(vocabulary, Limits::default().cache_bytes(bytes))
-    }
-
     /// A compiler that keeps to `limits`, as do the matchers of its grammars.
     pub fn with_limits(vocabulary: Vocabulary, limits: Limits) -> Self {
         let eighths = |count| limits.cache_bytes / 8 * count;

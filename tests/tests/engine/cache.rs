@@ -3,7 +3,7 @@
 use std::sync::Barrier;
 use std::thread;
 
-use maskwright::{Compiler, Grammar, KeyOrder, SchemaOptions, Vocabulary, Whitespace};
+use maskwright::{Compiler, Grammar, KeyOrder, Limits, SchemaOptions, Vocabulary, Whitespace};
 use maskwright_tests::feed_bytes;
 use maskwright_tests::oracle::check_mask;
 use serde_json::json;
@@ -78,7 +78,7 @@ fn every_option_is_part_of_the_key() {
 fn eviction_keeps_to_the_bound_and_spares_live_matchers() {
     const BOUND: usize = 256 << 10;
     let schema = |n| json!({"properties": {format!("k{n}"): {"pattern": format!("^{n}[a-c]+$")}}});
-    let compiler = Compiler::with_cache_bytes(Vocabulary::bytes(), BOUND);
+    let compiler = Compiler::with_limits(Vocabulary::bytes(), Limits::default().cache_bytes(BOUND));
     let mut survivor = compile(&compiler, &schema(0).to_string()).matcher();
     assert!(feed_bytes(&mut survivor, r#"{"k0":"0a"#));
 
@@ -102,7 +102,7 @@ fn eviction_keeps_to_the_bound_and_spares_live_matchers() {
 
 #[test]
 fn a_cache_with_no_room_still_compiles() {
-    let compiler = Compiler::with_cache_bytes(Vocabulary::bytes(), 0);
+    let compiler = Compiler::with_limits(Vocabulary::bytes(), Limits::default().cache_bytes(0));
     for _ in 0..2 {
         assert!(accepts(&compile(&compiler, A_THEN_B), r#"{"a":0,"b":0}"#));
     }

@@ -84,7 +84,8 @@ fn caches_hold_no_more_than_they_say() {
 #[test]
 fn memory_stays_flat_over_100_000_constraints() {
     const BUDGET: usize = 4 << 20;
-    let compiler = Compiler::with_cache_bytes(Vocabulary::bytes(), BUDGET);
+    let compiler =
+        Compiler::with_limits(Vocabulary::bytes(), Limits::default().cache_bytes(BUDGET));
     let mut held = 0;
     for batch in 0..10 {
         held += retained(|| {
@@ -104,7 +105,10 @@ fn memory_stays_flat_over_100_000_constraints() {
 fn eviction_changes_no_mask_of_a_live_matcher() {
     let roomy = Compiler::new(vocabulary());
     for budget in [0, 20_000, 300_000] {
-        let tight = Compiler::with_cache_bytes(roomy.vocabulary().clone(), budget);
+        let tight = Compiler::with_limits(
+            roomy.vocabulary().clone(),
+            Limits::default().cache_bytes(budget),
+        );
         for n in 0..KINDS {
             let grammar = constraint(n).compile(&tight).unwrap();
             for round in 1..3 {
@@ -121,7 +125,8 @@ fn many_threads_get_the_masks_that_one_does() {
     const COUNT: usize = 5 * KINDS;
     let alone = Compiler::new(vocabulary());
     let expected: Vec<_> = (0..COUNT).map(|n| masks(&alone, n)).collect();
-    let shared = Compiler::with_cache_bytes(alone.vocabulary().clone(), 100_000);
+    let shared =
+        Compiler::with_limits(alone.vocabulary().clone(), Limits::default().cache_bytes(100_000));
     thread::scope(|scope| {
         for stride in [1, 1, 3, 3, 7, 9, 11, 13] {
             let (shared, expected) = (&shared, &expected);
