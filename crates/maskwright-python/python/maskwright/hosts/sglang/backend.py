@@ -1,0 +1,122 @@
+"""Compiles the constraints of SGLang's requests."""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+from sglang.srt.constrained.base_grammar_backend import (
+    BaseGrammarBackend,
+    BaseGrammarObject,
+    InvalidGrammarObject,
+)
+from sglang.srt.constrained.reasoner_grammar_backend import ReasonerGrammarBackend
+from sglang.srt.parser.reasoning_parser import ReasoningParser
+from sglang.srt.runtime_context import get_serving
+
+from maskwright import CompileError, Compiler, Grammar, SchemaOptions
+from maskwright.hosts._grammars import is_gbnf
+from maskwright.hosts._vocabulary import served_vocabulary
+from maskwright.hosts.sglang.grammar import HostMasks, MaskwrightGrammar
+
+_ANY_JSON = "$$ANY$$"
+
+
+def create_backend(tokenizer: Any, vocab_size: int, eos_token_ids: set[int]) -> BaseGrammarBackend:
+    settings = get_serving()
+    stop_tokens = {*eos_token_ids, *(getattr(tokenizer, "additional_stop_token_ids", None) or ())}
+    compiler = Compiler(served_vocabulary(tokenizer, stop_tokens, vocab_size))
+    backend = MaskwrightBackend(compiler, _schema_options(settings))
+
+    # SGLang holds the grammar back during reasoning only for its built-in backends.
+    if settings.reasoning_parser:
+        parser = ReasoningParser(
+            model_type=settings.reasoning_parser, stream_reasoning=False, tokenizer=tokenizer
+        )
+        if parser.detector.get_think_end_token_ids(tokenizer):
+            return ReasonerGrammarBackend(
+                backend, parser, tokenizer, enable_strict_thinking=settings.enable_strict_thinking
+            )
+    return backend
+
+
+def _schema_options(settings: Any) -> SchemaOptions:
+    if settings.constrained_json_whitespace_pattern is not None:
+        raise ValueError(
+            "Maskwright cannot follow --constrained-json-whitespace-pattern. Use "
+            "--constrained-json-max-whitespace-cnt or --constrained-json-disable-any-whitespace."
+        )
+    if settings.constrained_json_disable_any_whitespace:
+        return SchemaOptions(whitespace="compact")
+    longest_run = settings.constrained_json_max_whitespace_cnt
+    if longest_run is not None and longest_run < 0:
+        raise ValueError("--constrained-json-max-whitespace-cnt must not be negative")
+    return SchemaOptions(whitespace="flexible" if longest_run is None else longest_run)
+
+
+class MaskwrightBackend(HostMasks, BaseGrammarBackend):
+    is_support_token_filter = True
+
+    def __init__(self, compiler: Compiler, options: SchemaOptions) -> None:
+        super().__init__()
+        self._compiler = compiler
+        self._options = options
+
+    def dispatch_json(self, key_string: str) -> BaseGrammarObject:
+        return self._start("json", "true" if key_string == _ANY_JSON else key_string)
+
+    def dispatch_regex(self, key_string: str) -> BaseGrammarObject:
+        return self._start("regex", key_string)
+
+    def dispatch_ebnf(self, key_string: str) -> BaseGrammarObject:
+        return self._start("ebnf" if is_gbnf(key_string) else "lark", key_string)
+
+    def dispatch_structural_tag(self, key_string: str) -> BaseGrammarObject:
+        return self._start("structural_tag", _with_every_schema(key_string))
+
+    def compile_framed_grammar(
+        self, grammar: MaskwrightGrammar, frame: Callable[[dict[str, Any]], dict[str, Any]]
+    ) -> BaseGrammarObject:
+        """Puts a constraint inside the messages that some models wrap their answers in."""
+        return self._start("structural_tag", json.dumps(frame(_as_format(grammar))))
+
+    def _start(self, kind: str, source: str) -> BaseGrammarObject:
+        try:
+            return MaskwrightGrammar(self._compile(kind, source), kind, source)
+        except CompileError as error:
+            return InvalidGrammarObject(str(error))
+
+    def _compile(self, kind: str, source: str) -> Grammar:
+        match kind:
+            case "json":
+                return self._compiler.json_schema(source, **self._options)
+            case "regex":
+                return self._compiler.regex(source)
+            case "ebnf":
+                return self._compiler.gbnf(source)
+            case "lark":
+                return self._compiler.lark(source, **self._options)
+            case _:
+                return self._compiler.structural_tag(source, **self._options)
+
+
+def _as_format(grammar: MaskwrightGrammar) -> dict[str, Any]:
+    """The same constraint as a node of a structural tag."""
+    match grammar.kind:
+        case "json":
+            return {"type": "json_schema", "json_schema": json.loads(grammar.source)}
+        case "regex":
+            return {"type": "regex", "pattern": grammar.source}
+        case syntax:
+            return {"type": "grammar", "grammar": grammar.source, "syntax": syntax}
+
+
+def _with_every_schema(tag: str) -> str:
+    """In SGLang's API, a legacy tag's structure that has no schema takes any JSON."""
+    try:
+        envelope = json.loads(tag)
+        open_ended = [item for item in envelope["structures"] if item.get("schema") is None]
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return tag  # The compiler will say what is wrong with it, if anything.
+    for structure in open_ended:
+        structure["schema"] = True
+    return json.dumps(envelope) if open_ended else tag
