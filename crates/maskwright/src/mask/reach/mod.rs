@@ -84,7 +84,8 @@ impl Reaches {
     /// What to charge a step for the reaches of rival terminals, cached or not. One is every
     /// step's due.
     pub(super) fn moves_to_scan(&self, terminals: usize, spot: Spot) -> usize {
-        let tokens = self.vocabulary.trie().under(spot.node).len();
+        let under = self.vocabulary.trie().under(spot.node).len();
+        let tokens = if spot == Spot::ROOT { self.vocabulary.width() } else { under };
         terminals.saturating_sub(1) * (tokens / TOKENS_PER_MOVE)
     }
 
