@@ -96,6 +96,17 @@ def test_a_budget_always_leaves_a_valid_text(compiler, mode):
         assert len(processor.shortened(output)) == len(output)
 
 
+@pytest.mark.filterwarnings("ignore:Using the model-agnostic default")
+@each_mode
+def test_a_budget_keeps_within_max_length_and_its_default(compiler, mode):
+    pattern, prompts = r"[a-z]+\x00", ids(b"(ab)[cd")
+    processor = GrammarLogitsProcessor(compiler.regex(pattern), max_tokens=50)
+    unwilling = {"sequence_bias": [[[0], -30.0]], "max_new_tokens": None}
+    for limit in {}, {"max_length": 12}:
+        output = generate(processor, prompts, **unwilling, **limit, **mode)
+        assert all_match(pattern, output, prompts) and all(processor.shortened(output))
+
+
 @pytest.mark.parametrize("mode", GREEDY.values(), ids=GREEDY)
 def test_a_greedy_row_is_shortened_exactly_when_it_differs(compiler, mode):
     grammar, verdicts = compiler.regex("[a-e]{0,12}!"), set()

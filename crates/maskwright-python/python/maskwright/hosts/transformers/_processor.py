@@ -21,8 +21,8 @@ class GrammarLogitsProcessor(LogitsProcessor):
     It serves greedy decoding, sampling, padded batches, beam search, prompt lookup and assistant
     models, for any number of calls.
 
-    With `max_tokens`, every sequence ends, valid, within that many new tokens, or within
-    `max_new_tokens` if that is less. This can change what the model meant: ask `shortened`.
+    With `max_tokens`, every sequence ends, valid, within that many new tokens, or within the
+    call's own limit if that is less. This can change what the model meant: ask `shortened`.
     `stop_tokens` replace the default, which is the vocabulary's and the call's `eos_token_id`.
     """
 
@@ -87,20 +87,22 @@ class GrammarLogitsProcessor(LogitsProcessor):
             )
         settings = self._settings
         if config is not None:
-            settings = self._settings_under(config)
+            settings = self._settings_under(config, ids.shape[1])
             weakref.finalize(config, self._running.pop, id(config), None)
         generation = self._running[id(config)] = Generation(settings, ids)
         return generation
 
-    def _settings_under(self, config: Any) -> Settings:
+    def _settings_under(self, config: Any, prompt_length: int) -> Settings:
         stops, budget = set(self._settings.stop_tokens), self._settings.max_tokens
         if self._adds_eos and config.eos_token_id is not None:
             eos_tokens = torch.as_tensor(config.eos_token_id).flatten().tolist()
             stops.update(token for token in eos_tokens if 0 <= token < self._vocabulary.width)
+        # `generate` sets `max_length` even if its caller gave no limit.
+        limit = config.max_new_tokens or config.max_length and config.max_length - prompt_length
         return replace(
             self._settings,
             stop_tokens=sorted(stops),
-            max_tokens=budget and min(budget, config.max_new_tokens or budget),
+            max_tokens=budget and min(budget, limit or budget),
             rows_per_prompt=max(config.num_beams or 1, config.num_return_sequences or 1),
             temperature=(config.temperature or 1.0) if config.do_sample else None,
         )
