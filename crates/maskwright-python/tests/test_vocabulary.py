@@ -83,6 +83,10 @@ def test_a_file_is_its_contents_or_its_path(tmp_path, read, contents, options, f
     path.write_bytes(contents if isinstance(contents, bytes) else contents.encode())
     for source in contents, path.read_bytes(), path, str(path):
         assert texts(read(source, **options))[first_text:][:2] == [b"a", b" b"]
+    with pytest.raises(FileNotFoundError, match="mistyped"):
+        read(str(tmp_path / "mistyped"), **options)
+    with pytest.raises(OSError, match=tmp_path.name):
+        read(str(tmp_path), **options)
 
 
 def test_from_transformers(tokenizer):

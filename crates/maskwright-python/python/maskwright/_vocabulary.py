@@ -145,6 +145,9 @@ def _with_defaults(options: VocabularyOptions, **defaults: Any) -> VocabularyOpt
 
 
 def _text(file: File) -> str:
-    if isinstance(file, os.PathLike) or isinstance(file, str) and os.path.isfile(file):
-        return Path(file).read_text(encoding="utf-8")
-    return file.decode() if isinstance(file, bytes) else file
+    if isinstance(file, bytes):
+        return file.decode()
+    # One line without a brace is no tokenizer, so it is a path even if nothing is there.
+    if isinstance(file, str) and ("\n" in file or "{" in file) and not os.path.isfile(file):
+        return file
+    return Path(file).read_text(encoding="utf-8")
