@@ -107,8 +107,9 @@ def test_structured_outputs(openai_api, constraint, pattern):
 
 
 def test_stop_sequences_end_free_text(server, stream):
-    reply = Chat(server, stream).ask(stop="aaa")
-    assert (reply.text, reply.stop, reply.output_tokens) == ("", "stop", 3)
+    for limit in [3, 300]:
+        reply = Chat(server, stream).ask(stop="aaa", limit=limit)
+        assert (reply.text, reply.stop, reply.output_tokens) == ("", "stop", 3)
     message = Messages(server, stream).ask(stop_sequences=["b", "aa"], tools={"f": {}}).raw
     assert (message.stop_reason, message.stop_sequence) == ("stop_sequence", "aa")
     assert Chat(server, stream).ask(stop=["aab"], limit=4).text == "aaaa"

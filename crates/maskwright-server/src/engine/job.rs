@@ -32,8 +32,7 @@ impl Job {
             }
             let written = generation.tokens().len();
             let Some(text) = generation.next().transpose()? else { break };
-            parts.is_cut = generation.shortened_after().is_some()
-                || generation.finish() == Some(Finish::CutOff);
+            parts.is_cut = generation.shortened_after().is_some();
             // The parser takes tokens, not text, so that a marker spelled in pieces stays text.
             let read = match &mut parser {
                 Some(parser) => {
@@ -51,6 +50,8 @@ impl Job {
             }
             held.into_iter().try_for_each(|event| parts.push(event))?;
         }
+        // A stop sequence that ends with the last token allowed has come in time.
+        parts.is_cut |= generation.finish() == Some(Finish::CutOff) && !parts.has_met_stop();
         let stop = parts.finish();
         send(&mut parts);
         Ok(Some(Event::End(stop, generation.usage())))
