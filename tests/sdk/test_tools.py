@@ -6,7 +6,7 @@ import re
 import anthropic
 import pytest
 
-from apis import HELLO, Messages
+from apis import HELLO, Messages, Responses
 
 PAIR = {
     "properties": {"z": {"type": "integer", "const": 10**20 + 1}, "b": {"enum": [True]}},
@@ -106,6 +106,16 @@ def test_results_come_back_by_id(api):
     ]:
         with pytest.raises(api.sdk.BadRequestError, match=message):
             answer(wrong, then)
+
+
+def test_a_turns_text_may_follow_its_calls(server):
+    api, text = Responses(server), {"role": "assistant", "content": "Wait"}
+    call = {"type": "function_call", "call_id": "1", "name": "ping", "arguments": "{}"}
+    before, after = (
+        api.ask([*HELLO, *turn, *api.results(["1"])], limit=1).input_tokens
+        for turn in [(text, call), (call, text)]
+    )
+    assert before == after
 
 
 def test_anthropics_tool_runner_does_without_a_thread(server, stream):

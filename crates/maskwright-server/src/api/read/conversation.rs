@@ -32,7 +32,7 @@ impl Conversation {
         let message = match role.string()?.as_str() {
             "system" | "developer" => return self.instruct(text),
             "user" => Message::User(text),
-            "assistant" => Message::assistant(text),
+            "assistant" => return self.answer(text),
             other => return Err(role.refuse(format!("the role {other:?} is not supported"))),
         };
         self.push(message)
@@ -45,6 +45,20 @@ impl Conversation {
             _ => self.push(Message::System(text))?,
         }
         Ok(())
+    }
+
+    /// Text between calls and their results is part of the turn that made them.
+    fn answer(&mut self, text: String) -> Result<()> {
+        match self.messages.last_mut() {
+            Some(Message::Assistant { text: earlier, .. }) if !self.open.is_empty() => {
+                if !earlier.is_empty() && !text.is_empty() {
+                    earlier.push('\n');
+                }
+                earlier.push_str(&text);
+                Ok(())
+            }
+            _ => self.push(Message::assistant(text)),
+        }
     }
 
     pub fn push(&mut self, message: Message) -> Result<()> {
