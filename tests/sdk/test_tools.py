@@ -138,6 +138,12 @@ def test_anthropics_tool_runner_does_without_a_thread(server, stream):
     assert len(pings) >= 2
 
 
+def test_an_input_schema_may_have_the_nulls_that_anthropics_types_allow(server):
+    api, schema = Messages(server), {"type": "object", "properties": None, "required": None}
+    (call,) = api.ask(tools={"ping": schema}, **api.one_call()).calls
+    assert call.input == {}
+
+
 def test_the_model_is_told_that_a_tool_failed(server):
     use = {"type": "tool_use", "id": "1", "name": "ping", "input": {}}
 

@@ -1,11 +1,14 @@
 //! Tools and the choice among them. The library reads every API's shapes; this refuses what it
 //! would pass over, and remembers where each schema stood.
 
+use std::collections::BTreeMap;
+
 use maskwright::{CompileError, Tool, ToolChoice, ToolRequest};
 use serde_json::json;
 
 use super::json::{Fields, Node};
 use crate::api::Result;
+use crate::api::write::{Json, to_json};
 use crate::engine::{Profile, Tools};
 use crate::error::ApiError;
 
@@ -22,7 +25,9 @@ pub fn read(
         .parallel_calls(body.read("parallel_tool_calls", Node::flag)?.unwrap_or(true));
     let mut origins = Vec::new();
     for (index, node) in body.read("tools", Node::items)?.unwrap_or_default().iter().enumerate() {
-        let tool = Tool::from_json(node.raw.get()).map_err(|error| within(node, &error))?;
+        let filled = with_nulls_filled(node);
+        let json = filled.as_deref().unwrap_or(node.raw).get();
+        let tool = Tool::from_json(json).map_err(|error| within(node, &error))?;
         let definition = definition(node)?;
         origins
             .push((format!("/tools/{index}/parameters"), definition.pointer_to(schema_key.name())));
@@ -55,6 +60,26 @@ impl SchemaKey {
             Self::InputSchema => "input_schema",
         }
     }
+}
+
+/// Anthropic's types let an `input_schema` have null for its `properties` or `required`, as JSON
+/// Schema does not. `None` if the tool has neither.
+fn with_nulls_filled(tool: &Node<'_>) -> Option<Json> {
+    let members = |json: &str| serde_json::from_str::<BTreeMap<String, Json>>(json).ok();
+    let key = SchemaKey::InputSchema.name();
+    let mut tool = members(tool.raw.get())?;
+    let mut schema = members(tool.get(key)?.get())?;
+    let mut had_null = false;
+    for (keyword, empty) in [("properties", json!({})), ("required", json!([]))] {
+        if schema.get(keyword).is_some_and(|value| value.get() == "null") {
+            schema.insert(keyword.into(), to_json(empty));
+            had_null = true;
+        }
+    }
+    had_null.then(|| {
+        tool.insert(key.into(), to_json(schema));
+        to_json(tool)
+    })
 }
 
 fn within(node: &Node<'_>, error: &CompileError) -> ApiError {
