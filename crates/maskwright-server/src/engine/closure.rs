@@ -5,6 +5,8 @@
 //! also empty an object that is meant to be free, so it is used only for schemas that have none.
 //! A wrong guess here can never make a reply invalid.
 
+use std::collections::HashSet;
+
 use serde_json::Value;
 
 /// Keywords that hold an object of subschemas.
@@ -16,28 +18,53 @@ const DIRECT: [&str; 6] =
     ["additionalProperties", "items", "prefixItems", "allOf", "anyOf", "oneOf"];
 /// Other keywords that say what a value holds.
 const PINNING: [&str; 3] = ["$ref", "enum", "const"];
+/// Keywords that hold a subschema for some of a value's members, and may leave the rest free.
+const PARTIAL: [&str; 4] =
+    ["additionalItems", "contains", "unevaluatedItems", "unevaluatedProperties"];
 
 pub(super) fn lists_every_key(schema: &str) -> bool {
-    serde_json::from_str(schema).is_ok_and(|schema| is_listed(&schema))
+    let Ok(root) = serde_json::from_str::<Value>(schema) else { return false };
+    // Each schema, and whether it only adds to one that describes the value already.
+    let (mut pending, mut followed) = (vec![(&root, false)], HashSet::new());
+    while let Some((schema, only_adds)) = pending.pop() {
+        match schema {
+            Value::Array(schemas) => pending.extend(schemas.iter().map(|it| (it, only_adds))),
+            Value::Bool(false) => {}
+            _ if only_adds || is_described(schema) => {
+                // A reference can lead anywhere, as to OpenAPI's `components`.
+                let target = (schema["$ref"].as_str())
+                    .filter(|&reference| followed.insert(reference))
+                    .and_then(|reference| root.pointer(reference.strip_prefix('#')?));
+                pending.extend(subschemas(schema).chain(target).map(|it| (it, false)));
+                pending.extend(additions(schema).map(|it| (it, true)));
+            }
+            _ => return false,
+        }
+    }
+    true
 }
 
-/// serde_json has bounded the depth.
-fn is_listed(schema: &Value) -> bool {
-    let keywords = match schema {
-        Value::Object(keywords) => keywords,
-        Value::Array(schemas) => return schemas.iter().all(is_listed),
-        other => return *other == false,
-    };
+fn is_described(schema: &Value) -> bool {
     let is_scalar = |name: &Value| name.is_string() && name != "object" && name != "array";
     let kind = &schema["type"];
     let mut describing = BY_NAME.iter().chain(&DIRECT).chain(&PINNING);
-    let is_described = describing.any(|&keyword| keywords.contains_key(keyword))
-        || kind.as_array().map_or(is_scalar(kind), |names| names.iter().all(is_scalar));
+    describing.any(|&keyword| schema.get(keyword).is_some())
+        || kind.as_array().map_or(is_scalar(kind), |names| names.iter().all(is_scalar))
+}
 
-    let named =
-        BY_NAME.iter().chain(&DEFINITIONS).filter_map(|&keyword| schema[keyword].as_object());
-    let direct = DIRECT.iter().filter_map(|&keyword| keywords.get(keyword));
-    is_described && named.flat_map(|schemas| schemas.values()).chain(direct).all(is_listed)
+fn subschemas(schema: &Value) -> impl Iterator<Item = &Value> {
+    let named = BY_NAME.into_iter().chain(DEFINITIONS);
+    let named = named.filter_map(move |keyword| schema[keyword].as_object());
+    let direct = DIRECT.into_iter().chain(PARTIAL).filter_map(move |keyword| schema.get(keyword));
+    named.flat_map(|schemas| schemas.values()).chain(direct)
+}
+
+/// The subschemas that apply to the same value under some condition.
+fn additions(schema: &Value) -> impl Iterator<Item = &Value> {
+    let named = ["dependentSchemas", "dependencies"].into_iter();
+    let named = named.filter_map(move |keyword| schema[keyword].as_object());
+    let direct = ["then", "else"].into_iter().filter_map(move |keyword| schema.get(keyword));
+    named.flat_map(|schemas| schemas.values()).chain(direct)
 }
 
 #[cfg(test)]
@@ -56,6 +83,13 @@ mod tests {
             (r#"{"properties": {}, "additionalProperties": true}"#, false),
             (r#"{"items": {"description": "Anything"}}"#, false),
             (r##"{"$defs": {"free": {}}, "$ref": "#/properties/a/$defs/free"}"##, false),
+            (r##"{"other": {"type": "object"}, "$ref": "#/properties/a/other"}"##, false),
+            (r##"{"other": {"type": "null"}, "$ref": "#/properties/a/other"}"##, true),
+            (r#"{"properties": {}, "unevaluatedProperties": true}"#, false),
+            (r#"{"properties": {}, "then": {"properties": {"b": {"type": "object"}}}}"#, false),
+            (r#"{"properties": {}, "dependentSchemas": {"b": {"properties": {"c": {}}}}}"#, false),
+            (r#"{"properties": {}, "else": {"required": ["b"]}}"#, true),
+            (r#"{"properties": {}, "dependencies": {"b": ["c"]}}"#, true),
         ] {
             let schema = format!(r#"{{"properties": {{"a": {value}}}}}"#);
             assert_eq!(lists_every_key(&schema), is_listed, "{value}");
