@@ -54,6 +54,13 @@ def test_a_limit_that_fits_no_valid_reply_is_refused(api):
         api.ask(schema={"const": "hello"}, limit=7)
 
 
+def test_anthropics_limit_may_exceed_the_context(server, stream):
+    api = Messages(server, stream)
+    assert api.ask(schema={"const": 1}, limit=16_000).stop == "stop"
+    reply = api.ask(user("x" * 8180), limit=16_000)
+    assert (reply.stop, reply.input_tokens + reply.output_tokens) == ("length", 8192)
+
+
 def test_a_refused_schema_is_pointed_at(api):
     schema = {"properties": {"a/b": {"type": "string", "pattern": r"(.)\1"}}}
     pointer = f"at {api.schema_pointer}/properties/a~1b/pattern: "

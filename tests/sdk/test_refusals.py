@@ -98,7 +98,7 @@ def test_each_api_has_its_own_error_bodies(server, api):
     assert "method" in message(api, server.http.get(api.path), 405)
     assert "route" in message(api, server.http.get(f"{api.path}/1"), 404)
     long = {api.turns_key: [{"role": "user", "content": "x" * 9000}]}
-    for fields in [long, {api.limit_key: 10**30}]:
+    for fields in [long] if api is Messages else [long, {api.limit_key: 10**30}]:
         assert "context of 8192" in message(api, post(server, api, **fields))
 
 
@@ -107,8 +107,15 @@ def test_openai_errors_have_a_code_and_a_parameter(server):
         post(server, Chat, messages=IMAGE).json()["error"]["param"] == "messages[0].content[0].type"
     )
     assert post(server, Chat, model="other").json()["error"]["code"] == "model_not_found"
-    too_long = post(server, Chat, max_completion_tokens=9000)
-    assert too_long.json()["error"]["code"] == "context_length_exceeded"
+    crowded = {
+        "messages": [{"role": "user", "content": "x" * 8100}],
+        "structured_outputs": {"regex": "a{90}"},
+    }
+    for too_long in [
+        post(server, Chat, max_completion_tokens=9000),
+        post(server, Chat, max_completion_tokens=None, **crowded),
+    ]:
+        assert too_long.json()["error"]["code"] == "context_length_exceeded"
 
 
 def test_deep_nesting_is_refused(server):

@@ -36,12 +36,21 @@ impl Preparer {
             .map_err(|error| ApiError::uncompiled(&error, |at| request.in_body(at)))?;
         let prompt = self.prompt(&request)?;
 
-        let Request { format, tools, sampling, max_tokens: limit, stops, .. } = request;
+        let Request { format, tools, sampling, max_tokens: limit, limit_yields, stops, .. } =
+            request;
+        let room = self.room_after(&prompt)?;
+        let wanted = limit.value.unwrap_or(self.default_max_tokens);
         let max_tokens =
-            limit.value.unwrap_or(self.room_after(&prompt)?.min(self.default_max_tokens));
+            if limit_yields || limit.value.is_none() { wanted.min(room) } else { wanted };
         let generation =
             self.model.generate(prompt, grammar.as_ref(), Sampling { max_tokens, ..sampling });
         let generation = generation.map_err(|error| match error {
+            ModelError::Match(MatchError::BudgetTooSmall { needed, .. }) if max_tokens < wanted => {
+                ApiError::ContextExceeded(format!(
+                    "the prompt leaves {room} tokens of the model's context, and a valid reply \
+                     needs {needed}; shorten the prompt"
+                ))
+            }
             ModelError::Match(MatchError::BudgetTooSmall { needed, .. }) => ApiError::invalid(
                 limit.pointer,
                 format!(

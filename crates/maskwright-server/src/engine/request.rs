@@ -11,6 +11,8 @@ pub struct Request {
     /// Its `max_tokens` is set once the prompt's length is known.
     pub sampling: Sampling,
     pub max_tokens: Located<Option<usize>>,
+    /// Whether that limit is lowered to what the context has room for, in place of a refusal.
+    pub limit_yields: bool,
     /// Sequences that end free text.
     pub stops: Located<Vec<String>>,
 }

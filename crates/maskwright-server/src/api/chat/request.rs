@@ -34,6 +34,7 @@ pub(super) fn read(body: &mut Fields<'_>, profile: &Profile) -> Result<Request> 
         tools: tools::read(body, profile, SchemaKey::Parameters)?,
         sampling: parameters::sampling(body)?,
         max_tokens: if newer.value.is_some() { newer } else { older },
+        limit_yields: false,
         stops: parameters::stops(body, "stop")?,
     })
 }

@@ -44,6 +44,8 @@ pub(super) fn read(body: &mut Fields<'_>, profile: &Profile) -> Result<Request> 
         tools: tools::read(body, profile, SchemaKey::InputSchema)?,
         sampling: parameters::sampling(body)?,
         max_tokens,
+        // Every client must give one, and most give far more than they expect to use.
+        limit_yields: true,
         stops: parameters::stops(body, "stop_sequences")?,
     })
 }

@@ -33,6 +33,7 @@ pub(super) fn read(body: &mut Fields<'_>, profile: &Profile) -> Result<Request> 
         tools: tools::read(body, profile, SchemaKey::Parameters)?,
         sampling: parameters::sampling(body)?,
         max_tokens: parameters::max_tokens(body, "max_output_tokens")?,
+        limit_yields: false,
         stops: parameters::stops(body, "stop")?,
     })
 }
