@@ -143,6 +143,11 @@ mod tests {
             let (mut fast, mut plain) = (before.clone(), before);
             super::words::combine(&mut fast, &first, &second, operation);
             portable::combine(&mut plain, &first, &second, &operation);
+            prop_assert_eq!(&fast, &plain);
+
+            let start = rows.len() / 3;
+            super::words::clear(&mut fast[start..]);
+            plain[start..].fill(0);
             prop_assert_eq!(fast, plain);
         }
 

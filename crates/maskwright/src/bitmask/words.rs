@@ -15,3 +15,15 @@ pub(crate) fn combine(
     }
     super::portable::combine(words, first, second, &operation);
 }
+
+/// Unlike `memset`, vector stores leave the words in the nearest cache, where bits are set next.
+#[inline]
+pub(crate) fn clear(words: &mut [u32]) {
+    // The compiler would turn a known zero back into `memset`.
+    let zero = std::hint::black_box(0);
+    #[cfg(target_arch = "x86_64")]
+    if super::x86::try_fill(words, zero) {
+        return;
+    }
+    words.fill(zero);
+}

@@ -40,6 +40,16 @@ pub(super) fn try_combine(
     available
 }
 
+#[inline]
+pub(super) fn try_fill(words: &mut [u32], word: u32) -> bool {
+    let available = is_x86_feature_detected!("avx2");
+    if available {
+        // SAFETY: the feature was just detected.
+        unsafe { fill_avx2(words, word) };
+    }
+    available
+}
+
 /// An inverted word is the mask of a masked store, so the logits are never read.
 #[target_feature(enable = "avx512f,avx512bw")]
 fn avx512<L: Logit>(words: &[u32], blocks: &mut [[L; WORD_BITS]]) {
@@ -80,4 +90,12 @@ fn combine_avx2(
     operation: &impl Fn(u32, u32, u32) -> u32,
 ) {
     portable::combine(words, first, second, operation);
+}
+
+/// A store that straddles two cache lines costs two, so the bulk begins at the start of one.
+#[target_feature(enable = "avx2")]
+fn fill_avx2(words: &mut [u32], word: u32) {
+    let (head, bulk) = words.split_at_mut(words.as_ptr().align_offset(64).min(words.len()));
+    head.fill(word);
+    bulk.fill(word);
 }

@@ -151,7 +151,7 @@ impl Findings {
         let (fit, may_fit) =
             (i64::from(room) - reach.overhang.end(), i64::from(room) - reach.overhang.start());
         if fit >= vocabulary.longest().into() {
-            return self.add(&reach.inside, None, price);
+            return self.add_all_inside(reach, price);
         }
         let length = |token: TokenId| i64::from(letters.length(token));
         match &*reach.inside {
@@ -177,6 +177,18 @@ impl Findings {
             }
         }
         self.suspects.extend(reach.escaped.iter().take_while(|&&token| length(token) > may_fit));
+    }
+
+    fn add_all_inside(&mut self, reach: &StringReach, price: Cost) {
+        let closing = reach.union.as_ref().and_then(|union| {
+            let part =
+                self.parts.iter_mut().find(|(part, _)| Arc::ptr_eq(&part.set, &union.closing));
+            part.zip(Some(union))
+        });
+        match closing {
+            Some(((part, _), union)) => part.set = union.both.clone(),
+            None => self.add(&reach.inside, None, price),
+        }
     }
 
     /// Suspects every token that is not known to leave at most `limit` to go, unless too many.

@@ -40,14 +40,14 @@ impl Recipe<'_> {
                 }
                 (TokenSet::Sparse(tokens), _, is_first) => {
                     if is_first {
-                        row.fill(0);
+                        words::clear(row);
                     }
                     tokens.iter().for_each(|token| token.set_in(row, true))
                 }
             }
         }
         if is_blank {
-            row.fill(0);
+            words::clear(row);
         }
         self.added.iter().for_each(|token| token.set_in(row, true));
         self.removed.iter().for_each(|token| token.set_in(row, false));

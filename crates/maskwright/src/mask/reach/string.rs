@@ -10,6 +10,7 @@ use crate::lexeme::{Decoder, StringLexeme};
 use crate::regular::StateId;
 use crate::util::byte_set::ByteSet;
 use crate::util::cache::Weigh;
+use crate::util::counts::Counts;
 use crate::vocabulary::{TokenId, TokenSet, TrieNode};
 
 /// How a lexeme ends.
@@ -46,6 +47,14 @@ pub(in crate::mask) struct StringReach {
     pub(in crate::mask) exits: Arc<Exits>,
     /// Where it ends for more of them, in the vocabulary's own trie, and after how many characters.
     pub(in crate::mask) stops: Vec<(Spot, u32)>,
+    /// Most steps are in a free string, which has this so that their masks are little but a copy.
+    pub(in crate::mask) union: Option<Union>,
+}
+
+/// [`StringReach::inside`] with the tokens that write something and then close the string.
+pub(in crate::mask) struct Union {
+    pub(in crate::mask) closing: Arc<TokenSet>,
+    pub(in crate::mask) both: Arc<TokenSet>,
 }
 
 impl Reaches {
@@ -71,9 +80,21 @@ impl Reaches {
                 Exit::Quote { .. } if !lexeme.dfa().is_any() => {
                     self.within_free_string(lexeme, state, decoder, spot, exit)
                 }
+                Exit::Quote { .. } if decoder == Decoder::Ready && spot == Spot::ROOT => {
+                    let reach = self.scan(lexeme, state, decoder, spot, Some(exit));
+                    StringReach { union: self.union(&reach), ..reach }
+                }
                 _ => self.scan(lexeme, state, decoder, spot, Some(exit)),
             })
         })
+    }
+
+    fn union(&self, reach: &StringReach) -> Option<Union> {
+        let TokenSet::Dense(inside) = &*reach.inside else { return None };
+        let skeleton = reach.exits.skeleton(&self.vocabulary);
+        let closing = skeleton.tokens(skeleton.root(), Some(Counts::ANY)).1?.clone();
+        let both = TokenSet::new(Some(inside.clone()), closing.iter().collect(), inside.0.len());
+        Some(Union { closing, both })
     }
 
     /// Whatever a JSON string under a pattern takes, a free one takes too, and ends in the same place.
@@ -102,6 +123,7 @@ impl Reaches {
             escaped: free.escaped.clone(),
             exits,
             stops: Vec::new(),
+            union: None,
         }
     }
 
@@ -125,5 +147,6 @@ impl Weigh for StringReach {
             + self.exits.size_bytes() / Arc::strong_count(&self.exits)
             + size_of_val(&self.escaped[..]) / Arc::strong_count(&self.escaped)
             + size_of_val(&self.stops[..])
+            + self.union.as_ref().map_or(0, |union| union.both.size_bytes())
     }
 }
