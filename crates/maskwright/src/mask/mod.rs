@@ -118,14 +118,14 @@ impl Masker {
         self.walk(runner, state, found, Some(by_price));
         let mut is_whole = found.suspect_beyond(by_price, self.vocabulary());
         let fits = |token| {
-            let fits = if runner.weighed < MAX_TOKENS_TO_WEIGH {
-                runner.fits(state, token, limit, limit + Cost::ONE)
-            } else {
-                runner.costs_after(state, token).is_some_and(|costs| {
-                    costs[Outlook::Sure] <= limit
-                        || costs[Outlook::Hopeful] * runner.markup() <= by_price
-                })
-            };
+            let (may_play, markup) = (runner.weighed < MAX_TOKENS_TO_WEIGH, runner.markup());
+            // Where endings may have to be played out, a bound can often spare that.
+            let is_within_bound = (markup > 1 || !may_play)
+                && runner.costs_after(state, token).is_some_and(|costs| {
+                    costs[Outlook::Sure] <= limit || costs[Outlook::Hopeful] * markup <= by_price
+                });
+            let fits =
+                is_within_bound || may_play && runner.fits(state, token, limit, limit + Cost::ONE);
             is_whole &= fits;
             fits
         };
