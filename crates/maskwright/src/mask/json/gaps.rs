@@ -15,7 +15,7 @@ impl JsonWalk<'_, '_> {
     pub(super) fn visit_gap(&mut self, state: &State) {
         let (reaches, room) = (self.reaches, self.machine.blanks_left(state));
         if !self.follow(state, Route::Vocabulary, &reaches.gap, reaches.gap.root()) {
-            let bytes = self.machine.next_bytes(state) | self.blanks(state);
+            let bytes = self.bytes_or_blanks(state);
             return self.visit_between(state, Route::Vocabulary, Spot::ROOT, bytes);
         }
         let price = self.costs(state).map_or(Cost::NEVER, |costs| costs[Outlook::Sure]);
@@ -88,9 +88,10 @@ impl JsonWalk<'_, '_> {
         }
     }
 
-    /// Whitespace, if there is room for any.
+    /// At least the bytes that may come next, with whitespace if there is room for any.
     #[inline]
-    pub(super) fn blanks(&self, state: &State) -> ByteSet {
-        if self.machine.blanks_left(state) > 0 { BLANKS } else { ByteSet::EMPTY }
+    pub(super) fn bytes_or_blanks(&self, state: &State) -> ByteSet {
+        let blanks = if self.machine.blanks_left(state) > 0 { BLANKS } else { ByteSet::EMPTY };
+        self.machine.next_bytes(state) | blanks
     }
 }

@@ -61,17 +61,9 @@ impl JsonWalk<'_, '_> {
             Phase::Number(_) if state.is_at_edge() => {
                 self.descend(state, route, spot, NUMBER_BYTES)
             }
-            Phase::Number(_) => self.descend(
-                state,
-                route,
-                spot,
-                self.machine.next_bytes(state) | self.blanks(state),
-            ),
+            Phase::Number(_) => self.descend(state, route, spot, self.bytes_or_blanks(state)),
             _ if can_share && spot == Spot::ROOT => self.visit_gap(state),
-            _ => {
-                let bytes = self.machine.next_bytes(state) | self.blanks(state);
-                self.visit_between(state, route, spot, bytes)
-            }
+            _ => self.visit_between(state, route, spot, self.bytes_or_blanks(state)),
         }
     }
 

@@ -12,8 +12,8 @@ use crate::vocabulary::{TokenBits, TokenId, TokenSet, Trie, TrieNode, Vocabulary
 
 const AFTER_NUMBER: ByteSet = ByteSet::of(b" \t\n\r,]}");
 const DIGITS: ByteSet = ByteSet::of(b"0123456789");
-/// A shared set with this share of a mask's words is quicker to copy whole than bit by bit.
-const MIN_TOKENS_PER_WORD: usize = 32;
+/// With fewer words in a mask than this for each numeral, they are quicker to copy than to set.
+const MAX_WORDS_PER_NUMERAL: usize = 32;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Key {
@@ -43,7 +43,7 @@ impl Numerals {
         let tokens = firsts.flat_map(|(_, node)| trie.under(node)).map(|entry| entry.token);
         let tokens: Vec<_> = tokens.filter(|&token| is_numeral(vocabulary.text(token))).collect();
         let count = tokens.len();
-        let bulk = (count > words / MIN_TOKENS_PER_WORD).then(|| TokenBits::new(words));
+        let bulk = (count > words / MAX_WORDS_PER_NUMERAL).then(|| TokenBits::new(words));
         Self { set: TokenSet::new(bulk, tokens, words), count }
     }
 }
