@@ -63,7 +63,8 @@ fn a_warm_step_allocates_nothing() {
     let tokens = [o200k_encode(ORDER_TEXT), vec![O200K_STOP]].concat();
     let mut row = vec![0; compiler.vocabulary().mask_words()];
     for key_order in [KeyOrder::Declared, KeyOrder::Any] {
-        let options = SchemaOptions::default().key_order(key_order);
+        // The text has unlisted keys, which the matcher must remember.
+        let options = SchemaOptions::default().key_order(key_order).close_objects(false);
         let mut matcher = compiler.json_schema(ORDER, &options).unwrap().matcher();
         let mut replay = || {
             matcher.reset();

@@ -14,8 +14,11 @@ pub(crate) type Keywords<'py> = Bound<'py, PyDict>;
 
 const KEY_ORDERS: [(&str, KeyOrder); 2] =
     [("declared", KeyOrder::Declared), ("any", KeyOrder::Any)];
-const WHITESPACES: [(&str, Whitespace); 2] =
-    [("flexible", Whitespace::Flexible), ("compact", Whitespace::Compact)];
+const WHITESPACES: [(&str, Whitespace); 3] = [
+    ("flexible", Whitespace::Flexible),
+    ("spaced", Whitespace::Spaced),
+    ("compact", Whitespace::Compact),
+];
 pub(crate) const REASONINGS: [(&str, Reasoning); 3] = [
     ("off", Reasoning::Off),
     ("may_open", Reasoning::MayOpen),

@@ -64,7 +64,7 @@ fn every_option_is_part_of_the_key() {
         base().key_order(KeyOrder::Any),
         base().whitespace(Whitespace::Compact),
         base().assert_formats(false),
-        base().close_objects(true),
+        base().close_objects(false),
         base().openapi_nullable(true),
         base().resource("urn:example:a", r#"{"type": "null"}"#),
     ];
@@ -77,7 +77,7 @@ fn every_option_is_part_of_the_key() {
 #[test]
 fn eviction_keeps_to_the_bound_and_spares_live_matchers() {
     const BOUND: usize = 256 << 10;
-    let schema = |n| json!({"properties": {format!("k{n}"): {"pattern": format!("^{n}[a-c]+$")}}});
+    let schema = |n| json!({"properties": {format!("k{n}"): {"pattern": format!("^{n}[a-c]+$")}}, "additionalProperties": true});
     let compiler = Compiler::with_limits(Vocabulary::bytes(), Limits::default().cache_bytes(BOUND));
     let mut survivor = compile(&compiler, &schema(0).to_string()).matcher();
     assert!(feed_bytes(&mut survivor, r#"{"k0":"0a"#));

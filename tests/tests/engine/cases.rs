@@ -17,6 +17,8 @@ use crate::support::{accepts, accepts_o200k, scaled, seed};
 #[serde(default, deny_unknown_fields)]
 struct Case {
     schema: String,
+    /// What a loosely written schema means, for the judge.
+    means: Option<String>,
     options: Vec<Setting>,
     resources: BTreeMap<String, String>,
     /// Valid, and offered.
@@ -33,17 +35,20 @@ struct Case {
 #[serde(rename_all = "snake_case")]
 enum Setting {
     AnyOrder,
+    Spaced,
     Compact,
     IgnoreFormats,
     CloseObjects,
 }
 
 impl Case {
+    /// Objects are open unless the case closes them, so that most cases show the specification.
     fn options(&self) -> SchemaOptions {
-        let mut options = SchemaOptions::default();
+        let mut options = SchemaOptions::default().close_objects(false);
         options.resources = self.resources.clone();
         self.options.iter().fold(options, |options, setting| match setting {
             Setting::AnyOrder => options.key_order(KeyOrder::Any),
+            Setting::Spaced => options.whitespace(Whitespace::Spaced),
             Setting::Compact => options.whitespace(Whitespace::Compact),
             Setting::IgnoreFormats => options.assert_formats(false),
             Setting::CloseObjects => options.close_objects(true),
@@ -53,7 +58,7 @@ impl Case {
     /// Lists all that is wrong, given compilers for single bytes, o200k and a small vocabulary.
     fn faults(&self, compilers: &[Compiler; 3], rng: &mut Rng) -> Vec<String> {
         let options = self.options();
-        let judge = Judge::new(&self.schema, &options).unwrap();
+        let judge = Judge::new(self.means.as_ref().unwrap_or(&self.schema), &options).unwrap();
         let grammars = compilers.each_ref().map(|each| each.json_schema(&self.schema, &options));
         let [by_bytes, by_o200k, by_small] = match grammars {
             [Ok(a), Ok(b), Ok(c)] => [a, b, c],
@@ -120,4 +125,14 @@ macro_rules! files {
     )*};
 }
 
-files!(arrays, combinators, numbers, objects, references, strings, syntax);
+files!(
+    arrays,
+    closed_objects,
+    combinators,
+    loose_schemas,
+    numbers,
+    objects,
+    references,
+    strings,
+    syntax
+);

@@ -1,6 +1,6 @@
 //! The engine accepts a value's plain spelling exactly when an independent validator does.
 
-use maskwright::{KeyOrder, Vocabulary, Whitespace};
+use maskwright::{CompileErrorKind, KeyOrder, Vocabulary, Whitespace};
 use maskwright_tests::generate::{Layout, every_key_order, likely_value, spell};
 use proptest::prelude::*;
 
@@ -23,7 +23,13 @@ fn the_engine_agrees_with_the_judge() {
     check_schemas(20_000, &[Vocabulary::bytes()], |mut trial| {
         let layout = match trial.options.whitespace {
             Whitespace::Flexible => Layout::Spaced,
-            Whitespace::Compact | Whitespace::AtMost(_) => Layout::Compact,
+            _ => Layout::Compact,
+        };
+        // The specification's reading is exact. Closed objects are checked against it elsewhere.
+        let open = trial.options.clone().close_objects(false);
+        let grammar = match trial.compiler.json_schema(trial.text, &open) {
+            Err(error) if *error.kind() != CompileErrorKind::Unsatisfiable => return Ok(()),
+            compiled => compiled.ok(),
         };
         for _ in 0..VALUES_PER_SCHEMA {
             let value = likely_value(trial.schema, &mut trial.rng);
@@ -35,7 +41,7 @@ fn the_engine_agrees_with_the_judge() {
             if verdict.is_ok() && may_be_withheld(trial.text, &text) {
                 continue;
             }
-            let Some(grammar) = &trial.grammar else {
+            let Some(grammar) = &grammar else {
                 prop_assert!(verdict.is_err(), "called unsatisfiable, yet {text} is valid");
                 continue;
             };

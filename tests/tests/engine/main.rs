@@ -7,6 +7,7 @@ mod bad_input;
 mod budgets;
 mod cache;
 mod cases;
+mod closed_objects;
 mod differential;
 mod forward;
 mod generators;

@@ -14,7 +14,7 @@ use crate::support::{accepts, allowed, byte_grammar, compile};
 
 const TAGS: &str = r#"{
     "properties": {"tags": {"items": {"maxLength": 5}, "uniqueItems": true}, "n": {"maximum": 50}},
-    "required": ["tags"]
+    "required": ["tags"], "additionalProperties": true
 }"#;
 const TAGS_TEXT: &str =
     r#"{"tags": ["red", "r\u00e9d", "reds"], "other": {"a": [1.5e3]}, "n": 42}"#;

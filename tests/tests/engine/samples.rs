@@ -87,9 +87,10 @@ pub fn check_samples(
         let constraint = &generate(rng);
         let key_order = if rng.bool() { KeyOrder::Any } else { KeyOrder::Declared };
         let whitespace = if rng.bool() { Whitespace::Compact } else { Whitespace::Flexible };
-        let options = &SchemaOptions::default().key_order(key_order).whitespace(whitespace);
-        let _witness =
-            Witness(format!("case {case}, {key_order:?}, {whitespace:?}: {constraint:?}"));
+        let options = SchemaOptions::default().key_order(key_order).whitespace(whitespace);
+        // Each vocabulary takes its turn with both.
+        let options = &options.close_objects((case as usize / setups.len()).is_multiple_of(2));
+        let _witness = Witness(format!("case {case}, {options:?}: {constraint:?}"));
         let grammar = constraint.compile(compiler, options);
         compiled.record(grammar.is_ok());
         match grammar {

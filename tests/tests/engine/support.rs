@@ -100,6 +100,7 @@ impl Share {
 /// A generated schema, ready to be checked.
 pub struct Trial<'a> {
     pub schema: &'a Value,
+    pub compiler: &'a Compiler,
     pub walker: &'a Walker,
     pub text: &'a str,
     pub options: &'a SchemaOptions,
@@ -122,8 +123,8 @@ impl Trial<'_> {
     }
 }
 
-/// Runs `check` on generated schemas, in both key orders and both whitespace modes. A failure is
-/// shrunk to a small schema.
+/// Runs `check` on generated schemas, in both key orders, with each kind of whitespace, and with
+/// objects open and closed. A failure is shrunk to a small schema.
 ///
 /// A few schemas may be refused as unsupported or too large, but none as invalid.
 pub fn check_schemas(
@@ -142,9 +143,10 @@ pub fn check_schemas(
     let whitespaces = prop_oneof![
         2 => Just(Whitespace::Compact),
         3 => Just(Whitespace::Flexible),
+        1 => Just(Whitespace::Spaced),
         1 => (1..4u32).prop_map(Whitespace::AtMost),
     ];
-    let inputs = (schemas(), key_orders, whitespaces, any::<u64>().no_shrink());
+    let inputs = (schemas(), key_orders, whitespaces, any::<bool>(), any::<u64>().no_shrink());
 
     // Schemas share a compiler, so that a fault in what it caches across them shows.
     let setups: Vec<_> = vocabularies
@@ -153,14 +155,17 @@ pub fn check_schemas(
         .collect();
 
     let (supported, satisfiable) = (Share::default(), Share::default());
-    let outcome = runner.run(&inputs, |(schema, key_order, whitespace, seed)| {
+    let outcome = runner.run(&inputs, |(schema, key_order, whitespace, closed, seed)| {
         let mut rng = Rng::with_seed(seed);
         let (compiler, walker) = &setups[rng.usize(..setups.len())];
         let text = spell(&schema, Layout::Compact, &mut rng.fork());
-        let options = SchemaOptions::default().key_order(key_order).whitespace(whitespace);
+        let options = SchemaOptions::default()
+            .key_order(key_order)
+            .whitespace(whitespace)
+            .close_objects(closed);
         let explain = |why: &dyn Display| {
             TestCaseError::fail(format!(
-                "{why}\nschema: {text}\nwith {key_order:?}, {whitespace:?}"
+                "{why}\nschema: {text}\nwith {key_order:?}, {whitespace:?}, close_objects {closed}"
             ))
         };
         let grammar = match compiler.json_schema(&text, &options) {
@@ -180,6 +185,7 @@ pub fn check_schemas(
         check(Trial {
             schema: &schema,
             text: &text,
+            compiler,
             walker,
             options: &options,
             grammar,

@@ -50,6 +50,10 @@ pub struct Selection {
     /// Allows keys in any order.
     #[arg(long)]
     any_order: bool,
+    /// Turns `close_objects` on. Labels follow the specification, so a valid text with an unlisted
+    /// key then counts as rejected.
+    #[arg(long)]
+    close_objects: bool,
     /// A JSON object of the documents that schemas refer to, by URI.
     #[arg(long, value_name = "FILE")]
     resources: Option<PathBuf>,
@@ -57,7 +61,7 @@ pub struct Selection {
 
 impl Selection {
     pub fn load(&self, path: &Path) -> Result<Vec<Case>> {
-        let mut options = SchemaOptions::default();
+        let mut options = SchemaOptions::default().close_objects(self.close_objects);
         if let Some(path) = &self.resources {
             options.resources = read_resources(path).with_context(|| path.display().to_string())?;
         }

@@ -18,8 +18,8 @@ pub fn report(cases: &[Case]) -> Result<()> {
             let Ok(grammar) = compiler.json_schema(&case.schema, &options) else { continue };
             for instance in case.instances.iter().filter(|instance| instance.valid) {
                 let text = match whitespace {
-                    Whitespace::Flexible | Whitespace::AtMost(_) => instance.text.clone(),
                     Whitespace::Compact => without_whitespace(&instance.text),
+                    _ => instance.text.clone(),
                 };
                 let (mut matcher, tokens) = (grammar.matcher(), o200k_encode(&text));
                 if matcher.acceptable_prefix(&tokens)? == tokens.len() {

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use maskwright::{Compiler, Grammar, KeyOrder, MatchError};
+use maskwright::{Compiler, Grammar, KeyOrder, MatchError, SchemaOptions};
 
 use crate::constraint::{Constraint, ConstraintArgs};
 use crate::failure::{Failure, NO};
@@ -13,6 +13,26 @@ use crate::refusal::Verdict;
 use crate::speller::Speller;
 use crate::terminal::printable;
 use crate::tokenizer::TokenizerArgs;
+
+type Loosen = fn(SchemaOptions) -> SchemaOptions;
+
+/// Faults that no validator minds, which would otherwise come as a surprise. Each has the options
+/// that forgive it.
+const LOOSER_READINGS: [(Loosen, &str); 3] = [
+    (
+        |options| options.key_order(KeyOrder::Any),
+        "Only the order of keys differs from the schema's; `--key-order any` allows it.",
+    ),
+    (
+        |options| options.close_objects(false),
+        "The only fault is a key that the schema does not list; `--open-objects` allows it.",
+    ),
+    (
+        |options| options.close_objects(false).key_order(KeyOrder::Any),
+        "The only faults are a key that the schema does not list, and the order of keys; \
+         `--open-objects --key-order any` allows them.",
+    ),
+];
 
 #[derive(clap::Args)]
 #[command(after_help = "Exits with 0 for yes, 1 for no, and 2 for a bad constraint or call.")]
@@ -53,14 +73,12 @@ fn find_fault(
 ) -> Result<Option<String>, MatchError> {
     let speller = Speller::new(compiler.vocabulary());
     let Some(refusal) = Verdict::reach(grammar, &speller, text)?.refusal else { return Ok(None) };
-    let mut fault = refusal.to_string();
-    // No validator minds the order of keys, so this cause would otherwise come as a surprise.
-    if let Ok(unordered) = constraint.with_key_order(KeyOrder::Any).compile(compiler)
-        && Verdict::reach(&unordered, &speller, text)?.refusal.is_none()
-    {
-        fault.push_str(
-            "\nOnly the order of keys differs from the schema's; `--key-order any` allows it.",
-        );
+    for (loosen, hint) in LOOSER_READINGS {
+        if let Ok(looser) = constraint.with_options(loosen).compile(compiler)
+            && Verdict::reach(&looser, &speller, text)?.refusal.is_none()
+        {
+            return Ok(Some(format!("{refusal}\n{hint}")));
+        }
     }
-    Ok(Some(fault))
+    Ok(Some(refusal.to_string()))
 }

@@ -36,7 +36,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
-    let mut constraint = args.constraint.load()?;
+    let mut constraint = args.constraint.spaced_by_default().load()?;
     // A bad constraint should not cost a download of the weights.
     if constraint.may_name_tokens() {
         constraint.compile(&Compiler::new(tokenizer::load(&args.model)?))?;

@@ -22,14 +22,17 @@ pub struct ConstraintArgs {
     /// The order in which an object's keys may be written
     #[arg(long, value_enum, value_name = "ORDER", default_value = "declared")]
     key_order: KeyOrderArg,
-    /// Whether whitespace may stand between JSON's tokens
-    #[arg(long, value_enum, value_name = "STYLE", default_value = "flexible")]
-    whitespace: WhitespaceArg,
+    /// The whitespace between JSON's tokens [default: spaced for `generate`, otherwise flexible]
+    #[arg(long, value_enum, value_name = "STYLE")]
+    whitespace: Option<WhitespaceArg>,
     /// Treat `format` as an annotation instead of enforcing it
     #[arg(long)]
     no_assert_formats: bool,
-    /// Offer only keys that the schema names or describes, even where it allows others
+    /// Offer every key that JSON Schema allows, and not only those that an object names
     #[arg(long)]
+    open_objects: bool,
+    /// Undo `--open-objects`
+    #[arg(long, overrides_with = "open_objects")]
     close_objects: bool,
     /// Read `nullable: true` as OpenAPI 3.0 does: it adds `null` to the `type` beside it
     #[arg(long)]
@@ -82,6 +85,8 @@ enum KeyOrderArg {
 enum WhitespaceArg {
     /// Bounded runs, enough for pretty-printing
     Flexible,
+    /// At most one space, and no line breaks
+    Spaced,
     /// None
     Compact,
 }
@@ -93,6 +98,11 @@ fn split_resource(argument: &str) -> Result<(String, PathBuf), &'static str> {
 }
 
 impl ConstraintArgs {
+    /// Sets the whitespace, unless the user has.
+    pub fn spaced_by_default(self) -> Self {
+        Self { whitespace: self.whitespace.or(Some(WhitespaceArg::Spaced)), ..self }
+    }
+
     /// Reads the files that the arguments name.
     pub fn load(self) -> Result<Constraint, Failure> {
         let (name, kind) = self.source.load(self.tool_options)?;
@@ -102,11 +112,12 @@ impl ConstraintArgs {
                 KeyOrderArg::Any => KeyOrder::Any,
             })
             .whitespace(match self.whitespace {
-                WhitespaceArg::Flexible => Whitespace::Flexible,
-                WhitespaceArg::Compact => Whitespace::Compact,
+                None | Some(WhitespaceArg::Flexible) => Whitespace::Flexible,
+                Some(WhitespaceArg::Spaced) => Whitespace::Spaced,
+                Some(WhitespaceArg::Compact) => Whitespace::Compact,
             })
             .assert_formats(!self.no_assert_formats)
-            .close_objects(self.close_objects)
+            .close_objects(self.close_objects || !self.open_objects)
             .openapi_nullable(self.openapi_nullable);
         for (uri, path) in self.resource {
             options = options.resource(uri, input::read(&path)?);

@@ -4,7 +4,7 @@ mod args;
 mod tools;
 
 use maskwright::{CompileError, ToolChoice, ToolFamily, ToolRequest, Vocabulary};
-use maskwright::{Compiler, Grammar, KeyOrder, ReplyParser, SchemaOptions, TokenId};
+use maskwright::{Compiler, Grammar, ReplyParser, SchemaOptions, TokenId};
 use maskwright_model::{ChatModel, Format, Message, ModelError};
 
 pub use self::args::ConstraintArgs;
@@ -65,16 +65,14 @@ impl Constraint {
         }
     }
 
-    pub fn with_key_order(&self, order: KeyOrder) -> Self {
-        Self { options: self.options.clone().key_order(order), ..self.clone() }
+    pub fn with_options(&self, change: impl FnOnce(SchemaOptions) -> SchemaOptions) -> Self {
+        Self { options: change(self.options.clone()), ..self.clone() }
     }
 
     /// Without the freedom to invent keys or to call no tool. Where anything may be written, a
     /// mask does not reveal the optional keys and the calls.
     pub fn narrowed(&self) -> Self {
-        let mut narrowed = self.clone();
-        narrowed.options.close_objects |=
-            !matches!(self.kind, Kind::Format(Format::AnyValue | Format::AnyObject));
+        let mut narrowed = self.with_options(|options| options.close_objects(true));
         if let Kind::Tools { request, .. } = &mut narrowed.kind {
             match &mut request.choice {
                 choice @ ToolChoice::Auto => *choice = ToolChoice::Required,

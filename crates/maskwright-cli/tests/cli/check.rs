@@ -55,11 +55,22 @@ fn how_an_editor_saved_a_file_changes_no_verdict() {
 }
 
 #[test]
+fn a_fault_that_no_validator_minds_comes_with_its_remedy() {
+    let pair = r#"{"properties": {"a": {}, "b": {"type": "integer"}}, "required": ["a", "b"]}"#;
+    let unlisted = r#"{"a":1,"b":2,"c":3}"#;
+    check(pair, &[], unlisted).exits(1).prints("does not list; `--open-objects` allows it");
+    check(pair, &["--open-objects", "--close-objects"], unlisted).exits(1);
+    check(pair, &[], r#"{"c":3,"b":2,"a":1}"#).exits(1).prints("`--open-objects --key-order any`");
+    assert!(!check(pair, &[], r#"{"a":1,"b":"2","c":3}"#).exits(1).out.contains("--open-objects"));
+}
+
+#[test]
 fn each_option_changes_the_verdict() {
     let pair = r#"{"properties": {"a": {}, "b": {}}, "required": ["a", "b"]}"#;
     for (schema, text, flag, without, with) in [
         (pair, r#"{"b":1,"a":2}"#, "--key-order=any", 1, 0),
-        (pair, r#"{"a":1,"b":2,"c":3}"#, "--close-objects", 0, 1),
+        (pair, r#"{"a":1,"b":2,"c":3}"#, "--open-objects", 1, 0),
+        ("true", "[1,\n2]", "--whitespace=spaced", 0, 1),
         ("true", "[1, 2]", "--whitespace=compact", 0, 1),
         (r#"{"format": "date"}"#, r#""soon""#, "--no-assert-formats", 1, 0),
         (r#"{"type": "string", "nullable": true}"#, "null", "--openapi-nullable", 1, 0),

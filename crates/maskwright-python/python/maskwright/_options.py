@@ -51,12 +51,12 @@ class SchemaOptions(TypedDict, total=False):
 
     key_order: Literal["declared", "any"]
     """By default a key may be written once every required key declared before it has been."""
-    whitespace: Literal["flexible", "compact"] | int
-    """By default short runs may stand between JSON's tokens. A number is the longest run."""
+    whitespace: Literal["flexible", "spaced", "compact"] | int
+    """Between JSON's tokens: short runs by default, at most one space, none, or the longest run."""
     assert_formats: bool
     """Whether known `format`s are enforced. On by default."""
     close_objects: bool
-    """Offers only keys that the schema names or describes, even where it allows others."""
+    """Whether an object that names its keys offers only those. On by default."""
     openapi_nullable: bool
     """Whether `nullable: true` adds `null` to the `type` beside it, as in OpenAPI 3.0.3."""
     resources: Mapping[str, Schema] | None

@@ -4,7 +4,6 @@
 //! holds up nobody. It then waits for a turn on one of the `workers`, and runs as a `job`, whose
 //! `parts` become the events of a `reply`.
 
-mod closure;
 mod job;
 mod parts;
 mod prepare;

@@ -1,11 +1,9 @@
 //! Compiles a request and builds its prompt. Whatever can be refused is refused here, before the
 //! model runs and before a stream begins.
 
-use maskwright::{CompileError, CompileErrorKind, Compiler, Grammar, Limits, MatchError};
-use maskwright::{ReplyParser, SchemaOptions, TokenId};
+use maskwright::{CompileError, Compiler, Grammar, Limits, MatchError, ReplyParser, TokenId};
 use maskwright_model::{ChatModel, Format, ModelError, Sampling, with_instruction};
 
-use super::closure::lists_every_key;
 use super::job::Job;
 use super::parts::Parts;
 use super::request::{Located, Request, Tools};
@@ -64,24 +62,8 @@ impl Preparer {
         Ok(Job { generation, parser, parts: Parts::new(&tools, text_is_json, stops.value) })
     }
 
-    /// Closes objects if the schemas list every key, unless that leaves them no value.
     fn compile(&self, request: &Request) -> Result<Constraint, CompileError> {
-        let mut schemas = request.schemas().peekable();
-        if schemas.peek().is_some() && schemas.all(lists_every_key) {
-            match self.compile_with(request, &request.options.clone().close_objects(true)) {
-                Err(error) if *error.kind() == CompileErrorKind::Unsatisfiable => {}
-                compiled => return compiled,
-            }
-        }
-        self.compile_with(request, &request.options)
-    }
-
-    fn compile_with(
-        &self,
-        request: &Request,
-        options: &SchemaOptions,
-    ) -> Result<Constraint, CompileError> {
-        let compiler = &self.compiler;
+        let (compiler, options) = (&self.compiler, &request.options);
         Ok(match (&request.tools, &request.format) {
             (Some(Tools { request: tools, .. }), _) => (
                 Some(compiler.tools(tools, options)?),

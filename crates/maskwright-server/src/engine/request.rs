@@ -1,6 +1,6 @@
 //! The one request that every API is translated to.
 
-use maskwright::{SchemaOptions, Tool, ToolRequest};
+use maskwright::{SchemaOptions, ToolRequest};
 use maskwright_model::{Format, Message, Sampling};
 
 pub struct Request {
@@ -31,13 +31,6 @@ pub struct Tools {
 }
 
 impl Request {
-    /// The JSON Schemas of its tools and its format.
-    pub(super) fn schemas(&self) -> impl Iterator<Item = &str> {
-        let tools = self.tools.iter().flat_map(|tools| &tools.request.tools);
-        let format = self.format.as_ref().and_then(|format| format.value.schema());
-        tools.map(Tool::parameters).chain(format)
-    }
-
     /// Where the body has what a compile error points at.
     pub(super) fn in_body(&self, pointer: &str) -> String {
         let format = self.format.as_ref().map_or("", |format| &format.pointer);

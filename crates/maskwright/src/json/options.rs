@@ -12,13 +12,18 @@ pub struct SchemaOptions {
     pub whitespace: Whitespace,
     /// Whether known `format`s are enforced. On by default.
     pub assert_formats: bool,
-    /// Offers only keys that the schema names or describes, even where it allows others.
+    /// Whether an object that names its keys offers only those, though JSON Schema allows others.
+    /// On by default, since models otherwise invent keys. An object stays open if it says so, if
+    /// it names no key, or if its named keys cannot satisfy it.
     pub close_objects: bool,
     /// Whether `nullable: true` adds `null` to the `type` beside it, as in OpenAPI 3.0.3.
     /// Off by default: to JSON Schema it is an annotation.
     pub openapi_nullable: bool,
     /// Other documents that `$ref` may name: JSON text by URI. Nothing is ever fetched.
     pub resources: BTreeMap<String, String>,
+    /// The schema describes a tool's arguments, so an empty `properties` at its root means that
+    /// the tool takes none.
+    pub(crate) is_for_arguments: bool,
 }
 
 impl Default for SchemaOptions {
@@ -27,9 +32,10 @@ impl Default for SchemaOptions {
             key_order: KeyOrder::default(),
             whitespace: Whitespace::default(),
             assert_formats: true,
-            close_objects: false,
+            close_objects: true,
             openapi_nullable: false,
             resources: BTreeMap::new(),
+            is_for_arguments: false,
         }
     }
 }
@@ -65,6 +71,11 @@ impl SchemaOptions {
         self.resources.insert(uri.into(), json.into());
         self
     }
+
+    /// The same options, for the schema of a tool's arguments.
+    pub(crate) fn for_arguments(&self) -> Self {
+        Self { is_for_arguments: true, ..self.clone() }
+    }
 }
 
 /// The order in which an object's keys may be written. In both, no key repeats.
@@ -78,12 +89,15 @@ pub enum KeyOrder {
     Any,
 }
 
-/// Whether whitespace may stand between JSON's tokens.
+/// The whitespace that may stand between JSON's tokens. None may follow the finished value.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Whitespace {
     /// Runs of up to 32 bytes, plus 8 for each open bracket.
     #[default]
     Flexible,
+    /// At most one space, and no line breaks. Models use fewer tokens than when they may indent.
+    Spaced,
     /// None.
     Compact,
     /// Runs of up to so many bytes, at any depth.

@@ -53,16 +53,16 @@ impl Callable<'_> {
         syntax: &Syntax<'_>,
         options: &SchemaOptions,
     ) -> Result<JsonValue, CompileError> {
-        let schema = self.tool.parameters();
+        let (schema, options) = (self.tool.parameters(), options.for_arguments());
         let values = syntax
-            .json(schema, options)
+            .json(schema, &options)
             .map_err(|error| self.place("parameters").enclose(error))?;
         if values.automaton.node(values.node).first == ByteSet::of(b"{") {
             return Ok(values);
         }
         // As a resource, the schema stays its own `$ref` root.
         let narrowed = format!(r#"{{"type": "object", "$ref": "{ARGUMENTS_URI}"}}"#);
-        (syntax.json(&narrowed, &options.clone().resource(ARGUMENTS_URI, schema)))
+        (syntax.json(&narrowed, &options.resource(ARGUMENTS_URI, schema)))
             .map_err(|error| self.place("parameters").error(error.kind().clone()))
     }
 }

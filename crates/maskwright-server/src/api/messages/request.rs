@@ -1,6 +1,5 @@
 //! Reads a request for a message.
 
-use maskwright::SchemaOptions;
 use maskwright_model::Message;
 use serde_json::json;
 
@@ -30,6 +29,7 @@ pub(super) fn read(body: &mut Fields<'_>, profile: &Profile) -> Result<Request> 
     let format = format::standard(format, &mut conversation)?;
     config.allow_only(&[("effort", json!("high"))])?;
     config.finish()?;
+    let (format, options) = format::structured_or(format, body)?;
 
     let turns = body.require("messages")?;
     conversation.read_turns(&turns, message)?;
@@ -40,7 +40,7 @@ pub(super) fn read(body: &mut Fields<'_>, profile: &Profile) -> Result<Request> 
     Ok(Request {
         messages,
         format,
-        options: SchemaOptions::default(),
+        options,
         tools: tools::read(body, profile, SchemaKey::InputSchema)?,
         sampling: parameters::sampling(body)?,
         max_tokens,

@@ -54,14 +54,16 @@ pub fn structured_or(
     body: &mut Fields<'_>,
 ) -> Result<(Option<Located<Format>>, SchemaOptions)> {
     let mut fields = body.nested("structured_outputs")?;
-    let mut is_set = |key| fields.read(key, Node::flag).map(|flag| flag == Some(true));
+    let mut flag = |key| fields.read(key, Node::flag);
     let options = SchemaOptions::default()
-        .close_objects(is_set("disable_additional_properties")?)
-        .whitespace(match is_set("disable_any_whitespace")? {
-            true => Whitespace::Compact,
-            false => Whitespace::Flexible,
+        .close_objects(flag("disable_additional_properties")?.unwrap_or(true))
+        .whitespace(match flag("disable_any_whitespace")? {
+            // Indentation costs a model tokens, and gives no better answers.
+            None => Whitespace::Spaced,
+            Some(true) => Whitespace::Compact,
+            Some(false) => Whitespace::Flexible,
         });
-    let any_object = is_set("json_object")?
+    let any_object = (flag("json_object")? == Some(true))
         .then(|| Located { value: Format::AnyObject, pointer: fields.pointer_to("json_object") });
 
     let mut read = |key, format: fn(&Node<'_>) -> Result<Format>| {

@@ -125,9 +125,8 @@ impl Writer<'_, '_> {
     fn json_schema(&mut self, fields: &mut Fields<'_>, default_style: &str) -> Result<Expr> {
         let schema = fields.require("json_schema")?;
         let options = self.schema_options(fields)?;
-        let options = options.as_ref().unwrap_or(self.options);
         let value =
-            self.syntax.json(schema.text, options).map_err(|error| schema.place.enclose(error))?;
+            self.syntax.json(schema.text, &options).map_err(|error| schema.place.enclose(error))?;
         let style = fields.string("style")?;
         let styles = match style.as_deref().unwrap_or(default_style) {
             "json" => return Ok(Expr::Json(value)),
@@ -150,23 +149,23 @@ impl Writer<'_, '_> {
         Ok(sequence([blanks, self.parameters(&value.automaton, &spellings, &schema.place)?]))
     }
 
-    /// The options that a `json_schema` node asks for, unless they are the caller's.
-    fn schema_options(&self, fields: &mut Fields<'_>) -> Result<Option<SchemaOptions>> {
+    /// The options that a `json_schema` node asks for. Hosts send tools' arguments as such nodes.
+    fn schema_options(&self, fields: &mut Fields<'_>) -> Result<SchemaOptions> {
         if !fields.items("excludes")?.is_empty() {
             let reason = "give the strings a `pattern` or `not` in the schema";
             return Err(fields.place.child("excludes").unsupported("excludes", reason));
         }
-        let mut options = None;
+        let mut options = self.options.for_arguments();
         if fields.flag("any_order")? == Some(true) {
-            options = Some(self.options.clone().key_order(KeyOrder::Any));
+            options.key_order = KeyOrder::Any;
         }
         if let Some(most) = fields.take("max_whitespace_cnt") {
-            let options = options.get_or_insert_with(|| self.options.clone());
-            options.whitespace = Whitespace::AtMost(match options.whitespace {
-                Whitespace::Flexible => most.count()?,
-                Whitespace::Compact => most.count().and(Ok(0))?,
-                Whitespace::AtMost(own) => most.count()?.min(own),
-            });
+            options.whitespace = match (options.whitespace, most.count()?) {
+                (Whitespace::Compact, _) | (_, 0) => Whitespace::Compact,
+                (Whitespace::Spaced, _) => Whitespace::Spaced,
+                (Whitespace::Flexible, most) => Whitespace::AtMost(most),
+                (Whitespace::AtMost(own), most) => Whitespace::AtMost(most.min(own)),
+            };
         }
         Ok(options)
     }

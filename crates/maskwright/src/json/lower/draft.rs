@@ -1,15 +1,18 @@
 //! An automaton that may still hold branches that nothing satisfies.
 
+use std::rc::Rc;
+
 use crate::json::automaton::{ArrayPlan, Node, NodeId, ObjectPlan, SlotId, StringId};
 use crate::json::schema::rules::RuleId;
+use crate::json::shape::ObjectShape;
 use crate::lexeme::{BoundedString, Literals};
 
 #[derive(Default)]
-pub(super) struct Draft {
+pub(super) struct Draft<'a> {
     pub(super) nodes: Vec<Node>,
     pub(super) strings: Vec<BoundedString>,
     pub(super) arrays: Vec<ArrayDraft>,
-    pub(super) objects: Vec<ObjectDraft>,
+    pub(super) objects: Vec<ObjectDraft<'a>>,
 }
 
 pub(super) struct ArrayDraft {
@@ -21,9 +24,27 @@ pub(super) struct ArrayDraft {
     pub(super) origin: RuleId,
 }
 
-pub(super) struct ObjectDraft {
+pub(super) struct ObjectDraft<'a> {
+    pub(super) shape: Rc<ObjectShape<'a>>,
+    pub(super) scope: KeyScope,
     pub(super) plan: ObjectPlan,
     pub(super) names: Literals,
     pub(super) regions: Vec<(SlotId, StringId)>,
     pub(super) origin: RuleId,
+}
+
+/// Which of an object's valid keys are offered.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum KeyScope {
+    /// Those that it names, or describes by a pattern.
+    Named,
+    /// Also those that its negations speak of, such as the keys of a `oneOf`'s other branches.
+    Listed,
+    All,
+}
+
+impl KeyScope {
+    pub(super) fn wider(self) -> Self {
+        if self == Self::Named { Self::Listed } else { Self::All }
+    }
 }

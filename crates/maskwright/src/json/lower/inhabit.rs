@@ -27,12 +27,15 @@ impl Inhabited {
 }
 
 impl Lowering<'_> {
-    pub(super) fn finish(mut self, root: NodeId) -> Result<Automaton> {
-        let draft = std::mem::take(&mut self.draft);
-        let found = self.inhabit(&draft)?;
+    pub(super) fn finish(
+        mut self,
+        draft: Draft,
+        found: &Inhabited,
+        root: NodeId,
+    ) -> Result<Automaton> {
         let (mut arrays, mut array_ids) = (Vec::new(), Vec::new());
         for index in 0..draft.arrays.len() {
-            let array = self.build_array(&draft, index, &found, true)?;
+            let array = self.build_array(&draft, index, found, true)?;
             array_ids.push(array.is_some().then_some(ArrayId::new(arrays.len())));
             arrays.extend(array);
         }
@@ -42,7 +45,7 @@ impl Lowering<'_> {
                 .error(self.shapes.root_rule(), CompileErrorKind::Unsatisfiable));
         }
         let keys = (0..draft.objects.len())
-            .map(|index| self.build_keys(&draft, index, &found))
+            .map(|index| self.build_keys(&draft, index, found))
             .collect::<Result<Vec<_>>>()?;
         let Draft { mut nodes, mut strings, objects: drafts, .. } = draft;
         let (mut objects, mut object_ids) = (Vec::new(), Vec::new());
@@ -87,7 +90,7 @@ impl Lowering<'_> {
     }
 
     /// Nodes are numbered after one that holds them, so going backwards needs few rounds.
-    fn inhabit(&mut self, draft: &Draft) -> Result<Inhabited> {
+    pub(super) fn inhabit(&mut self, draft: &Draft) -> Result<Inhabited> {
         let mut found = Inhabited {
             nodes: draft.nodes.iter().map(|node| !node.first.is_empty()).collect(),
             arrays: vec![false; draft.arrays.len()],
@@ -151,7 +154,12 @@ impl Lowering<'_> {
         }
     }
 
-    fn has_keys(&mut self, draft: &Draft, index: usize, found: &Inhabited) -> Result<bool> {
+    pub(super) fn has_keys(
+        &mut self,
+        draft: &Draft,
+        index: usize,
+        found: &Inhabited,
+    ) -> Result<bool> {
         let object = &draft.objects[index];
         if object.plan.clause_count > 0 || object.plan.size != Counts::ANY {
             return Ok(self.build_keys(draft, index, found)?.is_some());

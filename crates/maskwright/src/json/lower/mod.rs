@@ -2,6 +2,7 @@
 //! part of it that can be finished.
 
 mod array;
+mod closing;
 mod draft;
 mod inhabit;
 mod object;
@@ -11,7 +12,7 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 
-use self::draft::Draft;
+use self::draft::{Draft, KeyScope};
 use crate::error::CompileError;
 use crate::json::automaton::{ArrayId, Automaton, Node, NodeId, ObjectId, StringId};
 use crate::json::options::SchemaOptions;
@@ -31,7 +32,7 @@ pub(crate) fn lower(
     options: &SchemaOptions,
 ) -> Result<Automaton> {
     let mut lowering = Lowering {
-        shapes: Normalizer::new(rules, lexicon),
+        shapes: Normalizer::new(rules, lexicon, options.close_objects),
         lexicon,
         options,
         draft: Draft { nodes: vec![Node::default()], ..Draft::default() },
@@ -43,18 +44,27 @@ pub(crate) fn lower(
     };
     let root = lowering.shapes.and(TermId::ANYTHING, rules.root());
     let root = lowering.node(root);
-    while let Some(&term) = lowering.terms.get(lowering.draft.nodes.len()) {
-        let node = lowering.draft_node(term)?;
-        lowering.draft.nodes.push(node);
+    loop {
+        while let Some(&term) = lowering.terms.get(lowering.draft.nodes.len()) {
+            let node = lowering.draft_node(term)?;
+            lowering.draft.nodes.push(node);
+        }
+        let draft = std::mem::take(&mut lowering.draft);
+        let found = lowering.inhabit(&draft)?;
+        let too_narrow = lowering.objects_to_widen(&draft, &found)?;
+        if too_narrow.is_empty() {
+            return lowering.finish(draft, &found, root);
+        }
+        lowering.draft = draft;
+        too_narrow.into_iter().try_for_each(|(id, scope)| lowering.widen(id, scope))?;
     }
-    lowering.finish(root)
 }
 
 struct Lowering<'a> {
     shapes: Normalizer<'a>,
     lexicon: &'a Lexicon,
     options: &'a SchemaOptions,
-    draft: Draft,
+    draft: Draft<'a>,
     /// By node. Those past the draft's last node are waiting their turn.
     terms: Vec<TermId>,
     node_ids: HashMap<TermId, NodeId>,
@@ -85,7 +95,11 @@ impl<'a> Lowering<'a> {
         }
         for shape in &shapes.objects {
             if !self.object_ids.contains_key(shape) {
-                let id = self.draft_object(shape, origin)?;
+                let is_closed = self.shapes.is_closed(shape);
+                let scope = if is_closed { KeyScope::Named } else { KeyScope::All };
+                let object = self.draft_object(shape, scope, origin)?;
+                let id = object.is_some().then_some(ObjectId::new(self.draft.objects.len()));
+                self.draft.objects.extend(object);
                 self.object_ids.insert(shape.clone(), id);
             }
             node.objects.extend(self.object_ids[shape]);

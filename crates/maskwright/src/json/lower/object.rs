@@ -1,12 +1,14 @@
 //! Drafts objects.
 
+use std::rc::Rc;
+
 use foldhash::HashMap;
 
-use super::draft::ObjectDraft;
+use super::draft::{KeyScope, ObjectDraft};
 use super::{Lowering, Result};
 use crate::error::CompileErrorKind;
 use crate::json::automaton::{
-    ClauseSet, MAX_CLAUSES, NodeId, ObjectId, ObjectPlan, SlotId, SlotPlan, StringId, ValueChoice,
+    ClauseSet, MAX_CLAUSES, NodeId, ObjectPlan, SlotId, SlotPlan, StringId, ValueChoice,
 };
 use crate::json::options::KeyOrder;
 use crate::json::schema::rules::{RuleId, Schema};
@@ -53,9 +55,10 @@ struct Region {
 impl<'a> Lowering<'a> {
     pub(super) fn draft_object(
         &mut self,
-        shape: &ObjectShape<'a>,
+        whole: &Rc<ObjectShape<'a>>,
+        scope: KeyScope,
         origin: RuleId,
-    ) -> Result<Option<ObjectId>> {
+    ) -> Result<Option<ObjectDraft<'a>>> {
         let alphabet = self.lexicon.alphabet();
         let most_keys = if !alphabet.has(b"\":") {
             0
@@ -64,9 +67,9 @@ impl<'a> Lowering<'a> {
         } else {
             1
         };
-        let size = shape.size.intersect(Counts::at_most(most_keys));
-        let Some(shape) =
-            self.shapes.settle(shape)?.filter(|_| alphabet.has(b"{}") && !size.is_empty())
+        let size = whole.size.intersect(Counts::at_most(most_keys));
+        let Some(mut shape) =
+            self.shapes.settle(whole)?.filter(|_| alphabet.has(b"{}") && !size.is_empty())
         else {
             return Ok(None);
         };
@@ -78,8 +81,11 @@ impl<'a> Lowering<'a> {
             origin,
         )?;
 
+        if scope == KeyScope::Named {
+            self.shapes.declare_mentioned_keys(&mut shape);
+        }
         let mut enumerated = Vec::new();
-        let regions = self.regions(&shape, &mut enumerated, origin)?;
+        let regions = self.regions(&shape, scope, &mut enumerated, origin)?;
         let (mut roster, general_claims) = self.roster(&shape);
         for name in &enumerated {
             roster.entry(name);
@@ -98,10 +104,16 @@ impl<'a> Lowering<'a> {
             size,
             clause_count: shape.clauses.len(),
         };
+        let mut named_keys = None;
         for position in positions {
             let Entry { name, declared, required, ref claims } = roster.entries[position];
             let mut slot = self.slot(&shape, Key::Named(name), claims, &general_claims)?;
-            if !alphabet.can_spell(name) {
+            let is_offered = declared
+                || required
+                || scope != KeyScope::Named
+                || named_keys.get_or_insert_with(|| self.shapes.named_keys(&shape)).contains(name)
+                || self.shapes.describes(&shape, Key::Named(name))?;
+            if !is_offered || !alphabet.can_spell(name) {
                 (slot.value, slot.choices) = (NodeId::NOTHING, Vec::new());
             }
             let gates = declared && required && self.options.key_order == KeyOrder::Declared;
@@ -137,8 +149,14 @@ impl<'a> Lowering<'a> {
             plan.order.push(id);
             plan.slots.push(slot);
         }
-        self.draft.objects.push(ObjectDraft { plan, names, regions: languages, origin });
-        Ok(Some(ObjectId::new(self.draft.objects.len() - 1)))
+        Ok(Some(ObjectDraft {
+            shape: whole.clone(),
+            scope,
+            plan,
+            names,
+            regions: languages,
+            origin,
+        }))
     }
 
     /// Also returns the claims that name no key.
@@ -184,17 +202,19 @@ impl<'a> Lowering<'a> {
     fn regions(
         &mut self,
         shape: &ObjectShape<'a>,
+        scope: KeyScope,
         enumerated: &mut Vec<String>,
         origin: RuleId,
     ) -> Result<Vec<Region>> {
         let mut regions = Vec::new();
         for names in self.shapes.regions(shape)? {
-            let value = self.shapes.value_of(shape, Key::Unnamed(names))?;
-            let is_undescribed = value == TermId::ANYTHING && !self.shapes.describes(shape, names);
-            let Some(set) = self.shapes.expand(names)?.strings.clone() else { continue };
-            if value == TermId::NOTHING || self.options.close_objects && is_undescribed {
+            let key = Key::Unnamed(names);
+            if scope != KeyScope::All && !self.shapes.describes(shape, key)?
+                || self.shapes.value_of(shape, key)? == TermId::NOTHING
+            {
                 continue;
             }
+            let Some(set) = self.shapes.expand(names)?.strings.clone() else { continue };
             self.shapes.spend(set.literals.iter().map(|name| text_steps(name)).sum(), origin)?;
             enumerated.extend(set.literals.iter().map(|&name| name.to_owned()));
             let mut strings = Vec::new();

@@ -23,7 +23,7 @@ pub(super) struct Variety {
 }
 
 pub(super) struct Census<'d> {
-    draft: &'d Draft,
+    draft: &'d Draft<'d>,
     inhabited: &'d Inhabited,
     lexicon: &'d Lexicon,
     depth: usize,
@@ -31,7 +31,11 @@ pub(super) struct Census<'d> {
 }
 
 impl<'d> Census<'d> {
-    pub(super) fn new(draft: &'d Draft, inhabited: &'d Inhabited, lexicon: &'d Lexicon) -> Self {
+    pub(super) fn new(
+        draft: &'d Draft<'d>,
+        inhabited: &'d Inhabited,
+        lexicon: &'d Lexicon,
+    ) -> Self {
         Self { draft, inhabited, lexicon, depth: 0, visits: 0 }
     }
 

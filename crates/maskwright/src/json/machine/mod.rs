@@ -107,7 +107,7 @@ impl<'m> Machine<'m> {
 
     fn step_between(&mut self, state: &mut State, byte: u8) -> bool {
         if BLANKS.contains(byte) {
-            let has_room = self.blanks_left(state) > 0;
+            let has_room = self.next_blanks(state).contains(byte);
             state.blanks += 1;
             return has_room;
         }
@@ -143,11 +143,19 @@ impl<'m> Machine<'m> {
     /// How much more whitespace may be written between two lexemes.
     #[inline]
     pub(crate) fn blanks_left(&self, state: &State) -> u32 {
-        if state.is_at_edge() {
+        let is_finished =
+            state.frame.parent.is_none() && !matches!(state.phase, Phase::Value { .. });
+        if is_finished || state.is_at_edge() {
             0
         } else {
             self.automaton.max_blanks(state.frame.depth) - state.blanks
         }
+    }
+
+    /// The whitespace bytes that may come next, between two lexemes.
+    #[inline]
+    pub(crate) fn next_blanks(&self, state: &State) -> ByteSet {
+        if self.blanks_left(state) > 0 { self.automaton.blank_bytes() } else { ByteSet::EMPTY }
     }
 
     fn step_word(&mut self, state: &mut State, first: u8, read: u8, byte: u8) -> bool {

@@ -1,6 +1,7 @@
 //! JSON text parsed into two flat buffers, keeping the order of keys and the text of numbers.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use jiter::{Jiter, JiterError, JiterErrorType, JsonErrorType, Peek};
 
@@ -15,6 +16,8 @@ pub(super) struct Document {
     text: String,
     /// A container's children lie side by side, somewhere before it. The root is last.
     pub(super) entries: Vec<Entry>,
+    /// By entry. Only errors and misplaced definitions need them.
+    parents: OnceLock<Vec<Option<usize>>>,
 }
 
 /// A value, with its key if its parent is an object.
@@ -70,6 +73,7 @@ impl Document {
                 uri: uri.map(str::to_owned),
                 text: String::with_capacity(json.len()),
                 entries: Vec::with_capacity(json.len() / 16),
+                parents: OnceLock::new(),
             },
             open: Vec::with_capacity(32),
             order: Vec::with_capacity(32),
@@ -95,6 +99,19 @@ impl Document {
             other.range().len().cmp(&key.len()).then_with(|| self.bytes(other).cmp(key.as_bytes()))
         });
         Some(members.range().start + entries[rank.ok()?].by_key as usize)
+    }
+
+    /// The index of the container that holds an entry.
+    pub(super) fn parent(&self, index: usize) -> Option<usize> {
+        self.parents.get_or_init(|| {
+            let mut parents = vec![None; self.entries.len()];
+            for (parent, entry) in self.entries.iter().enumerate() {
+                if matches!(entry.kind, Kind::Array | Kind::Object) {
+                    parents[entry.content.range()].fill(Some(parent));
+                }
+            }
+            parents
+        })[index]
     }
 
     /// Bytes from which the document could be rebuilt, with room for a few more.

@@ -4,7 +4,8 @@ use super::constants::distinct;
 use super::document::Kind;
 use super::node::Node;
 use super::reader::{Reader, Site};
-use super::rules::{ArrayRule, ObjectRule, Rule, Schema, Types};
+use super::rules::{ArrayRule, ObjectRule, Rule, Schema, Types, UnnamedKeys};
+use super::type_names::admit;
 use crate::error::CompileError;
 use crate::number::Decimal;
 use crate::regular::Format;
@@ -83,6 +84,9 @@ impl<'a> Reader<'a> {
                 _ => parts.members.push(self.assertion(site, value)?),
             }
         }
+        if let Some(unnamed_keys) = self.unnamed_keys(site, &parts, !unevaluated.is_empty()) {
+            parts.object.touch(&mut parts.members, false).unnamed_keys = unnamed_keys;
+        }
         let Parts { mut members, conditions, length, array, object } = parts;
         if let Some(position) = array.position {
             members[position] = self.table.add(Rule::Array(array.rule), node);
@@ -94,6 +98,25 @@ impl<'a> Reader<'a> {
         members.extend(conditions);
         members.extend(unevaluated);
         Ok(self.table.add(Rule::All(members), node))
+    }
+
+    /// What the subschema says of keys that it does not name, if `close_objects` needs to know.
+    fn unnamed_keys(
+        &self,
+        site: Site<'a>,
+        parts: &Parts<'a>,
+        has_unevaluated: bool,
+    ) -> Option<UnnamedKeys> {
+        if !self.options.close_objects || parts.object.position.is_none() && !has_unevaluated {
+            return None;
+        }
+        let allows =
+            |name| site.place.keyword(name).is_some_and(|it| it.as_boolean() != Some(false));
+        if allows("additionalProperties") || has_unevaluated && allows("unevaluatedProperties") {
+            return Some(UnnamedKeys::Wanted);
+        }
+        (self.is_for_arguments && site.is_root && site.place.keyword("properties").is_some())
+            .then_some(UnnamedKeys::Unwanted)
     }
 
     /// Holds for an object that has the key of this member of `dependentSchemas`.
@@ -110,6 +133,7 @@ impl<'a> Reader<'a> {
         }
         if self.options.openapi_nullable
             && let Some(nullable) = site.place.node.get("nullable")
+            && nullable.kind() != Kind::Null
         {
             types.null |= nullable.boolean()?;
         }
@@ -118,7 +142,7 @@ impl<'a> Reader<'a> {
 
     /// A keyword that has no subschema and makes a rule of its own.
     fn assertion(&mut self, site: Site<'a>, value: Node<'a>) -> Result<Schema, CompileError> {
-        let is_set = |flag| site.place.keyword(flag).is_some_and(|on| on.kind() == Kind::True);
+        let is_set = |flag| site.place.keyword(flag).and_then(Node::as_boolean) == Some(true);
         let rule = match value.key() {
             "const" => return Ok(self.table.constant(value)),
             "enum" => return Ok(self.table.enumeration(value.items()?, value)),
@@ -191,6 +215,11 @@ impl<'a> Reader<'a> {
                 for member in value.members()? {
                     object.properties.push((member.key(), self.subschema(site, member)?));
                 }
+                // Draft 3 and many tools mark a required property inside its own schema.
+                let is_marked = |member: &Node<'_>| {
+                    member.get("required").and_then(Node::as_boolean) == Some(true)
+                };
+                require(object, value.children().filter(is_marked).map(Node::key));
             }
             "patternProperties" => {
                 for member in value.members()? {
@@ -200,7 +229,10 @@ impl<'a> Reader<'a> {
             }
             "additionalProperties" => object.additional = self.subschema(site, value)?,
             "propertyNames" => object.names = self.subschema(site, value)?,
-            "required" => object.required = names(value)?,
+            // A flag is about the property that this schema describes, and is read with its parent.
+            "required" if value.as_boolean().is_some() => {}
+            "required" if value.kind() == Kind::String => require(object, [value.string()?]),
+            "required" => require(object, names(value)?),
             "minProperties" => object.size.min = value.count()?,
             _ => object.size.max = value.count()?,
         }
@@ -266,22 +298,12 @@ impl<'a> Reader<'a> {
     }
 }
 
-fn admit(types: &mut Types, name: Node<'_>) -> Result<(), CompileError> {
-    *match name.as_str() {
-        Some("null") => &mut types.null,
-        Some("boolean") => &mut types.boolean,
-        Some("integer") => &mut types.integer,
-        Some("number") => &mut types.number,
-        Some("string") => &mut types.string,
-        Some("array") => &mut types.array,
-        Some("object") => &mut types.object,
-        _ => {
-            let expected =
-                r#""null", "boolean", "integer", "number", "string", "array" or "object""#;
-            return Err(name.invalid(expected));
-        }
-    } = true;
-    Ok(())
+fn require<'a>(object: &mut ObjectRule<'a>, names: impl IntoIterator<Item = &'a str>) {
+    let was_empty = object.required.is_empty();
+    object.required.extend(names);
+    if !was_empty {
+        object.required = distinct(std::mem::take(&mut object.required));
+    }
 }
 
 fn step(value: Node<'_>) -> Result<Decimal, CompileError> {
@@ -296,7 +318,7 @@ fn step(value: Node<'_>) -> Result<Decimal, CompileError> {
 
 /// Whether an `exclusive…` value is draft 4's flag on `bound`, rather than a bound of its own.
 fn modifies(site: Site<'_>, value: Node<'_>, bound: &str) -> bool {
-    value.kind() == Kind::False || value.kind() == Kind::True && site.place.keyword(bound).is_some()
+    value.as_boolean().is_some_and(|is_on| !is_on || site.place.keyword(bound).is_some())
 }
 
 fn names(array: Node<'_>) -> Result<Vec<&str>, CompileError> {

@@ -8,6 +8,7 @@ mod constants;
 mod dialect;
 mod document;
 mod dynamic;
+mod envelope;
 mod keywords;
 mod library;
 mod node;
@@ -18,6 +19,7 @@ mod source;
 mod table;
 #[cfg(test)]
 mod tests;
+mod type_names;
 mod unevaluated;
 
 pub(crate) use source::Source;

@@ -3,6 +3,8 @@
 use std::hash::{Hash, Hasher};
 use std::ptr;
 
+use serde_json::Number;
+
 use super::document::{Document, Entry, Kind};
 use crate::error::{CompileError, CompileErrorKind, Location};
 use crate::limits::Allowance;
@@ -49,9 +51,22 @@ impl<'a> Node<'a> {
         (self.kind() == Kind::String).then(|| self.document.text(self.entry().content))
     }
 
+    /// A number, or a string that holds one: `"maximum": "10"` can mean only one thing.
     pub(super) fn as_number(self) -> Option<Decimal> {
-        (self.kind() == Kind::Number)
-            .then(|| Decimal::parse(self.document.text(self.entry().content)))
+        let text = match self.kind() {
+            Kind::Number => self.document.text(self.entry().content),
+            _ => self.as_str().map(str::trim).filter(|text| text.parse::<Number>().is_ok())?,
+        };
+        Some(Decimal::parse(text))
+    }
+
+    /// A boolean, or a string that holds one in upper or lower case.
+    pub(super) fn as_boolean(self) -> Option<bool> {
+        match self.kind() {
+            Kind::True => Some(true),
+            Kind::False => Some(false),
+            _ => self.as_str()?.to_ascii_lowercase().parse().ok(),
+        }
     }
 
     pub(super) fn string(self) -> Result<&'a str, CompileError> {
@@ -68,11 +83,7 @@ impl<'a> Node<'a> {
     }
 
     pub(super) fn boolean(self) -> Result<bool, CompileError> {
-        match self.kind() {
-            Kind::True => Ok(true),
-            Kind::False => Ok(false),
-            _ => Err(self.invalid("`true` or `false`")),
-        }
+        self.as_boolean().ok_or_else(|| self.invalid("`true` or `false`"))
     }
 
     pub(super) fn items(self) -> Result<Children<'a>, CompileError> {
@@ -102,20 +113,21 @@ impl<'a> Node<'a> {
         CompileError::new(self.location(), kind)
     }
 
-    /// Scans the document once for the ancestors, which no entry stores.
+    /// The containers around this value, innermost first.
+    pub(super) fn ancestors(self) -> impl Iterator<Item = Self> {
+        let parent = |node: &Self| Some(Self { index: node.document.parent(node.index)?, ..*node });
+        std::iter::successors(parent(&self), parent)
+    }
+
     pub(super) fn location(self) -> Location {
         let mut segments = Vec::new();
         let mut child = self;
-        for parent in (self.index..self.document.entries.len()).map(|index| Self { index, ..self })
-        {
-            let siblings = parent.children().indices;
-            if siblings.contains(&child.index) {
-                segments.push(match parent.kind() {
-                    Kind::Array => format!("/{}", child.index - siblings.start),
-                    _ => format!("/{}", child.key().replace('~', "~0").replace('/', "~1")),
-                });
-                child = parent;
-            }
+        for parent in self.ancestors() {
+            segments.push(match parent.kind() {
+                Kind::Array => format!("/{}", child.index - parent.children().indices.start),
+                _ => format!("/{}", child.key().replace('~', "~0").replace('/', "~1")),
+            });
+            child = parent;
         }
         let pointer = segments.into_iter().rev().collect();
         Location::Pointer { resource: self.document.uri.clone(), pointer }

@@ -7,6 +7,7 @@ use foldhash::{HashMap, HashMapExt};
 use super::dialect::{Dialect, Draft};
 use super::document::Kind;
 use super::dynamic::{ScopeId, Scopes};
+use super::envelope;
 use super::library::Library;
 use super::node::Node;
 use super::resolver::{Place, Resolver};
@@ -27,6 +28,8 @@ const WORK_PER_MEMBER: usize = 20;
 pub(super) struct Site<'a> {
     pub(super) place: Place<'a>,
     scope: ScopeId,
+    /// Whether it is the root, or what the root leads to by references alone.
+    pub(super) is_root: bool,
 }
 
 pub(super) type SiteKey<'a> = (Node<'a>, ScopeId);
@@ -39,6 +42,8 @@ impl<'a> Site<'a> {
 
 pub(super) struct Reader<'a> {
     pub(super) options: &'a SchemaOptions,
+    /// Whether the root describes a tool's arguments.
+    pub(super) is_for_arguments: bool,
     pub(super) table: Table<'a>,
     /// Each `unevaluated…` keyword that is still to rewrite, with its site and its placeholder.
     pub(super) unevaluated: Vec<(Node<'a>, Site<'a>, Schema)>,
@@ -56,6 +61,7 @@ pub(super) fn read<'a>(
     library: &'a Library<'a>,
     options: &'a SchemaOptions,
 ) -> Result<Rules<'a>, CompileError> {
+    let (root, is_tool) = envelope::open(root)?;
     let mut resolver = Resolver::new(library);
     let place = resolver.open(root, Dialect::of(Draft::Unstated))?;
     let mut scopes = Scopes::default();
@@ -64,6 +70,7 @@ pub(super) fn read<'a>(
     loop {
         let mut reader = Reader {
             options,
+            is_for_arguments: is_tool || options.is_for_arguments,
             table: Table::new(root, expected_subschemas),
             unevaluated: Vec::new(),
             resolver,
@@ -73,7 +80,7 @@ pub(super) fn read<'a>(
             depth: 0,
             allowance: library.allowance,
         };
-        let site = reader.site(ScopeId::EMPTY, place)?;
+        let site = Site { is_root: true, ..reader.site(ScopeId::EMPTY, place)? };
         let schema = reader.schema(site, root)?;
         while let Some(site) = reader.postponed.pop() {
             reader.read_now(site)?;
@@ -114,7 +121,7 @@ impl<'a> Reader<'a> {
         keyword: Node<'a>,
     ) -> Result<Schema, CompileError> {
         match self.target(from, keyword)? {
-            Some(target) => self.schema(target, keyword),
+            Some(target) => self.schema(Site { is_root: from.is_root, ..target }, keyword),
             None => Ok(Schema::ANYTHING),
         }
     }
@@ -126,7 +133,7 @@ impl<'a> Reader<'a> {
     ) -> Result<Site<'a>, CompileError> {
         let place = self.resolver.enter(parent.place, node)?;
         if place.resource == parent.place.resource {
-            return Ok(Site { place, ..parent });
+            return Ok(Site { place, is_root: false, ..parent });
         }
         self.site(parent.scope, place)
     }
@@ -155,17 +162,18 @@ impl<'a> Reader<'a> {
     }
 
     fn site(&mut self, outer: ScopeId, place: Place<'a>) -> Result<Site<'a>, CompileError> {
-        Ok(Site { place, scope: self.scopes.enter(outer, place, &mut self.resolver)? })
+        let scope = self.scopes.enter(outer, place, &mut self.resolver)?;
+        Ok(Site { place, scope, is_root: false })
     }
 
     /// The schema at `site`, or a placeholder for it that is located at `origin`.
     fn schema(&mut self, site: Site<'a>, origin: Node<'a>) -> Result<Schema, CompileError> {
         let node = site.place.node;
-        match node.kind() {
-            Kind::True => return Ok(Schema::ANYTHING),
-            Kind::False => return Ok(Schema::NOTHING),
-            Kind::Object => {}
-            _ => return Err(node.invalid("a schema: an object, `true` or `false`")),
+        if node.kind() != Kind::Object {
+            let holds = node.as_boolean();
+            let holds =
+                holds.ok_or_else(|| node.invalid("a schema: an object, `true` or `false`"))?;
+            return Ok(Schema::ANYTHING.negated_if(!holds));
         }
         let known = match self.schemas.entry(site.key()) {
             Entry::Occupied(entry) => entry.into_mut(),

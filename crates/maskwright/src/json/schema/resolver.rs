@@ -32,7 +32,7 @@ pub(super) struct Place<'a> {
 impl<'a> Place<'a> {
     /// The keyword's value, if the dialect has such a keyword.
     pub(super) fn keyword(self, name: &str) -> Option<Node<'a>> {
-        self.node.get(name).filter(|_| self.dialect.has(name))
+        self.node.get(name).filter(|&value| self.is_in_force(value))
     }
 
     /// The values of the keywords in force, in order of appearance.
@@ -40,12 +40,17 @@ impl<'a> Place<'a> {
         let only = self.lone_ref();
         self.node.children().filter(move |&value| match only {
             Some(reference) => value == reference,
-            None => self.dialect.has(value.key()),
+            None => self.is_in_force(value),
         })
     }
 
+    /// Serializers write null for a field that is not set. Only `const` has a use for that value.
+    fn is_in_force(self, value: Node<'a>) -> bool {
+        self.dialect.has(value.key()) && (value.kind() != Kind::Null || value.key() == "const")
+    }
+
     fn lone_ref(self) -> Option<Node<'a>> {
-        if self.dialect.ref_stands_alone() { self.node.get("$ref") } else { None }
+        if self.dialect.ref_stands_alone() { self.keyword("$ref") } else { None }
     }
 
     fn id(self) -> Option<&'a str> {
@@ -150,6 +155,17 @@ impl<'a> Resolver<'a> {
             // Some generators give every subschema an `id` without meaning it to move the base.
             next = self.resources[resource.index()].parent.filter(|_| address.is_empty());
         }
+        // A schema that was pasted into another brings its `$defs` along, and its pointers still
+        // start from where its own root was.
+        if reference.starts_with("#/$defs/") || reference.starts_with("#/definitions/") {
+            let pointer = percent_decode_str(fragment).decode_utf8_lossy();
+            for node in keyword.ancestors() {
+                keyword.spend(pointer.len(), self.library.allowance)?;
+                if let Some(target) = self.follow(Place { node, ..from }, &pointer)? {
+                    return Ok(target);
+                }
+            }
+        }
         Err(keyword.error(CompileErrorKind::DanglingReference { reference: reference.to_owned() }))
     }
 
@@ -196,7 +212,14 @@ impl<'a> Resolver<'a> {
             self.index();
             return Ok(self.anchors.get(&(resource, fragment)).copied());
         }
-        let mut place = self.resources[resource.index()].root;
+        self.follow(self.resources[resource.index()].root, &pointer)
+    }
+
+    fn follow(
+        &mut self,
+        mut place: Place<'a>,
+        pointer: &str,
+    ) -> Result<Option<Place<'a>>, CompileError> {
         for segment in pointer.split('/').skip(1) {
             let child = match place.node.kind() {
                 Kind::Array => referencing::parse_index(segment)

@@ -119,4 +119,26 @@ pub(crate) struct ObjectRule<'a> {
     pub(crate) size: Counts,
     /// `(key, other)`: when `key` is present, so is `other`.
     pub(crate) dependencies: Vec<(&'a str, &'a str)>,
+    /// Bears on which keys are offered, never on which are valid.
+    pub(crate) unnamed_keys: UnnamedKeys,
+}
+
+/// What a schema's author has said of keys that the schema does not name. It is recorded only
+/// under `close_objects`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum UnnamedKeys {
+    Unmentioned,
+    /// `additionalProperties` or `unevaluatedProperties` is there, and is not `false`.
+    Wanted,
+    /// The root of a tool's arguments has `properties`, even an empty one.
+    Unwanted,
+}
+
+impl<'a> ObjectRule<'a> {
+    /// The keys that the rule gives a place to. A name may come up more than once.
+    pub(crate) fn named_keys(&self) -> impl Iterator<Item = &'a str> {
+        let allowed = self.properties.iter().filter(|(_, value)| *value != Schema::NOTHING);
+        let dependent = self.dependencies.iter().flat_map(|&(key, other)| [key, other]);
+        allowed.map(|&(name, _)| name).chain(self.required.iter().copied()).chain(dependent)
+    }
 }

@@ -7,7 +7,7 @@ use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
 
 use super::node::Node;
-use super::rules::{ArrayRule, ObjectRule, Rule, RuleId, Schema, Types};
+use super::rules::{ArrayRule, ObjectRule, Rule, RuleId, Schema, Types, UnnamedKeys};
 use crate::error::{CompileError, CompileErrorKind, Location};
 use crate::util::counts::Counts;
 
@@ -207,5 +207,6 @@ impl ObjectRule<'_> {
         names: Schema::ANYTHING,
         size: Counts::ANY,
         dependencies: Vec::new(),
+        unnamed_keys: UnnamedKeys::Unmentioned,
     };
 }

@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use super::normalizer::{Normalizer, Result};
 use super::object::{Claim, Clause, ObjectShape};
-use crate::json::schema::rules::{Rule, Schema};
+use crate::json::schema::rules::{Rule, RuleId, Schema};
 use crate::util::counts::Counts;
 
 const MAX_CLAUSES_PER_RULE: usize = 64;
@@ -17,6 +17,13 @@ const MAX_DEPTH: usize = 8;
 /// An object satisfies these if each has a true claim.
 type Clauses<'a> = Vec<Vec<Claim<'a>>>;
 
+/// The state of turning one schema into clauses.
+struct Walk {
+    visits_left: usize,
+    /// The object rules met that are not negated.
+    rules: Vec<RuleId>,
+}
+
 impl<'a> Normalizer<'a> {
     /// The objects that satisfy the schema, unless it cannot be said in a few clauses.
     pub(super) fn narrow_by_clauses(
@@ -24,25 +31,32 @@ impl<'a> Normalizer<'a> {
         objects: &[Rc<ObjectShape<'a>>],
         schema: Schema,
     ) -> Result<Option<Vec<Rc<ObjectShape<'a>>>>> {
-        let mut visits = MAX_CLAUSES_PER_RULE * MAX_DEPTH;
-        let Some(clauses) = self.clauses(schema, MAX_DEPTH, &mut visits) else { return Ok(None) };
+        let mut walk = Walk { visits_left: MAX_CLAUSES_PER_RULE * MAX_DEPTH, rules: Vec::new() };
+        let Some(clauses) = self.clauses(schema, MAX_DEPTH, &mut walk) else { return Ok(None) };
         let clauses: Vec<_> = clauses
             .into_iter()
             .map(|claims| Clause { claims: claims.into(), origin: schema.rule })
             .collect();
         let mut narrowed = Vec::new();
         for shape in objects {
-            narrowed.extend(self.with_clauses(ObjectShape::clone(shape), &clauses)?.map(Rc::new));
+            let Some(mut new) = self.with_clauses(ObjectShape::clone(shape), &clauses)? else {
+                continue;
+            };
+            if new != **shape {
+                self.add_mentions(&mut new, &walk.rules);
+            }
+            narrowed.push(Rc::new(new));
         }
         Ok(Some(narrowed))
     }
 
-    fn clauses(&mut self, schema: Schema, depth: usize, visits: &mut usize) -> Option<Clauses<'a>> {
+    fn clauses(&mut self, schema: Schema, depth: usize, walk: &mut Walk) -> Option<Clauses<'a>> {
         let (Schema { rule: id, negated }, depth) = (self.dealias(schema), depth.checked_sub(1)?);
-        *visits = visits.checked_sub(1)?;
+        walk.visits_left = walk.visits_left.checked_sub(1)?;
         let constant = |holds: bool| if holds != negated { Vec::new() } else { vec![Vec::new()] };
         let rule = self.rules.get(id);
-        let mut part = |schema: Schema| self.clauses(schema, depth, visits);
+        walk.rules.extend((!negated && matches!(rule, Rule::Object(_))).then_some(id));
+        let mut part = |schema: Schema| self.clauses(schema, depth, walk);
         let clauses = match *rule {
             Rule::All(ref members) if negated => members
                 .iter()

@@ -40,7 +40,7 @@ impl<'a> Normalizer<'a> {
         }
     }
 
-    fn mention(&mut self, id: RuleId, name: &str) -> Mention {
+    pub(super) fn mention(&mut self, id: RuleId, name: &str) -> Mention {
         self.lexicon.allowance.charge(text_steps(name));
         let ObjectRule { properties, required, .. } = self.object_rule(id);
         if properties.len().max(required.len()) <= MAX_UNINDEXED {
@@ -96,14 +96,6 @@ impl<'a> Normalizer<'a> {
         Ok(facts.fold(value, |value, fact| self.and(value, fact.value)))
     }
 
-    /// Whether a `patternProperties` or `propertyNames` speaks of the region's keys.
-    pub(crate) fn describes(&self, shape: &ObjectShape<'a>, region: TermId) -> bool {
-        shape.rules.iter().map(|&id| self.object_rule(id)).any(|rule| {
-            rule.names != Schema::ANYTHING
-                || rule.patterns.iter().any(|&(names, _)| self.terms.includes(region, names))
-        })
-    }
-
     /// Whether the claim is about this key.
     pub(crate) fn concerns(&mut self, claim: Claim<'_>, key: Key<'_>) -> Result<bool> {
         match claim {
@@ -123,7 +115,7 @@ impl<'a> Normalizer<'a> {
         }
     }
 
-    fn key_satisfies(&mut self, key: Key<'_>, names: Schema) -> Result<bool> {
+    pub(super) fn key_satisfies(&mut self, key: Key<'_>, names: Schema) -> Result<bool> {
         let names = self.dealias(names);
         match key {
             _ if names == Schema::ANYTHING => Ok(true),

@@ -8,6 +8,7 @@
 mod array;
 mod clausal;
 mod keys;
+mod naming;
 mod normalizer;
 mod object;
 mod one_of;

@@ -28,6 +28,7 @@ pub(super) type Result<T> = std::result::Result<T, CompileError>;
 pub(crate) struct Normalizer<'a> {
     pub(super) rules: &'a Rules<'a>,
     pub(super) lexicon: &'a Lexicon,
+    pub(super) closes_objects: bool,
     pub(super) terms: Terms,
     pub(super) patterns: HashMap<RuleId, Language>,
     pub(super) key_indexes: HashMap<RuleId, KeyIndex<'a>>,
@@ -48,11 +49,12 @@ enum Expansion<'a> {
 }
 
 impl<'a> Normalizer<'a> {
-    pub(crate) fn new(rules: &'a Rules<'a>, lexicon: &'a Lexicon) -> Self {
+    pub(crate) fn new(rules: &'a Rules<'a>, lexicon: &'a Lexicon, closes_objects: bool) -> Self {
         let any = Rc::new(Shapes::any());
         Self {
             rules,
             lexicon,
+            closes_objects,
             terms: Terms::new(),
             patterns: HashMap::default(),
             key_indexes: HashMap::default(),
@@ -229,16 +231,22 @@ impl<'a> Normalizer<'a> {
         let mut results = Vec::new();
         for part in within.split() {
             let branches = match *self.rules.get(schema.rule) {
-                Rule::If { condition, then, otherwise } => vec![
-                    self.narrow_by_all(&part, [condition, then.negated_if(schema.negated)])?,
-                    self.narrow_by_all(&part, [!condition, otherwise.negated_if(schema.negated)])?,
-                ],
+                Rule::If { condition, then, otherwise } => {
+                    let [then, otherwise] =
+                        [then, otherwise].map(|it| it.negated_if(schema.negated));
+                    let if_true = self.narrow_by_all(&part, [condition, then])?;
+                    let mut if_false = self.narrow_by_all(&part, [!condition, otherwise])?;
+                    self.mention_condition(&part, condition, &mut if_false);
+                    vec![if_true, if_false]
+                }
                 Rule::One(ref members) if schema.negated => self.none_or_several(&part, members)?,
                 Rule::One(ref members) => self.exactly_one(&part, members)?,
-                Rule::All(ref members) => members
-                    .iter()
-                    .map(|&member| self.narrow(&part, !member))
-                    .collect::<Result<_>>()?,
+                Rule::All(ref members) => {
+                    let branches = members.iter().map(|&member| self.narrow(&part, !member));
+                    let mut branches = branches.collect::<Result<Vec<_>>>()?;
+                    self.mention_siblings(within, &part, members, &mut branches)?;
+                    branches
+                }
                 _ => unreachable!("only these rules have branches"),
             };
             self.spend(branches.iter().map(Shapes::weight).sum(), schema.rule)?;

@@ -18,6 +18,8 @@ pub(crate) struct ObjectShape<'a> {
     pub(crate) facts: Vec<Fact<'a>>,
     pub(crate) clauses: Vec<Clause<'a>>,
     pub(crate) size: Counts,
+    /// Further rules whose keys count as named, though the rules need not hold. See `naming`.
+    pub(super) mentioned: Vec<RuleId>,
 }
 
 /// What is known of one key beyond the rules.
@@ -68,8 +70,13 @@ impl<'a> Claim<'a> {
 }
 
 impl<'a> ObjectShape<'a> {
-    pub(super) const ANY: Self =
-        Self { rules: Vec::new(), facts: Vec::new(), clauses: Vec::new(), size: Counts::ANY };
+    pub(super) const ANY: Self = Self {
+        rules: Vec::new(),
+        facts: Vec::new(),
+        clauses: Vec::new(),
+        size: Counts::ANY,
+        mentioned: Vec::new(),
+    };
 
     fn with_size(&self, size: Counts) -> Option<Self> {
         let size = self.size.intersect(size);

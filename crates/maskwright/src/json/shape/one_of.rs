@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::Shapes;
 use super::normalizer::{Normalizer, Result};
-use crate::json::schema::rules::{Rule, Scalar, Schema};
+use crate::json::schema::rules::{Rule, RuleId, Scalar, Schema};
 use crate::number::Decimal;
 
 /// With fewer branches, setting each against every other is as quick as finding their tags.
@@ -92,8 +92,8 @@ impl<'a> Normalizer<'a> {
     fn find_tags(&mut self, branches: &[Schema]) -> Tags<'a> {
         const MAX_PLACES: usize = 8;
         let mut keys = vec![None];
-        for rule in self.conjuncts(branches[0]) {
-            if let Rule::Object(object) = rule {
+        for id in self.conjuncts(branches[0]) {
+            if let Rule::Object(object) = self.rules.get(id) {
                 let tagged = object
                     .properties
                     .iter()
@@ -124,18 +124,19 @@ impl<'a> Normalizer<'a> {
 
     /// The scalars that the schema limits the value, or its property `key`, to.
     fn listed(&self, schema: Schema, key: Option<&str>) -> Option<&'a [Scalar<'a>]> {
-        let lists = self.conjuncts(schema).into_iter().filter_map(|rule| match (rule, key) {
-            (Rule::Scalars(scalars), None) => Some(&scalars[..]),
-            (Rule::Object(object), Some(key)) if self.charge(object.properties.len() / 16) => {
-                self.listed(object.properties.iter().find(|(name, _)| *name == key)?.1, None)
-            }
-            _ => None,
-        });
+        let lists =
+            self.conjuncts(schema).into_iter().filter_map(|id| match (self.rules.get(id), key) {
+                (Rule::Scalars(scalars), None) => Some(&scalars[..]),
+                (Rule::Object(object), Some(key)) if self.charge(object.properties.len() / 16) => {
+                    self.listed(object.properties.iter().find(|(name, _)| *name == key)?.1, None)
+                }
+                _ => None,
+            });
         lists.min_by_key(|scalars| scalars.len()).filter(|scalars| self.charge(3 * scalars.len()))
     }
 
     /// Some of the rules that hold whenever the schema does.
-    fn conjuncts(&self, schema: Schema) -> Vec<&'a Rule<'a>> {
+    pub(super) fn conjuncts(&self, schema: Schema) -> Vec<RuleId> {
         const MAX_FOUND: usize = 32;
         let (mut found, mut waiting) = (Vec::new(), vec![(schema, 0)]);
         while found.len() < MAX_FOUND
@@ -146,7 +147,7 @@ impl<'a> Normalizer<'a> {
                 Rule::All(members) => {
                     waiting.extend(members.iter().take(8).map(|&member| (member, depth + 1)))
                 }
-                rule => found.push(rule),
+                _ => found.push(schema.rule),
             }
         }
         found

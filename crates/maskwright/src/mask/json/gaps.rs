@@ -2,7 +2,6 @@
 
 use super::JsonWalk;
 use crate::json::machine::{Phase, State};
-use crate::lexeme::BLANKS;
 use crate::mask::findings::Route;
 use crate::mask::reach::{Bone, Skeleton, Spot};
 use crate::number::NUMBER_BYTES;
@@ -14,7 +13,9 @@ impl JsonWalk<'_, '_> {
     /// At the start of a token.
     pub(super) fn visit_gap(&mut self, state: &State) {
         let (reaches, room) = (self.reaches, self.machine.blanks_left(state));
-        if !self.follow(state, Route::Vocabulary, &reaches.gap, reaches.gap.root()) {
+        if !self.machine.automaton().allows_line_breaks()
+            || !self.follow(state, Route::Vocabulary, &reaches.gap, reaches.gap.root())
+        {
             let bytes = self.bytes_or_blanks(state);
             return self.visit_between(state, Route::Vocabulary, Spot::ROOT, bytes);
         }
@@ -23,7 +24,7 @@ impl JsonWalk<'_, '_> {
     }
 
     /// Takes the tokens at `bone` and past it. Fails, having done nothing, if their whitespace
-    /// matters: inside a string, where there may be too much, or after the end of a value that
+    /// matters: inside a string, where it may be too much or of the wrong kind, or after the end of a value that
     /// is part of a longer text.
     pub(super) fn follow(
         &mut self,
@@ -35,6 +36,7 @@ impl JsonWalk<'_, '_> {
         if state.phase == Phase::String
             || state.is_at_edge()
             || bone.most_blanks > self.machine.blanks_left(state)
+            || bone.most_blanks > 0 && !self.machine.automaton().allows_line_breaks()
         {
             return false;
         }
@@ -91,7 +93,6 @@ impl JsonWalk<'_, '_> {
     /// At least the bytes that may come next, with whitespace if there is room for any.
     #[inline]
     pub(super) fn bytes_or_blanks(&self, state: &State) -> ByteSet {
-        let blanks = if self.machine.blanks_left(state) > 0 { BLANKS } else { ByteSet::EMPTY };
-        self.machine.next_bytes(state) | blanks
+        self.machine.next_bytes(state) | self.machine.next_blanks(state)
     }
 }

@@ -15,6 +15,7 @@ from sglang.srt.runtime_context import get_serving
 
 from maskwright import CompileError, Compiler, Grammar, SchemaOptions
 from maskwright.hosts._grammars import is_gbnf
+from maskwright.hosts._settings import closes_objects
 from maskwright.hosts._vocabulary import served_vocabulary
 from maskwright.hosts.sglang.grammar import HostMasks, MaskwrightGrammar
 
@@ -46,11 +47,14 @@ def _schema_options(settings: Any) -> SchemaOptions:
             "--constrained-json-max-whitespace-cnt or --constrained-json-disable-any-whitespace."
         )
     if settings.constrained_json_disable_any_whitespace:
-        return SchemaOptions(whitespace="compact")
+        return SchemaOptions(whitespace="compact", close_objects=closes_objects())
     longest_run = settings.constrained_json_max_whitespace_cnt
     if longest_run is not None and longest_run < 0:
         raise ValueError("--constrained-json-max-whitespace-cnt must not be negative")
-    return SchemaOptions(whitespace="flexible" if longest_run is None else longest_run)
+    return SchemaOptions(
+        whitespace="flexible" if longest_run is None else longest_run,
+        close_objects=closes_objects(),
+    )
 
 
 class MaskwrightBackend(HostMasks, BaseGrammarBackend):

@@ -12,6 +12,7 @@ from vllm.v1.structured_output.backend_types import (
 from maskwright import Compiler, Grammar, SchemaOptions
 from maskwright.hosts._grammars import is_gbnf
 from maskwright.hosts._sequence import ServedSequence
+from maskwright.hosts._settings import closes_objects
 from maskwright.hosts._vocabulary import served_vocabulary
 
 
@@ -41,7 +42,7 @@ class MaskwrightBackend(StructuredOutputBackend):
         settings = vllm_config.structured_outputs_config
         self._options = SchemaOptions(
             whitespace="compact" if settings.disable_any_whitespace else "flexible",
-            close_objects=settings.disable_additional_properties,
+            close_objects=closes_objects() or settings.disable_additional_properties,
         )
 
     def compile_grammar(

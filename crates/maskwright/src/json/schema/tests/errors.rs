@@ -6,7 +6,7 @@ use crate::json::options::SchemaOptions;
 #[test]
 fn errors_name_the_place_and_the_fault() {
     let options = SchemaOptions::default()
-        .resource("urn:bad", r#"{"items": {"minItems": "1"}}"#)
+        .resource("urn:bad", r#"{"items": {"minItems": "one"}}"#)
         .resource("urn:meta", r#"{"$vocabulary": {"urn:units": true}}"#);
     #[rustfmt::skip]
     let cases = [
@@ -18,7 +18,7 @@ fn errors_name_the_place_and_the_fault() {
         (r#"{"properties": {"a/b~": 1}}"#, "at /properties/a~1b~0: invalid schema"),
         (r#"{"allOf": [{}, {"type": ["null", "text"]}]}"#, "at /allOf/1/type/1: invalid schema"),
         (r#"{"anyOf": {}}"#, "at /anyOf: invalid schema"),
-        (r#"{"required": true}"#, "at /required: invalid schema"),
+        (r#"{"required": 1}"#, "at /required: invalid schema"),
         (r#"{"required": ["a", 1]}"#, "at /required/1: invalid schema"),
         (r#"{"maxLength": 2.5}"#, "at /maxLength: invalid schema"),
         (r#"{"minItems": -1}"#, "at /minItems: invalid schema"),

@@ -104,7 +104,7 @@ fn fingerprints_ignore_formatting_and_nothing_else() {
         plain().key_order(KeyOrder::Any),
         plain().whitespace(Whitespace::Compact),
         plain().assert_formats(false),
-        plain().close_objects(true),
+        plain().close_objects(false),
         plain().openapi_nullable(true),
         plain().resource("a", "11"),
         plain().resource("a1", "1"),
