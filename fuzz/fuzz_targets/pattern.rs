@@ -1,19 +1,23 @@
 //! Any pattern is either refused, or writes only strings that an ECMA-262 engine matches.
 #![no_main]
 
-use maskwright::{SchemaOptions, Vocabulary};
+use maskwright::Vocabulary;
 use maskwright_tests::constraint::Constraint;
-use maskwright_tests::judge::Judge;
 use maskwright_tests::walk::Output;
 use serde_json::json;
 
 libfuzzer_sys::fuzz_target!(|pattern: &str| {
     // The judge backtracks, so the strings are kept short.
-    let schema = json!({"type": "string", "pattern": pattern, "maxLength": 12}).to_string();
-    let constraint = Constraint::JsonSchema(schema.clone());
+    let mut schema = json!({"type": "string", "pattern": pattern, "maxLength": 12});
+    // With no draft there is more syntax, for which this judge cannot speak.
+    maskwright_fuzz::walk(&Vocabulary::bytes(), &Constraint::JsonSchema(schema.to_string()));
+    schema["$schema"] = "https://json-schema.org/draft/2020-12/schema".into();
+    let constraint = Constraint::JsonSchema(schema.to_string());
+    // The `u` flag refuses other engines' spellings, such as `\A`, instead of misreading them.
     if let Some(Output { text, .. }) = maskwright_fuzz::walk(&Vocabulary::bytes(), &constraint)
-        && let Ok(judge) = Judge::new(&schema, &SchemaOptions::default())
+        && let Ok(judge) = regress::Regex::with_flags(pattern, "u")
     {
-        assert_eq!(judge.check(&text), Ok(()), "{}", text.escape_ascii());
+        let text: String = serde_json::from_slice(&text).unwrap();
+        assert!(judge.find(&text).is_some(), "{text:?}");
     }
 });

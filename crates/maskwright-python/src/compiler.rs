@@ -77,7 +77,7 @@ impl Compiler {
         self.compile(py, options, maskwright::Compiler::json_object)
     }
 
-    /// Compiles a regex in the syntax of Rust's `regex` crate. The whole text must match it.
+    /// Compiles a regex written for Python, JavaScript or Rust. The whole text must match it.
     fn regex(&self, py: Python<'_>, pattern: Text) -> Result<Grammar> {
         self.compile(py, None, |compiler, _| compiler.regex(&pattern.0))
     }

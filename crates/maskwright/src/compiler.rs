@@ -126,7 +126,7 @@ impl Compiler {
         self.json_schema(r#"{"type": "object"}"#, options)
     }
 
-    /// Compiles a regex in the syntax of Rust's `regex` crate. The whole text must match it.
+    /// Compiles a regex written for Python, JavaScript or Rust. The whole text must match it.
     pub fn regex(&self, pattern: &str) -> Result<Grammar, CompileError> {
         self.syntax("regex", pattern, |syntax| notation::regex(syntax, pattern))
     }

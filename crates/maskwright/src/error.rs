@@ -92,7 +92,7 @@ pub enum CompileErrorKind {
     /// References lead back to where they started without passing into an item or property.
     #[error("circular reference: a schema may contain itself only inside an item or a property")]
     CircularReference,
-    /// A pattern is not an ECMA-262 regular expression.
+    /// A pattern is not a regular expression, or could be read in two ways.
     #[error("invalid pattern at character {offset}: {reason}")]
     InvalidPattern {
         /// Counted in characters, from 0.

@@ -12,7 +12,7 @@ mod values;
 
 pub use constraints::{Kind, fragments};
 pub use grammars::{ALPHABET, Expr, Rules, SPECIAL_CHAR};
-pub use regexes::any_regex;
+pub use regexes::{any_regex, mixed_regex};
 pub use schemas::schemas;
 pub use spelling::{Layout, every_key_order, spell};
 pub use tools::any_request;

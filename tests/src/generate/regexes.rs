@@ -1,4 +1,4 @@
-//! Regexes in the syntax of the `regex` crate.
+//! Regexes in the syntax of the `regex` crate, and in a mixture of every engine's.
 
 use fastrand::Rng;
 
@@ -27,6 +27,11 @@ const ATOMS: &[&str] = &[
     r"\w",
     r"\W",
     r"\s",
+    r"\D",
+    r"[^\W\d]",
+    r"[\s\S]",
+    r"[\w--a]",
+    "(?i:[^k])",
     r"\p{Lu}",
     "(?i:a)",
     "(?i:É)",
@@ -52,5 +57,31 @@ fn regex(rng: &mut Rng, depth: usize) -> String {
         23..26 => format!("({})", parts(rng).join("|")),
         26 => format!("(?:{}|)", regex(rng, depth - 1)),
         _ => format!("(?:{}){}", regex(rng, depth - 1), pick(rng, REPEATS)),
+    }
+}
+
+const MIXED_ATOMS: &[&str] = &[
+    "a", "a", "b", "1", "é", " ", r"\n", "{", r"\<", "[a[]", "[]a]", "(?i:A)", "(?s:.)", ".", ".",
+    r"\d", r"\D", r"\w", r"\W", r"\s", r"\S", r"[^\d]", r"[^\sa]", r"[^\W\d]", r"[\w\W]",
+];
+const MIXED_ASSERTIONS: &[&str] = &[r"\A", r"\Z", r"\z", "(?m:^)", "(?m:$)", r"\b", r"\B"];
+const MIXED_OPENERS: &[&str] = &["(", "(?P<n>", "(?'n'", "(?=", "(?!", "(?!", "(?<=", "(?<!"];
+const MIXED_REPEATS: &[&str] = &["*", "+?", "?", "{,2}", "{2}"];
+
+/// A regex with look-around and the spellings of Python, JavaScript and Rust, in pieces that a
+/// judge can translate one by one.
+pub fn mixed_regex(rng: &mut Rng) -> Vec<&'static str> {
+    mixed(rng, 3)
+}
+
+fn mixed(rng: &mut Rng, depth: usize) -> Vec<&'static str> {
+    let part = |rng: &mut Rng| mixed(rng, depth - 1);
+    match if depth == 0 { rng.u8(..9) } else { rng.u8(6..22) } {
+        0..8 => vec![pick(rng, MIXED_ATOMS)],
+        8 => vec![pick(rng, MIXED_ASSERTIONS)],
+        9..13 => [part(rng), part(rng)].concat(),
+        13..15 => [vec!["(?:"], part(rng), vec!["|"], part(rng), vec![")"]].concat(),
+        15..19 => [vec![pick(rng, MIXED_OPENERS)], part(rng), vec![")"], part(rng)].concat(),
+        _ => [vec!["(?:"], part(rng), vec![")", pick(rng, MIXED_REPEATS)]].concat(),
     }
 }

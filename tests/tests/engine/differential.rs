@@ -14,7 +14,10 @@ const EXTRAORDINARY: &[(&str, &str)] = &[("idn-", "🦊")];
 
 fn may_be_withheld(schema: &str, text: &str) -> bool {
     let mentions = |format| schema.contains(&format!(r#""format":"{format}"#));
+    // Regex engines differ on whether `é` is part of a word, and only a named draft settles that.
+    let has_words = [r"\\w", r"\\b", r"\\B"].iter().any(|escape| schema.contains(escape));
     EXTRAORDINARY.iter().any(|(format, value)| mentions(format) && text.contains(value))
+        || has_words && text.contains('é') && !schema.contains("$schema")
 }
 
 #[test]

@@ -14,6 +14,10 @@ use crate::support::{Share, accepts, scaled, seed};
 
 const DEAD: Verdict = Verdict { is_live: false, is_complete: false };
 const MAX_WALKED_CHARS: usize = 14;
+/// The characters that Python or JavaScript class differently from the `regex` crate. A text with
+/// one of them may be withheld.
+const DISPUTED: &str =
+    r"[[\w--[[\p{L}0-9_]&&\p{Age=14.0}]]\p{No}\r\x1c-\x1f\x85\u2028\u2029\uFEFF\u212Aİı]";
 /// One of each class that the generated regexes tell apart. The Kelvin sign is a `k` too.
 const REGEX_ALPHABET: [char; 14] =
     ['a', 'b', 'c', 'A', '\u{212a}', 'K', ' ', '\n', '"', '1', '٣', 'é', 'É', '🦊'];
@@ -101,6 +105,7 @@ fn lark_that_ignores_spaces_agrees_with_the_recognizer() {
 fn regexes_agree_with_the_regex_crate() {
     let (compiler, rng) = (byte_compiler(), &mut Rng::with_seed(seed()));
     let (walker, matched) = (Walker::new(compiler.vocabulary()), Share::default());
+    let disputed = Regex::new(DISPUTED).unwrap();
     for _ in 0..scaled(400) {
         let pattern = any_regex(rng);
         let _witness = Witness(pattern.clone());
@@ -119,7 +124,9 @@ fn regexes_agree_with_the_regex_crate() {
         }
         for text in texts.iter().map(String::from_iter) {
             let is_accepted = grammar.as_ref().is_some_and(|grammar| accepts(grammar, &text));
-            assert_eq!(is_accepted, judge.is_match(&text), "{text:?}");
+            if is_accepted || !disputed.is_match(&text) {
+                assert_eq!(is_accepted, judge.is_match(&text), "{text:?}");
+            }
             matched.record(is_accepted);
         }
     }

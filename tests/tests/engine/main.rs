@@ -17,6 +17,7 @@ mod languages;
 mod large;
 mod masks;
 mod matchers;
+mod regexes;
 mod replies;
 mod samples;
 mod scarcity;

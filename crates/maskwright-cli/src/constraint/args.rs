@@ -53,7 +53,7 @@ struct SourceArgs {
     /// Any JSON object
     #[arg(long)]
     json_object: bool,
-    /// A regex in the syntax of Rust's `regex` crate, which the whole text must match
+    /// A regex written for Python, JavaScript or Rust, which the whole text must match
     #[arg(long, value_name = "PATTERN", allow_hyphen_values = true)]
     regex: Option<String>,
     /// One of the texts to choose from. Repeatable

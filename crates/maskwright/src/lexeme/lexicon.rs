@@ -14,6 +14,7 @@ use super::string::{Bounded, BoundedString, StringLexeme};
 use crate::error::CompileErrorKind;
 use crate::limits::Allowance;
 use crate::number::NumberSet;
+use crate::regular::regex::{Dialect, Regex, Side};
 use crate::regular::{Budget, Dfa, Language, TooLarge};
 use crate::util::cache::{Cache, Weigh};
 use crate::util::counts::Counts;
@@ -27,7 +28,7 @@ const MAX_CENSUS_STEPS: usize = 1 << 23;
 /// What all of a compiler's compiles share.
 pub(crate) struct LexemeCaches {
     alphabet: Alphabet,
-    patterns: Cache<[u8; 32], Priced<Language>>,
+    patterns: Cache<PatternKey, Priced<Matches>>,
     automata: Cache<Derivation, Priced<Arc<Dfa>>>,
     strings: Cache<(u128, Encoding), Priced<Arc<StringLexeme>>>,
 }
@@ -37,7 +38,7 @@ pub(crate) struct LexemeCaches {
 pub(crate) struct Lexicon {
     caches: Arc<LexemeCaches>,
     pub(crate) allowance: Allowance,
-    patterns: Paid<[u8; 32], Language>,
+    patterns: Paid<PatternKey, Matches>,
     automata: Paid<Derivation, Arc<Dfa>>,
     strings: Paid<(u128, Encoding), Arc<StringLexeme>>,
 }
@@ -48,6 +49,17 @@ type Paid<K, V> = RefCell<HashMap<K, V>>;
 struct Priced<V> {
     value: V,
     work: usize,
+}
+
+/// Begins with a hash of the pattern's text.
+type PatternKey = ([u8; 32], Dialect, Side);
+
+/// The strings in which a pattern finds a match.
+#[derive(Clone)]
+struct Matches {
+    language: Language,
+    /// Whether these are the same on either side.
+    is_exact: bool,
 }
 
 /// How an automaton is made from others, which are named by their fingerprints.
@@ -89,12 +101,34 @@ impl Lexicon {
         &self.caches.alphabet
     }
 
-    /// A small pattern is never refused, even if nothing is left of the allowance.
+    /// The strings in which an ECMA-262 pattern finds a match. A small pattern is never refused,
+    /// even if nothing is left of the allowance.
     pub(crate) fn pattern(&self, source: &str) -> Result<Language, CompileErrorKind> {
-        let key = blake3::hash(source.as_bytes()).into();
-        self.fetch(&self.caches.patterns, &self.patterns, key, |budget| {
-            Language::from_pattern(source, budget)
-        })
+        self.pattern_in(source, Dialect::ECMA, Side::Surely)
+    }
+
+    /// The same in any dialect.
+    pub(crate) fn pattern_in(
+        &self,
+        source: &str,
+        dialect: Dialect,
+        side: Side,
+    ) -> Result<Language, CompileErrorKind> {
+        let hash = blake3::hash(source.as_bytes()).into();
+        let matches = |side| {
+            self.fetch(&self.caches.patterns, &self.patterns, (hash, dialect, side), |budget| {
+                let regex = Regex::of_pattern(source, dialect, budget)?;
+                let language = Language::found_by(&regex, side, budget)?;
+                Ok::<_, CompileErrorKind>(Matches { language, is_exact: regex.is_exact() })
+            })
+        };
+        // A negated pattern is nearly always needed plain too, and most have only one side.
+        match matches(Side::Surely)? {
+            Matches { is_exact: false, .. } if side == Side::Possibly => {
+                Ok(matches(side)?.language)
+            }
+            surely => Ok(surely.language),
+        }
     }
 
     /// The texts that hold none of `infixes` and end in none of `suffixes`.
@@ -263,9 +297,9 @@ impl<V: Weigh> Weigh for Priced<V> {
     }
 }
 
-impl Weigh for Language {
+impl Weigh for Matches {
     fn size_bytes(&self) -> usize {
-        Weigh::size_bytes(&self.dfa)
+        Weigh::size_bytes(&self.language.dfa)
     }
 }
 

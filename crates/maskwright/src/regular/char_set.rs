@@ -7,12 +7,10 @@ pub(crate) type CodeRange = (u32, u32);
 
 pub(super) const LAST_CODE: u32 = char::MAX as u32;
 
-pub(super) const ASCII_WORD: &[CodeRange] =
-    &[(0x30, 0x39), (0x41, 0x5A), (0x5F, 0x5F), (0x61, 0x7A)];
-
 /// Sorts the ranges and joins those that touch.
-pub(crate) fn normalize(ranges: &mut Vec<CodeRange>) {
-    ranges.sort_unstable();
+pub(super) fn normalize(ranges: &mut Vec<CodeRange>) {
+    // The stable sort merges the runs that are in order already.
+    ranges.sort();
     ranges.dedup_by(|next, kept| {
         let touches = next.0 <= kept.1 + 1;
         if touches {
@@ -23,7 +21,7 @@ pub(crate) fn normalize(ranges: &mut Vec<CodeRange>) {
 }
 
 /// Everything outside normalized `ranges`.
-pub(crate) fn negate(ranges: &[CodeRange]) -> Vec<CodeRange> {
+pub(super) fn negate(ranges: &[CodeRange]) -> Vec<CodeRange> {
     let starts = [0].into_iter().chain(ranges.iter().map(|range| range.1 + 1));
     let ends = ranges.iter().map(|range| range.0).chain([LAST_CODE + 1]);
     starts
@@ -33,21 +31,42 @@ pub(crate) fn negate(ranges: &[CodeRange]) -> Vec<CodeRange> {
         .collect()
 }
 
-/// The code points with a Unicode property, such as `Letter` or `Script=Greek`.
-pub(super) fn property(name: &str) -> Option<Vec<CodeRange>> {
-    if !name.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '=')) {
-        return None;
-    }
-    of_escape(&format!(r"\p{{{name}}}"))
+pub(super) fn union(left: &[CodeRange], right: &[CodeRange]) -> Vec<CodeRange> {
+    let mut ranges = [left, right].concat();
+    normalize(&mut ranges);
+    ranges
 }
 
-pub(crate) fn of_class(class: &ClassUnicode) -> Vec<CodeRange> {
+/// Both must be normalized. It is quickest with the shorter on the left.
+pub(super) fn intersect(left: &[CodeRange], right: &[CodeRange]) -> Vec<CodeRange> {
+    let within = |&(first, last): &CodeRange| {
+        let later = &right[right.partition_point(|range| range.1 < first)..];
+        let meeting = later.iter().take_while(move |range| range.0 <= last);
+        meeting.map(move |range| (range.0.max(first), range.1.min(last)))
+    };
+    left.iter().flat_map(within).collect()
+}
+
+/// The code points with a Unicode property, such as `Letter` or `Script=Greek`.
+pub(super) fn property(name: &str) -> Option<Vec<CodeRange>> {
+    if !name.chars().all(|c| c.is_ascii_alphanumeric() || "_=:-. ".contains(c)) {
+        return None;
+    }
+    look_up(&format!(r"\p{{{name}}}"))
+}
+
+/// The code points of a class that this crate has written, in Rust's regex syntax.
+pub(super) fn known(class: &str) -> Vec<CodeRange> {
+    look_up(class).expect("the class is valid")
+}
+
+pub(super) fn of_class(class: &ClassUnicode) -> Vec<CodeRange> {
     class.iter().map(|range| (range.start().into(), range.end().into())).collect()
 }
 
-/// What an escape stands for in Rust's regex syntax.
-pub(super) fn of_escape(escape: &str) -> Option<Vec<CodeRange>> {
-    match regex_syntax::parse(escape).ok()?.into_kind() {
+/// `regex-syntax` has Unicode's tables, and gives them out only through its parser.
+fn look_up(class: &str) -> Option<Vec<CodeRange>> {
+    match regex_syntax::parse(class).ok()?.into_kind() {
         HirKind::Class(Class::Unicode(class)) => Some(of_class(&class)),
         HirKind::Literal(only) => {
             Some(str::from_utf8(&only.0).ok()?.chars().map(|c| (c.into(), c.into())).collect())

@@ -5,9 +5,13 @@ use std::sync::Arc;
 use super::budget::{Budget, TooLarge};
 use super::dfa::Dfa;
 use super::pattern::{Node, Pattern};
-use super::{ecma, lengths, nfa, subsets};
+use super::regex::{self, Dialect, Regex, Side};
+use super::{lengths, nfa, subsets};
 use crate::error::CompileErrorKind;
 use crate::util::counts::Counts;
+
+/// What a byte of pattern costs in all the passes before determinization.
+const STEPS_PER_BYTE: usize = 16;
 
 /// The members of `dfa` whose length in code points is within `length`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -19,8 +23,15 @@ pub(crate) struct Language {
 impl Language {
     /// The strings in which an ECMA-262 pattern finds a match.
     pub(crate) fn from_pattern(ecma: &str, budget: &Budget) -> Result<Self, CompileErrorKind> {
-        let (pattern, root) = ecma::parse(ecma, budget)?;
-        Ok(Self::search(pattern, root, budget)?)
+        let regex = Regex::of_pattern(ecma, Dialect::ECMA, budget)?;
+        Ok(Self::found_by(&regex, Side::Surely, budget)?)
+    }
+
+    /// The strings in which `regex` finds a match.
+    pub(crate) fn found_by(regex: &Regex, side: Side, budget: &Budget) -> Result<Self, TooLarge> {
+        let mut pattern = Pattern::new();
+        let root = pattern.regex(regex, side, budget)?;
+        Self::search(pattern, root, budget)
     }
 
     /// The strings that `root` matches from start to end.
@@ -51,6 +62,23 @@ impl Language {
         let outside = Self { dfa: outside, length: Counts::ANY };
         let misfits = self.length.complement().map(|length| Self { length, ..self.clone() });
         [outside].into_iter().chain(misfits).filter(|piece| !piece.dfa.is_empty()).collect()
+    }
+}
+
+impl Regex {
+    /// Reads the value of a schema's `pattern`.
+    pub(crate) fn of_pattern(
+        text: &str,
+        dialect: Dialect,
+        budget: &Budget,
+    ) -> Result<Self, CompileErrorKind> {
+        budget.spend(text.len().saturating_mul(STEPS_PER_BYTE))?;
+        regex::read(text, dialect, "", budget).map_err(|fault| match fault.kind {
+            CompileErrorKind::Unsupported { reason, .. } => {
+                CompileErrorKind::Unsupported { keyword: "pattern", reason }
+            }
+            kind => kind,
+        })
     }
 }
 

@@ -1,7 +1,8 @@
 //! Turns counted repeats that only bound the whole text's length into stars and that bound:
 //! `^[a-z]\w{0,62}$` becomes `^[a-z]\w*$` of 1 to 63 characters, two states instead of 64.
 
-use super::pattern::{Assertion, Direction, Node, Pattern};
+use super::pattern::{Assertion, Node, Pattern};
+use super::regex::Direction;
 use crate::util::counts::Counts;
 
 /// A repeat of one exact count stays as states below this: they are few, and need no counter.

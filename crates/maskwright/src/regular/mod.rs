@@ -1,17 +1,15 @@
 //! Regular languages over Unicode scalar values. Knows nothing of JSON's escapes or of tokens.
 //!
-//! A `pattern` is written by `ecma` or by a grammar's front end, relieved of counted repeats that
+//! A `pattern` is written from a `regex` or by a grammar's front end, relieved of counted repeats that
 //! only bound its length (`lengths`), compiled over the few classes of characters it tells apart
 //! (`alphabet`, `nfa`), made deterministic (`subsets`) and minimized (`minimize`).
 
 mod alphabet;
 mod avoiding;
-mod boundaries;
 mod budget;
-pub(crate) mod char_set;
+mod char_set;
 mod combine;
 mod dfa;
-mod ecma;
 mod embedded;
 mod escaped;
 mod formats;
@@ -22,6 +20,7 @@ mod members;
 mod minimize;
 mod nfa;
 mod pattern;
+pub(crate) mod regex;
 mod subsets;
 mod table;
 #[cfg(test)]

@@ -15,7 +15,8 @@ use super::alphabet::{Alphabet, ClassId};
 use super::budget::{Budget, TooLarge};
 use super::char_set::CodeRange;
 use super::embedded::{Embedded, classes_in};
-use super::pattern::{Assertion, AutomatonId, Direction, LookId, Node, Pattern};
+use super::pattern::{Assertion, AutomatonId, LookId, Node, Pattern};
+use super::regex::Direction;
 
 /// Counted repeats are unrolled, and stop once they are larger than the budget could pay for.
 const NFA_BYTES_PER_STEP: usize = 4;

@@ -1,11 +1,14 @@
-//! A parsed regular expression, whatever its dialect.
+//! A regular expression that is ready to become an automaton: its sets of characters are settled.
 
 use std::sync::Arc;
+
+use foldhash::HashMap;
 
 use super::budget::{Budget, TooLarge};
 use super::char_set::{self, CodeRange, LAST_CODE};
 use super::dfa::Dfa;
 use super::interner::Interner;
+use super::regex::{Class, Direction, Regex, Side};
 use crate::util::counts::Counts;
 use crate::util::id::id;
 
@@ -31,8 +34,8 @@ pub(crate) struct Pattern {
     pub(super) automata: Vec<Arc<Dfa>>,
     /// Each is normalized.
     pub(super) char_sets: Interner<CodeRange>,
-    /// The look-arounds that ask about one character, which all boundaries share.
-    pub(super) neighbours: Vec<(CharSetId, [LookId; 2])>,
+    /// The look-arounds that ask about one character. Word boundaries have many that are alike.
+    neighbours: HashMap<(CharSetId, Direction), LookId>,
 }
 
 pub(crate) enum Node {
@@ -59,12 +62,6 @@ pub(super) struct Look {
     pub(super) body: Node,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Direction {
-    Ahead,
-    Behind,
-}
-
 impl Node {
     /// Takes in the items of nested sequences.
     pub(crate) fn sequence(parts: impl IntoIterator<Item = Self>) -> Self {
@@ -86,12 +83,47 @@ impl Pattern {
             looks: Vec::new(),
             automata: Vec::new(),
             char_sets: Interner::new(),
-            neighbours: Vec::new(),
+            neighbours: HashMap::default(),
         }
     }
 
+    pub(super) fn regex(
+        &mut self,
+        regex: &Regex,
+        side: Side,
+        budget: &Budget,
+    ) -> Result<Node, TooLarge> {
+        let mut all = |parts: &[Regex]| -> Result<Vec<Node>, TooLarge> {
+            parts.iter().map(|part| self.regex(part, side, budget)).collect()
+        };
+        Ok(match regex {
+            Regex::Text(text) => self.text(text),
+            Regex::Class(class) => self.class(class, side, budget)?,
+            Regex::Sequence(items) => Node::sequence(all(items)?),
+            Regex::Choice(options) => all(options).and_then(|all| self.choice(all, budget))?,
+            Regex::Repeat { body, counts, .. } => {
+                Node::Repeat(Box::new(self.regex(body, side, budget)?), *counts)
+            }
+            Regex::Start => Node::Start,
+            Regex::End => Node::End,
+            Regex::LookAround { direction, negated, body } => {
+                let body = self.regex(body, side.swapped_if(*negated), budget)?;
+                self.look_around(*direction, *negated, body)
+            }
+        })
+    }
+
+    pub(crate) fn class(
+        &mut self,
+        class: &Class,
+        side: Side,
+        budget: &Budget,
+    ) -> Result<Node, TooLarge> {
+        Ok(self.char_in(&class.ranges(side, budget)?))
+    }
+
     /// The ranges must be normalized.
-    pub(crate) fn char_in(&mut self, ranges: &[CodeRange]) -> Node {
+    fn char_in(&mut self, ranges: &[CodeRange]) -> Node {
         Node::Char(self.char_set(ranges))
     }
 
@@ -135,16 +167,22 @@ impl Pattern {
 
     /// Asserts that `body` matches all the rest of the text or, if `negated`, that it does not.
     pub(crate) fn rest_is(&mut self, body: Node, negated: bool) -> Node {
-        let look = self.look(Direction::Ahead, Node::sequence([body, Node::End]));
+        self.look_around(Direction::Ahead, negated, Node::sequence([body, Node::End]))
+    }
+
+    pub(crate) fn look_around(&mut self, direction: Direction, negated: bool, body: Node) -> Node {
+        let new = LookId::new(self.looks.len());
+        let look = match body {
+            Node::Char(set) => *self.neighbours.entry((set, direction)).or_insert(new),
+            _ => new,
+        };
+        if look == new {
+            self.looks.push(Look { direction, body });
+        }
         Node::Assert(Assertion { look, negated })
     }
 
-    pub(super) fn char_set(&mut self, ranges: &[CodeRange]) -> CharSetId {
+    fn char_set(&mut self, ranges: &[CodeRange]) -> CharSetId {
         CharSetId::new(self.char_sets.intern(ranges))
-    }
-
-    pub(super) fn look(&mut self, direction: Direction, body: Node) -> LookId {
-        self.looks.push(Look { direction, body });
-        LookId::new(self.looks.len() - 1)
     }
 }

@@ -18,7 +18,8 @@ use super::alphabet::{Alphabet, ClassId};
 use super::budget::{Budget, TooLarge};
 use super::interner::Interner;
 use super::nfa::{Action, Nfa, NfaState};
-use super::pattern::{Assertion, Direction, LookId};
+use super::pattern::{Assertion, LookId};
+use super::regex::Direction;
 use super::table::Table;
 use crate::util::id::id;
 

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::survey::Survey;
-use super::tree::{Boundary, Node, NodeId, Tree};
+use super::tree::{Node, NodeId, Tree};
 use crate::limits::Allowance;
-use crate::regular::{self, Budget, Dfa, Language, Pattern, TooLarge, char_set};
+use crate::regular::regex::{Class, Side};
+use crate::regular::{self, Budget, Dfa, Language, Pattern, TooLarge};
 use crate::util::counts::Counts;
 
 /// The compile work for all the automata that a grammar could do without: this, and more by its length.
@@ -42,6 +43,9 @@ impl Effort {
     }
 }
 
+/// The `Whole` nodes that are part of another automaton.
+type Embedded = HashMap<(NodeId, Side), Arc<Dfa>>;
+
 pub(super) struct Automata<'a> {
     tree: &'a Tree<'a>,
     survey: &'a Survey,
@@ -49,8 +53,7 @@ pub(super) struct Automata<'a> {
     allowance: &'a Allowance,
     spare_work: usize,
     required: HashMap<NodeId, Language>,
-    /// The `Whole` nodes that are part of another automaton.
-    embedded: HashMap<NodeId, Arc<Dfa>>,
+    embedded: Embedded,
 }
 
 impl<'a> Automata<'a> {
@@ -96,7 +99,7 @@ impl<'a> Automata<'a> {
         }
         let budget = &Budget::within(self.allowance);
         let mut writer = Writer::new(self.tree, budget, &mut self.embedded);
-        let root = writer.alone(node)?;
+        let root = writer.alone(node, Side::Surely)?;
         let language = Language::of(writer.pattern, root, budget)?;
         self.allowance.spend(budget.work())?;
         self.required.insert(node, language.clone());
@@ -108,84 +111,82 @@ impl<'a> Automata<'a> {
 struct Writer<'w> {
     tree: &'w Tree<'w>,
     budget: &'w Budget,
-    embedded: &'w mut HashMap<NodeId, Arc<Dfa>>,
+    embedded: &'w mut Embedded,
     pattern: Pattern,
 }
 
 type Written = Result<regular::Node, TooLarge>;
 
 impl<'w> Writer<'w> {
-    fn new(
-        tree: &'w Tree<'w>,
-        budget: &'w Budget,
-        embedded: &'w mut HashMap<NodeId, Arc<Dfa>>,
-    ) -> Self {
+    fn new(tree: &'w Tree<'w>, budget: &'w Budget, embedded: &'w mut Embedded) -> Self {
         Self { tree, budget, embedded, pattern: Pattern::new() }
     }
 
     fn language(mut self, items: &[NodeId]) -> Result<Language, TooLarge> {
-        let root = regular::Node::sequence(self.write_all(items)?);
+        let root = regular::Node::sequence(self.write_all(items, Side::Surely)?);
         Language::of(self.pattern, root, self.budget)
     }
 
     /// `id` as all of the text, which lets look-aheads do the work of `&` and `~`.
-    fn alone(&mut self, id: NodeId) -> Written {
-        let Node::Whole { parts, negated } = &self.tree[id] else { return self.write(id) };
-        let mut parts = self.write_all(parts)?;
+    fn alone(&mut self, id: NodeId, side: Side) -> Written {
+        let Node::Whole { parts, negated } = &self.tree[id] else { return self.write(id, side) };
+        let mut parts = self.write_all(parts, side.swapped_if(*negated))?;
         let mut last = parts.pop().expect("a whole has at least one part");
         let mut items: Vec<_> =
             parts.into_iter().map(|part| self.pattern.rest_is(part, false)).collect();
         if *negated {
             items.push(last);
             items = vec![self.pattern.rest_is(regular::Node::sequence(items), true)];
-            let any = self.pattern.char_in(&char_set::negate(&[]));
+            let any = self.pattern.class(&Class::any(), side, self.budget)?;
             last = regular::Node::Repeat(Box::new(any), Counts::ANY);
         }
         items.push(last);
         Ok(regular::Node::sequence(items))
     }
 
-    fn write_all(&mut self, ids: &[NodeId]) -> Result<Vec<regular::Node>, TooLarge> {
+    fn write_all(&mut self, ids: &[NodeId], side: Side) -> Result<Vec<regular::Node>, TooLarge> {
         let mut nodes = Vec::with_capacity(ids.len());
         for &id in ids {
-            nodes.push(self.write(id)?);
+            nodes.push(self.write(id, side)?);
         }
         Ok(nodes)
     }
 
-    fn write(&mut self, id: NodeId) -> Written {
+    fn write(&mut self, id: NodeId, side: Side) -> Written {
         self.budget.spend(STEPS_PER_NODE)?;
         match &self.tree[id] {
             Node::Text(text) => {
                 self.budget.spend(STEPS_PER_NODE * text.len())?;
                 Ok(self.pattern.text(text))
             }
-            Node::Class(ranges) => {
-                self.budget.spend(ranges.len())?;
-                Ok(self.pattern.char_in(ranges))
-            }
-            Node::Sequence(items) => self.write_all(items).map(regular::Node::sequence),
+            Node::Class(class) => self.pattern.class(class, side, self.budget),
+            Node::Sequence(items) => self.write_all(items, side).map(regular::Node::sequence),
             Node::Choice(options) => {
-                self.write_all(options).and_then(|all| self.pattern.choice(all, self.budget))
+                self.write_all(options, side).and_then(|all| self.pattern.choice(all, self.budget))
             }
             Node::Repeat(body, counts) => {
-                self.write(*body).map(|body| regular::Node::Repeat(Box::new(body), *counts))
+                self.write(*body, side).map(|body| regular::Node::Repeat(Box::new(body), *counts))
             }
-            Node::Name(name) => self.write(self.tree.body(*name)),
-            Node::Terminal(inner) => self.write(*inner),
-            Node::Boundary(Boundary(look)) => self.pattern.boundary(*look, self.budget),
-            Node::Whole { .. } => self.embed(id),
+            Node::Name(name) => self.write(self.tree.body(*name), side),
+            Node::Terminal(inner) => self.write(*inner, side),
+            Node::Start => Ok(regular::Node::Start),
+            Node::End => Ok(regular::Node::End),
+            &Node::LookAround { direction, negated, body } => {
+                let body = self.write(body, side.swapped_if(negated))?;
+                Ok(self.pattern.look_around(direction, negated, body))
+            }
+            Node::Whole { .. } => self.embed(id, side),
             Node::Token(_) | Node::Json(_) => unreachable!("the survey found this node regular"),
         }
     }
 
-    fn embed(&mut self, id: NodeId) -> Written {
-        if !self.embedded.contains_key(&id) {
+    fn embed(&mut self, id: NodeId, side: Side) -> Written {
+        if !self.embedded.contains_key(&(id, side)) {
             let mut inner = Writer::new(self.tree, self.budget, self.embedded);
-            let root = inner.alone(id)?;
+            let root = inner.alone(id, side)?;
             let dfa = Arc::new(Dfa::of(inner.pattern, root, self.budget)?);
-            self.embedded.insert(id, dfa);
+            self.embedded.insert((id, side), dfa);
         }
-        self.pattern.automaton(&self.embedded[&id], self.budget)
+        self.pattern.automaton(&self.embedded[&(id, side)], self.budget)
     }
 }

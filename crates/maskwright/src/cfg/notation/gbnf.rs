@@ -8,7 +8,7 @@ use super::scanner::{Dialect, Scanner};
 use super::source::{Parsed, Source};
 use super::tokens;
 use super::tree::{Node, NodeId, Tree};
-use crate::regular::char_set;
+use crate::regular::regex::{self, Class};
 use crate::vocabulary::Vocabulary;
 
 const GBNF: Dialect = Dialect { comment_starts: &["#"], escape, multiline_strings: true };
@@ -100,7 +100,7 @@ impl<'s> Reader<'s, '_> {
             Some('[') => self.class()?,
             Some('.') => {
                 self.scanner.next();
-                Node::Class(char_set::negate(&[]))
+                Node::Class(Class::any())
             }
             Some('<' | '!') => {
                 let negated = self.scanner.eat("!");
@@ -159,16 +159,30 @@ impl<'s> Reader<'s, '_> {
         let opened_at = self.scanner.at();
         self.scanner.next();
         let negated = self.scanner.eat("^");
-        let mut ranges = Vec::new();
+        let (mut ranges, mut classes) = (Vec::new(), Vec::new());
         while !self.scanner.eat("]") {
+            if let Some(class) = self.shorthand() {
+                classes.push(class);
+                // It begins no range, so a hyphen after it is itself.
+                ranges.extend(self.scanner.eat("-").then_some(('-'.into(), '-'.into())));
+                continue;
+            }
             let at = self.scanner.at();
             let first = self.class_member(opened_at)?;
             let is_range = !self.scanner.rest().starts_with("-]") && self.scanner.eat("-");
             let last = if is_range { self.class_member(opened_at)? } else { first };
             ranges.push(self.scanner.ordered(at, first, last)?);
         }
-        char_set::normalize(&mut ranges);
-        Ok(Node::Class(if negated { char_set::negate(&ranges) } else { ranges }))
+        let class = Class::union(classes.into_iter().chain([Class::of_ranges(ranges)]));
+        Ok(Node::Class(class.negated_if(negated)))
+    }
+
+    /// `\d`, `\s`, `\w` or the negation of one, if it is next.
+    fn shorthand(&mut self) -> Option<Class> {
+        let letter = self.scanner.rest().strip_prefix('\\')?.chars().next()?;
+        let class = regex::Dialect::PORTABLE.shorthand(letter)?;
+        self.scanner.take(2);
+        Some(class)
     }
 
     fn class_member(&mut self, opened_at: usize) -> Parsed<u32> {

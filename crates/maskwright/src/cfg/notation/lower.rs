@@ -81,9 +81,11 @@ impl<'a> Lowering<'a, '_> {
             Node::Text(text) => Ok(Expr::Text(text.clone())),
             Node::Token(class) => Ok(Expr::Token(class.clone())),
             Node::Json(index) => Ok(Expr::Json(self.tree.schemas[*index].clone())),
-            Node::Class(_) | Node::Whole { .. } | Node::Boundary(_) => {
-                self.indivisible(*id).map(Expr::Language)
-            }
+            Node::Class(_)
+            | Node::Whole { .. }
+            | Node::Start
+            | Node::End
+            | Node::LookAround { .. } => self.indivisible(*id).map(Expr::Language),
             Node::Sequence(items) => self.sequence(items, effort),
             Node::Choice(options) => {
                 let mut lowered = Vec::with_capacity(options.len());

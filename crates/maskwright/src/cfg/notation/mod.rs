@@ -24,12 +24,26 @@ use self::tree::{Node, Tree};
 use super::syntax::{Expr, Syntax};
 use crate::error::CompileError;
 use crate::json::options::SchemaOptions;
+use crate::regular::regex::Dialect;
 
-/// The texts that a regex in Rust's syntax matches from start to end.
+/// The texts that a regex matches from start to end.
 pub(crate) fn regex(syntax: &mut Syntax<'_>, pattern: &str) -> Result<Expr, CompileError> {
+    regex_in(syntax, pattern, Dialect::REGEX)
+}
+
+/// The same for a regex in a structural tag, whose classes are XGrammar's.
+pub(crate) fn tag_regex(syntax: &mut Syntax<'_>, pattern: &str) -> Result<Expr, CompileError> {
+    regex_in(syntax, pattern, Dialect::TAG)
+}
+
+fn regex_in(
+    syntax: &mut Syntax<'_>,
+    pattern: &str,
+    dialect: Dialect,
+) -> Result<Expr, CompileError> {
     let source = Source::verbatim(pattern, &syntax.lexicon.allowance)?;
     let mut tree = Tree::new(&source);
-    let regex = regex::read(&mut tree, 0..pattern.len(), regex::Flags::default())?;
+    let regex = regex::read(&mut tree, 0..pattern.len(), dialect, "")?;
     let start = tree.add(Node::Terminal(regex));
     lower::lower(syntax, tree, start)
 }

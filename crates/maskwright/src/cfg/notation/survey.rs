@@ -2,10 +2,8 @@
 
 use std::ops::Index;
 
-use regex_syntax::hir::Look;
-
 use super::source::Parsed;
-use super::tree::{Boundary, Definition, NameId, Node, NodeId, Tree};
+use super::tree::{Definition, NameId, Node, NodeId, Tree};
 
 /// An automaton is built by recursing through names, so a longer chain of them is not one.
 pub(super) const MAX_DEPTH: u32 = 320;
@@ -144,10 +142,8 @@ impl Survey {
             Node::Terminal(_) => {
                 Traits { is_regular: all.is_regular && tree.ignored.is_none(), ..all.as_word() }
             }
-            Node::Boundary(Boundary(look)) => {
-                Traits { is_nullable: holds_when_empty(look), ..Traits::CLASS }
-            }
-            Node::Whole { negated, .. } => {
+            Node::Start | Node::End => Traits { is_nullable: true, ..Traits::CLASS },
+            Node::Whole { negated, .. } | Node::LookAround { negated, .. } => {
                 Traits { has_class: true, is_nullable: all.is_nullable != negated, ..all }
             }
         };
@@ -168,12 +164,4 @@ impl Survey {
         }
         all
     }
-}
-
-fn holds_when_empty(look: Look) -> bool {
-    use Look::*;
-    !matches!(
-        look,
-        WordAscii | WordUnicode | WordStartAscii | WordStartUnicode | WordEndAscii | WordEndUnicode
-    )
 }

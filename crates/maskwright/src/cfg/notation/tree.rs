@@ -1,17 +1,16 @@
 //! A grammar as it was written, whatever its dialect. Equal parts are one node.
 
-use std::hash::{BuildHasher, Hash, Hasher};
+use std::hash::BuildHasher;
 use std::ops::Index;
 use std::slice;
 
 use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
-use regex_syntax::hir::Look;
 
 use super::source::{Parsed, Source};
 use crate::cfg::syntax::{JsonValue, TokenClass};
-use crate::regular::char_set::CodeRange;
+use crate::regular::regex::{Class, Direction};
 use crate::util::counts::Counts;
 use crate::util::id::id;
 
@@ -28,8 +27,8 @@ id! {
 #[derive(PartialEq, Eq, Hash)]
 pub(super) enum Node {
     Text(String),
-    /// One character. The ranges are normalized.
-    Class(Vec<CodeRange>),
+    /// One character.
+    Class(Class),
     Sequence(Vec<NodeId>),
     Choice(Vec<NodeId>),
     Repeat(NodeId, Counts),
@@ -39,8 +38,14 @@ pub(super) enum Node {
     Json(usize),
     /// What a lexer would yield in one piece. Ignored text may follow it.
     Terminal(NodeId),
-    /// An anchor or a word boundary. It sees only the text of the nearest `Whole` around it.
-    Boundary(Boundary),
+    /// Like `End` and `LookAround`, this sees only the text of the nearest `Whole` around it.
+    Start,
+    End,
+    LookAround {
+        direction: Direction,
+        negated: bool,
+        body: NodeId,
+    },
     /// The texts that all of `parts` match, or if `negated` all other texts. No parser can do
     /// that in pieces, so it has to be one automaton.
     Whole {
@@ -49,20 +54,13 @@ pub(super) enum Node {
     },
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Boundary(pub(super) Look);
-
-impl Hash for Boundary {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        self.0.as_repr().hash(state);
-    }
-}
-
 impl Node {
     pub(super) fn children(&self) -> &[NodeId] {
         match self {
             Self::Sequence(parts) | Self::Choice(parts) | Self::Whole { parts, .. } => parts,
-            Self::Repeat(child, _) | Self::Terminal(child) => slice::from_ref(child),
+            Self::Repeat(child, _)
+            | Self::Terminal(child)
+            | Self::LookAround { body: child, .. } => slice::from_ref(child),
             _ => &[],
         }
     }
@@ -86,8 +84,6 @@ pub(super) struct Tree<'s> {
     pub(super) schemas: Vec<JsonValue>,
     /// All that may stand after a terminal, if the grammar ignores anything.
     pub(super) ignored: Option<NodeId>,
-    /// How many costly classes the regexes so far have had.
-    pub(super) unicode_classes: usize,
 }
 
 impl Index<NodeId> for Tree<'_> {
@@ -110,7 +106,6 @@ impl<'s> Tree<'s> {
             name_ids: HashMap::default(),
             schemas: Vec::new(),
             ignored: None,
-            unicode_classes: 0,
         }
     }
 

@@ -70,7 +70,7 @@ impl Writer<'_, '_> {
             "const_string" => self.fixed(&fields.require("value")?.string()?),
             "regex" => {
                 let pattern = fields.require("pattern")?;
-                notation::regex(self.syntax, &pattern.string()?)
+                notation::tag_regex(self.syntax, &pattern.string()?)
                     .map_err(|error| pattern.place.enclose(error))?
             }
             "grammar" => self.grammar(fields)?,

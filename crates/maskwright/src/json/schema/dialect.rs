@@ -3,6 +3,7 @@
 use super::library::{Library, absolute, specification_path, split_fragment};
 use super::node::Node;
 use crate::error::{CompileError, CompileErrorKind};
+use crate::regular::regex;
 
 /// The most entries in `$vocabulary`, which each `$schema` that names it goes through.
 const MAX_VOCABULARIES: usize = 64;
@@ -105,6 +106,12 @@ impl Dialect {
             }
         }
         Ok(self)
+    }
+
+    /// The drafts say that patterns are ECMA-262. A schema that names none, as Pydantic's and most
+    /// tools' do not, may be checked by any engine.
+    pub(super) fn of_patterns(self) -> regex::Dialect {
+        if self.draft == Draft::Unstated { regex::Dialect::PORTABLE } else { regex::Dialect::ECMA }
     }
 
     /// Whether `$ref` makes the keywords beside it void.

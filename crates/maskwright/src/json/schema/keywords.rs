@@ -159,7 +159,7 @@ impl<'a> Reader<'a> {
                 Rule::Maximum { bound: value.number()?, exclusive: true }
             }
             "multipleOf" => Rule::MultipleOf(step(value)?),
-            "pattern" => Rule::Pattern(value.string()?),
+            "pattern" => Rule::Pattern(value.string()?, site.place.dialect.of_patterns()),
             "format" if self.options.assert_formats || site.place.dialect.asserts_formats => {
                 match Format::from_name(value.string()?) {
                     Some(format) => Rule::Format(format),
@@ -223,7 +223,8 @@ impl<'a> Reader<'a> {
             }
             "patternProperties" => {
                 for member in value.members()? {
-                    let names = self.table.add(Rule::Pattern(member.key()), member);
+                    let names = Rule::Pattern(member.key(), site.place.dialect.of_patterns());
+                    let names = self.table.add(names, member);
                     object.patterns.push((names, self.subschema(site, member)?));
                 }
             }

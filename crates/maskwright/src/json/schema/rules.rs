@@ -5,7 +5,7 @@
 use std::ops::Not;
 
 use crate::number::Decimal;
-use crate::regular::Format;
+use crate::regular::{Format, regex};
 use crate::util::counts::Counts;
 use crate::util::id::id;
 
@@ -67,8 +67,8 @@ pub(crate) enum Rule<'a> {
     MultipleOf(Decimal),
     /// In code points.
     Length(Counts),
-    /// ECMA-262 source text, not yet parsed.
-    Pattern(&'a str),
+    /// Source text, not yet parsed.
+    Pattern(&'a str, regex::Dialect),
     Format(Format),
     Array(ArrayRule),
     Object(ObjectRule<'a>),

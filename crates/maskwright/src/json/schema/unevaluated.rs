@@ -201,9 +201,8 @@ impl<'a> Rewriter<'_, 'a> {
                         .extend(value.children().map(|member| Evaluated::Property(member.key())));
                 }
                 (true, "patternProperties") => evaluated.extend(value.children().map(|member| {
-                    Evaluated::PropertiesMatching(
-                        self.reader.table.add(Rule::Pattern(member.key()), member),
-                    )
+                    let names = Rule::Pattern(member.key(), site.place.dialect.of_patterns());
+                    Evaluated::PropertiesMatching(self.reader.table.add(names, member))
                 })),
                 (false, name) if name == "prefixItems" || name == "items" && is_open_tuple() => {
                     evaluated.insert(Evaluated::FirstItems(value.children().len()));

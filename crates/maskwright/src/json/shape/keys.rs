@@ -83,8 +83,11 @@ impl<'a> Normalizer<'a> {
             let mut is_additional = declared.is_none();
             value = self.and(value, declared.unwrap_or(Schema::ANYTHING));
             for &(names, schema) in &rule.patterns {
-                if self.key_satisfies(key, names)? {
-                    (value, is_additional) = (self.and(value, schema), false);
+                // A name that only some regex engines match must be valid either way.
+                let is_match = self.key_satisfies(key, names)?;
+                is_additional &= !is_match;
+                if is_match || !self.key_satisfies(key, !names)? {
+                    value = self.and(value, schema);
                 }
             }
             if is_additional {
@@ -106,7 +109,7 @@ impl<'a> Normalizer<'a> {
             Claim::Additional { to, .. } => {
                 self.spend(1, to)?;
                 for &(names, _) in &self.object_rule(to).patterns {
-                    if self.key_satisfies(key, names)? {
+                    if !self.key_satisfies(key, !names)? {
                         return Ok(false);
                     }
                 }

@@ -30,7 +30,7 @@ pub(crate) struct Normalizer<'a> {
     pub(super) lexicon: &'a Lexicon,
     pub(super) closes_objects: bool,
     pub(super) terms: Terms,
-    pub(super) patterns: HashMap<RuleId, Language>,
+    pub(super) patterns: HashMap<Schema, Language>,
     pub(super) key_indexes: HashMap<RuleId, KeyIndex<'a>>,
     /// The strings that satisfy each schema that is applied to keys.
     pub(super) key_sets: HashMap<Schema, Option<Rc<StringSet<'a>>>>,

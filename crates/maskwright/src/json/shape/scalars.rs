@@ -4,8 +4,9 @@ use std::rc::Rc;
 
 use super::normalizer::{Normalizer, Result};
 use super::{STEPS_PER_NUMBER, Shapes, text_steps};
-use crate::json::schema::rules::{Rule, RuleId, Scalar, Schema, Types};
+use crate::json::schema::rules::{Rule, Scalar, Schema, Types};
 use crate::number::{Decimal, NumberRange, NumberSet};
+use crate::regular::regex::{Dialect, Side};
 use crate::regular::{Dfa, Language};
 use crate::util::counts::Counts;
 
@@ -45,9 +46,11 @@ impl<'a> Normalizer<'a> {
             (Rule::Length(length), true) => Counts::complement(*length).map(of_length).collect(),
             (Rule::Format(format), false) => format.valid().to_vec(),
             (Rule::Format(format), true) => format.invalid().to_vec(),
-            (Rule::Pattern(source), false) => vec![self.pattern(schema.rule, source)?.clone()],
-            (Rule::Pattern(source), true) => {
-                let language = self.pattern(schema.rule, source)?.clone();
+            (&Rule::Pattern(source, dialect), false) => {
+                vec![self.pattern(schema, source, dialect)?]
+            }
+            (&Rule::Pattern(source, dialect), true) => {
+                let language = self.pattern(schema, source, dialect)?;
                 language.complement_with(self.lexicon.complement(&language.dfa).dfa)
             }
             _ => unreachable!("the other rules are not about strings"),
@@ -60,13 +63,16 @@ impl<'a> Normalizer<'a> {
         Ok(Shapes { strings: (!kept.is_empty()).then(|| Rc::new(kept)), ..within.beside(schema) })
     }
 
-    fn pattern(&mut self, id: RuleId, source: &str) -> Result<&Language> {
-        if !self.patterns.contains_key(&id) {
-            let language = self.lexicon.pattern(source).map_err(|kind| self.error(id, kind))?;
-            self.spend(text_steps(source), id)?;
-            self.patterns.insert(id, language);
+    /// The strings that surely match or, for a negation to leave out, those that possibly do.
+    fn pattern(&mut self, schema: Schema, source: &str, dialect: Dialect) -> Result<Language> {
+        if !self.patterns.contains_key(&schema) {
+            let side = Side::Surely.swapped_if(schema.negated);
+            let language = self.lexicon.pattern_in(source, dialect, side);
+            let language = language.map_err(|kind| self.error(schema.rule, kind))?;
+            self.spend(text_steps(source), schema.rule)?;
+            self.patterns.insert(schema, language);
         }
-        Ok(&self.patterns[&id])
+        Ok(self.patterns[&schema].clone())
     }
 
     fn narrow_listed(

@@ -29,6 +29,14 @@ const CASES: &[(&str, &[&str], &[&str])] = &[
     (r"^[\w-.][a-\d][+-]$", &["---", ".a+", "a1-"], &[",a+", "ab+", "aa,"]),
     ("^[[a-c]+$", &["[a"], &["]"]),
     ("^(?=a)*b", &["b"], &["a"]),
+    (r"^[[a]]$", &["[]", "a]"], &["a"]),
+    ("^[a&&b]x{1, 2}$", &["&x{1, 2}"], &["&x"]),
+    ("^[^]*[a]$", &["]\na"], &["b"]),
+    // Spellings of Python and Rust, to which ECMA-262 gives no sensible meaning.
+    (r"\Aa\z|\Ab\Z", &["a", "b"], &["Aaz", "b\n", "ab"]),
+    (r"^\pL[[:digit:]][^]]a{,2}(?#note)$", &["é1[", "é1[aa"], &["é1]", "é1[aaa"]),
+    ("(?i)^a(?-i:b)$", &["Ab"], &["AB"]),
+    ("^*a", &["ba"], &["b"]),
     // Look-around.
     (r"\bcat\b", &["cat", "a cat.", "écaté"], &["cats", "_cat"]),
     (r"\B", &["", "ab", " "], &["a", "a b"]),
@@ -64,7 +72,6 @@ fn faults_are_located() {
         ("a\\", 1),
         ("*a", 0),
         ("a|{2}", 2),
-        ("^*", 1),
         ("a++", 2),
         ("a{3,2}", 1),
         ("[az-a]", 2),
@@ -75,15 +82,10 @@ fn faults_are_located() {
         (r"\p{Nothing}", 0),
         ("(?<>a)", 0),
         // Other dialects.
-        (r"\Aa", 0),
-        (r"a\z", 1),
         (r"\Qa\E", 0),
-        (r"\pL", 0),
-        ("[[:alpha:]]", 1),
-        ("[^]]", 3),
-        ("a{,3}", 1),
-        ("(?>a)", 0),
-        ("(?#note)", 0),
+        ("[[:letter:]]", 1),
+        ("(?L)a", 0),
+        ("a(?#note", 1),
     ];
     for (pattern, expected) in cases {
         match Language::from_pattern(pattern, &Budget::default()) {
@@ -98,7 +100,7 @@ fn faults_are_located() {
 #[test]
 fn what_cannot_be_enforced_is_named() {
     for (pattern, name) in
-        [(r"(a)\1", "back-references"), (r"(?<n>a)\k<n>", "back-references"), ("(?i)a", "flags")]
+        [(r"(a)\1", "back-references"), (r"(?<n>a)\k<n>", "back-references"), ("(?>a)", "atomic")]
     {
         let error = Language::from_pattern(pattern, &Budget::default()).unwrap_err();
         assert!(matches!(error, CompileErrorKind::Unsupported { keyword: "pattern", .. }));

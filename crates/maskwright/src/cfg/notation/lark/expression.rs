@@ -3,11 +3,12 @@
 use serde::de::IgnoredAny;
 
 use super::{NO_PARAMETERS, Reader, names_terminal};
-use crate::cfg::notation::regex::{self, Flags};
+use crate::cfg::notation::regex;
 use crate::cfg::notation::source::Parsed;
 use crate::cfg::notation::tokens;
 use crate::cfg::notation::tree::{Node, NodeId};
 use crate::error::CompileErrorKind::{LimitExceeded, Unsatisfiable, Unsupported};
+use crate::regular::regex::{Class, Dialect};
 use crate::util::counts::Counts;
 
 /// What the expression being read is part of.
@@ -152,7 +153,7 @@ impl<'s> Reader<'s, '_> {
         let at = self.scanner.at();
         let text = self.scanner.string()?;
         if self.scanner.eat("i") {
-            return Ok(regex::add_caseless(&mut self.tree, &text));
+            return regex::add_caseless(&mut self.tree, at, &text);
         }
         if !self.scanner.eat_symbol("..") {
             return Ok(self.tree.add(Node::Text(text)));
@@ -162,7 +163,7 @@ impl<'s> Reader<'s, '_> {
             return self.source.invalid(at, "each end of a range is one character");
         };
         let range = self.scanner.ordered(at, first.into(), last.into())?;
-        Ok(self.tree.add(Node::Class(vec![range])))
+        Ok(self.tree.add(Node::Class(Class::Exact(vec![range]))))
     }
 
     fn regex(&mut self) -> Parsed<NodeId> {
@@ -179,7 +180,7 @@ impl<'s> Reader<'s, '_> {
         if letters.contains('l') {
             return self.source.unsupported(end, "/l", "there are no locales");
         }
-        regex::read(&mut self.tree, at + 1..end, Flags { letters, refuse_lazy: true })
+        regex::read(&mut self.tree, at + 1..end, Dialect::LARK, letters)
     }
 
     fn schema(&mut self, within: Within) -> Parsed<NodeId> {

@@ -50,6 +50,7 @@ fn regular_parts_become_automata_and_literals_stay_text() {
         ("root ::= [a-z]{1,5000} \"@\" [0-9]{1,4000}", "(L{1,5000} '@' L{1,4000})"),
         ("root ::= \"(\" ws ws? \")\"\nws ::= \" \"+", "('(' L L* ')')"),
         ("root ::= [a-z] rest\nrest ::= [a-z0-9]*", "L"),
+        ("start: /^<[^<]{10,600}>(a|b){1,500}$/", "('<' L{10,600} '>' L{1,500})"),
         ("start: A (\"b\" | \"c\")\nA: \"a\"+ \"!\"\n%ignore \" \"", "((L L) (('b'|'c') L))"),
     ] {
         assert_eq!(outline(grammar), expected, "{grammar}");

@@ -98,7 +98,7 @@ fn faults_are_located() {
             ("root ::= [z-a]", "1:11: this range ends before it starts"),
             ("root ::= .{3,2}", "1:11: this range ends before it starts"),
             ("root ::= .{4294967295}", "1:12: this number is too large"),
-            (r"root ::= [\d]", "1:11: unknown escape"),
+            (r"root ::= [\q]", "1:11: unknown escape"),
             (r#"root ::= "\x4""#, "1:11: expected 2 hexadecimal digits"),
             (r#"root ::= "\uD800""#, "1:11: half a surrogate pair"),
             (r#"root ::= "\U00110000""#, "1:11: this escape lies beyond Unicode"),
@@ -110,6 +110,36 @@ fn faults_are_located() {
             ("root ::= . (= \"a\")", "1:12: `(=` is not supported"),
             ("root ::= \"a\" root", "1:1: unsatisfiable"),
             ("root ::= []", "1:1: unsatisfiable"),
+        ],
+    );
+}
+
+#[test]
+fn a_class_may_hold_shorthands() {
+    check(
+        gbnf,
+        &[
+            (r#"root ::= [\w]+ "=" [\d]{1,3}"#, &["max_n=12"], &["n=d", "n=1234", "n=٤", "é=1"]),
+            (r"root ::= [\w-.] [^\s,] [\D] [\W]", &["-éé😀"], &[",aa-", "a a-", "aa٤-", "aaaé"]),
+            (r"root ::= [\s\S]+", &["a \n\u{FEFF}"], &[""]),
+        ],
+    );
+}
+
+#[test]
+fn grammars_from_reports_are_read() {
+    let moves =
+        "root ::= go_to\n  | \"wait\"  # do nothing\n  | \"quit\"\ngo_to ::= \"go \" [a-c\\-]+\n";
+    let chat = "root ::= chat \"@@go\\n\" [0-9]+ \"\\n@@end\"\nchat ::= ([^@] | \"@\" [^@])*\n";
+    check(
+        gbnf,
+        &[
+            (moves, &["go a-b", "wait", "quit"], &["go d", "waitquit"]),
+            (
+                chat,
+                &["mail a@b 🙂 first @@go\n12\n@@end", "@@go\n1\n@@end"],
+                &["a @@b @@go\n1\n@@end", "just chat"],
+            ),
         ],
     );
 }

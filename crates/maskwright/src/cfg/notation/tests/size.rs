@@ -46,6 +46,13 @@ fn nesting_is_limited() {
     let deepest = format!("start: A\nA: {}", nest("~(\"b\" | \"c\" & \"\" ", ")?", 32));
     check(lark, &[(&deepest, &["d"], &["b"])]);
 
+    let deepest = format!("{}a{}", "(b|[cd]".repeat(128), ")?{2}".repeat(128));
+    check(regex, &[(&deepest, &["ccb"], &["ca"])]);
+    let deepest = format!("{}a{}.", "(?=".repeat(128), ")".repeat(128));
+    check(regex, &[(&deepest, &["a"], &["b"])]);
+    let classes = format!("{}a{}", "[".repeat(100_000), "]".repeat(100_000));
+    check_faults(regex, &[(&classes, "1:130: over the limit of 128 levels")]);
+
     let (deep, error) = (nest("(", ")", 100_000), "over the limit of 64 levels");
     check_faults(gbnf, &[(&format!("root ::= {deep}"), &format!("1:74: {error}"))]);
     check_faults(lark, &[(&format!("start: {deep}"), &format!("1:72: {error}"))]);
@@ -57,8 +64,9 @@ fn costly_text_is_refused() {
     check_faults(
         regex,
         &[
-            (&r"\d".repeat(5000), "1:8193: over the limit of 4096 Unicode classes"),
-            (&r"(?i)[\x00-\x{10FFFF}]".repeat(300), "1:5382: over the limit of 4096 Unicode"),
+            (&r"\pL".repeat(5000), "1:1: over the limit of 8388608 steps"),
+            (&r"(?i)[\x00-\x{10FFFF}]".repeat(3000), "1:1: over the limit of 8388608 steps"),
+            (&"[[a]".repeat(200_000), "1:1: over the limit of 8388608 steps"),
             (&"a".repeat(2 << 20), "1:1: over the limit of 1048576 bytes"),
             (&"a".repeat(9 << 20), "at the root: over the limit of 8388608 bytes"),
             (r"[ab]*a[ab]{40}\b", "1:1: over the limit of 8388608 steps"),

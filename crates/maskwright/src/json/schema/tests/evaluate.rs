@@ -48,7 +48,7 @@ fn holds(rules: &Rules<'_>, schema: Schema, value: Node<'_>) -> bool {
         Rule::Length(counts) => {
             string.is_none_or(|text| counts.contains(text.chars().count() as u32))
         }
-        Rule::Pattern(pattern) => string.is_none_or(|text| {
+        Rule::Pattern(pattern, _) => string.is_none_or(|text| {
             let regex = regress::Regex::with_flags(pattern, "u").or(regress::Regex::new(pattern));
             regex.unwrap().find(text).is_some()
         }),
