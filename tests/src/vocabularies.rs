@@ -1,5 +1,6 @@
 //! A real vocabulary, and small generated ones that are far nastier.
 
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use fastrand::Rng;
@@ -40,6 +41,9 @@ pub enum SingleBytes {
     All,
     /// Those of JSON's syntax and most others. The rest survive only inside longer tokens.
     Most,
+    /// The same of ASCII. As in SentencePiece, no token splits a character, and most of the other
+    /// characters have a token to themselves.
+    Ascii,
 }
 
 /// Spellings that [`spell`] never writes.
@@ -55,6 +59,7 @@ const ODD_SPELLINGS: &[&str] = &[
 /// the ids, two stop tokens, and padding after them.
 pub fn small_vocabulary(rng: &mut Rng, single_bytes: SingleBytes) -> Vocabulary {
     let tokens = json_tokens(rng, single_bytes);
+    let tokens = keeping_to(single_bytes, tokens, rng);
     let width = tokens.len() + 2 + rng.usize(..70);
     with_two_stops(tokens).logits_width(width).build().expect("a generated vocabulary is sound")
 }
@@ -62,6 +67,26 @@ pub fn small_vocabulary(rng: &mut Rng, single_bytes: SingleBytes) -> Vocabulary 
 /// As [`small_vocabulary`] without the padding, and with more tokens: those that cross the
 /// terminals, markers and JSON values of generated constraints, and some that are a whole marker.
 pub fn small_tokens(rng: &mut Rng, single_bytes: SingleBytes) -> VocabularyBuilder {
+    with_two_stops(mixed_tokens(rng, single_bytes))
+}
+
+/// As [`small_tokens`], with many that begin with a space, under a decoder that leaves what `strip`
+/// says of the first token.
+pub fn spaced_tokens(
+    rng: &mut Rng,
+    single_bytes: SingleBytes,
+    strip: fn(&[u8]) -> Vec<u8>,
+) -> VocabularyBuilder {
+    let mut tokens = mixed_tokens(rng, single_bytes);
+    let spaced =
+        tokens.iter().flatten().filter(|_| rng.bool()).map(|text| [b" ", &**text].concat());
+    tokens.extend(Vec::from_iter(spaced.chain([b" ".into(), b"  ".into()]).map(Some)));
+    let first = (0..).map(TokenId).zip(&tokens).map(|(id, text)| (id, text.as_deref().map(strip)));
+    let first = Vec::from_iter(first);
+    with_two_stops(tokens).first_token_bytes(first)
+}
+
+fn mixed_tokens(rng: &mut Rng, single_bytes: SingleBytes) -> Vec<Option<Vec<u8>>> {
     let mut tokens = json_tokens(rng, single_bytes);
     let (fragments, letters) = (Vec::from_iter(fragments()), ["a", "b", "c", " ", "é"]);
     for pool in [&fragments[..], &letters].repeat(150) {
@@ -72,7 +97,24 @@ pub fn small_tokens(rng: &mut Rng, single_bytes: SingleBytes) -> VocabularyBuild
     }
     let added = FAMILY_MARKERS.iter().filter(|_| rng.bool()).chain([&ADDED]);
     tokens.extend(added.map(|&name| Some(name.into())));
-    with_two_stops(tokens)
+    keeping_to(single_bytes, tokens, rng)
+}
+
+fn keeping_to(
+    single_bytes: SingleBytes,
+    mut tokens: Vec<Option<Vec<u8>>>,
+    rng: &mut Rng,
+) -> Vec<Option<Vec<u8>>> {
+    if single_bytes == SingleBytes::Ascii {
+        tokens.retain(|token| token.as_ref().is_none_or(|text| str::from_utf8(text).is_ok()));
+        let text = String::from_utf8(tokens.iter().flatten().flatten().copied().collect());
+        let wide =
+            BTreeSet::from_iter(text.expect("each is UTF-8").chars().filter(|c| !c.is_ascii()));
+        tokens.extend(
+            wide.into_iter().filter(|_| rng.u8(..8) > 0).map(|c| Some(c.to_string().into())),
+        );
+    }
+    tokens
 }
 
 /// A token for each byte, with the byte as its id, and two stop tokens.

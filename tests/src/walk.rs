@@ -266,8 +266,12 @@ impl Walk<'_> {
             return Ok(());
         }
         self.offer(token)?;
+        let text = match self.output.tokens.is_empty() {
+            true => self.walker.vocabulary.first_token_bytes(token),
+            false => self.walker.vocabulary.token_bytes(token),
+        };
         self.output.tokens.push(token);
-        self.output.text.extend(self.walker.vocabulary.token_bytes(token).unwrap_or_default());
+        self.output.text.extend(text.unwrap_or_default());
         let least = self.output.tokens.len() + usize::from(!self.matcher.is_stopped());
         if self.course.options.max_tokens.is_some_and(|max_tokens| least > max_tokens) {
             return Err(FaultKind::OverBudget);

@@ -9,7 +9,7 @@ use maskwright_model::ModelFiles;
 
 use crate::constraint::Constraint;
 use crate::failure::Failure;
-use crate::input;
+use crate::{input, terminal};
 
 /// For the commands that can do without a tokenizer.
 #[derive(clap::Args)]
@@ -22,10 +22,14 @@ pub struct TokenizerArgs {
 
 impl TokenizerArgs {
     pub fn compile(&self, constraint: &Constraint) -> Result<(Compiler, Grammar), Failure> {
-        let vocabulary = self.tokenizer.as_deref().map(load).transpose()?;
+        let vocabulary =
+            self.tokenizer.as_deref().map(|name| load(name)?.for_text()).transpose()?;
         let compiler = Compiler::new(vocabulary.unwrap_or_else(Vocabulary::bytes));
         match constraint.compile(&compiler) {
-            Ok(grammar) => Ok((compiler, grammar)),
+            Ok(grammar) => {
+                note_unwritable(&grammar);
+                Ok((compiler, grammar))
+            }
             Err(failure) if self.tokenizer.is_none() && blames_vocabulary(&failure) => {
                 Err(Failure::NoTokenizer(failure.into()))
             }
@@ -34,13 +38,51 @@ impl TokenizerArgs {
     }
 }
 
+/// Says what a constraint has lost for want of tokens, if anything.
+pub fn note_unwritable(grammar: &Grammar) {
+    if let texts @ [_, ..] = grammar.unwritable_texts() {
+        let texts = Vec::from_iter(texts.iter().map(terminal::quoted)).join(", ");
+        terminal::note(format_args!("The tokenizer cannot write {texts}, so they are left out."));
+    }
+}
+
 fn blames_vocabulary(failure: &Failure) -> bool {
     let Failure::Compile { source, .. } = failure else { return false };
     source.kind().to_string().contains("the vocabulary")
 }
 
+/// A tokenizer's tokens, read but not yet indexed.
+#[derive(Clone)]
+pub struct Tokens<'n> {
+    name: &'n str,
+    builder: VocabularyBuilder,
+}
+
+impl Tokens<'_> {
+    /// The vocabulary that a model is masked with.
+    pub fn for_model(self) -> Result<Vocabulary, Failure> {
+        let Self { name, builder } = self;
+        let vocabulary = match builder.clone().build() {
+            // Some formats do not say which token stops a model, and no model is here to care.
+            Err(VocabularyError::NoStopToken) => {
+                let stop = builder.next_id();
+                builder.stop_tokens([stop]).build()
+            }
+            built => built,
+        };
+        vocabulary.map_err(|source| Failure::Tokenizer { name: name.into(), source })
+    }
+
+    /// For questions about texts, however they are split: each token writes the same bytes
+    /// wherever it stands. A decoder that strips the first space offers the very same texts, since
+    /// any of them can follow a lone space.
+    pub fn for_text(self) -> Result<Vocabulary, Failure> {
+        Self { builder: self.builder.first_token_bytes([]), ..self }.for_model()
+    }
+}
+
 /// Tells the formats apart by the file's name, as their own libraries do.
-pub fn load(name: &str) -> Result<Vocabulary, Failure> {
+pub fn load(name: &str) -> Result<Tokens<'_>, Failure> {
     let path = Path::new(name);
     let file_name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     let builder = match file_name.rsplit_once('.') {
@@ -56,15 +98,8 @@ pub fn load(name: &str) -> Result<Vocabulary, Failure> {
             VocabularyBuilder::from_tokenizer_json(&ModelFiles::open(name)?.text("tokenizer.json")?)
         }
     };
-    let vocabulary = builder.and_then(|builder| match builder.clone().build() {
-        // Some formats do not say which token stops a model, and no model is here to care.
-        Err(VocabularyError::NoStopToken) => {
-            let stop = builder.next_id();
-            builder.stop_tokens([stop]).build()
-        }
-        built => built,
-    });
-    vocabulary.map_err(|source| Failure::Tokenizer { name: name.into(), source })
+    let builder = builder.map_err(|source| Failure::Tokenizer { name: name.into(), source })?;
+    Ok(Tokens { name, builder })
 }
 
 /// Reads ever longer prefixes until one holds the metadata.

@@ -164,11 +164,15 @@ impl Generation {
     }
 
     fn whole_characters(&mut self, tokens: &[TokenId]) -> String {
-        for &token in &tokens[..tokens.len() - usize::from(self.is_stopped)] {
+        let written = &tokens[..tokens.len() - usize::from(self.is_stopped)];
+        for (position, &token) in (self.usage.reply_tokens - tokens.len()..).zip(written) {
             let named = || self.vocabulary.special_tokens().find(|&(_, named)| named == token);
             let name = || Some(self.guide.as_ref().and_then(|_| named())?.0.as_bytes());
-            self.partial
-                .extend(self.vocabulary.token_bytes(token).or_else(name).unwrap_or_default());
+            let bytes = match position {
+                0 => self.vocabulary.first_token_bytes(token),
+                _ => self.vocabulary.token_bytes(token),
+            };
+            self.partial.extend(bytes.or_else(name).unwrap_or_default());
         }
         let last = self.partial.utf8_chunks().last().filter(|_| self.finish().is_none());
         let whole = self.partial.len() - last.map_or(0, |chunk| chunk.invalid().len());

@@ -34,6 +34,13 @@ impl Compiler {
     ) -> Result<Grammar> {
         let options = schema_options(options)?;
         let grammar = detached(py, || Ok(compile(&self.compiler, &options)?))?;
+        if let texts @ [_, ..] = grammar.unwritable_texts() {
+            let message = format!(
+                "the vocabulary has no tokens that write {texts:?}, so the branches of the \
+                 constraint that need them are left out"
+            );
+            py.import("warnings")?.call_method1("warn", (message,))?;
+        }
         Ok(Grammar { grammar, vocabulary: self.vocabulary.clone_ref(py) })
     }
 }

@@ -95,6 +95,7 @@ fn compile_error<'py>(py: Python<'py>, error: &CompileError) -> PyResult<Bound<'
         InvalidGrammar { reason } => "invalid_grammar",
         Unsupported { keyword, reason } => "unsupported",
         Unsatisfiable {} => "unsatisfiable",
+        Unwritable { text } => "unwritable",
         LimitExceeded { what, limit } => "limit_exceeded",
     );
     use Location::*;
@@ -136,6 +137,7 @@ fn vocabulary_error<'py>(py: Python<'py>, error: &VocabularyError) -> PyResult<B
         DuplicateId { token } => "duplicate_id",
         IdTooLarge { token, limit } => "id_too_large",
         TokenTooLong { token, length, limit } => "token_too_long",
+        FirstTokenGainsBytes { token } => "first_token_gains_bytes",
         NoText {} => "no_text",
         NoStopToken {} => "no_stop_token",
         StopTokenOutOfRange { token, width } => "stop_token_out_of_range",

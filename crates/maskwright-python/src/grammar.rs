@@ -39,6 +39,13 @@ impl Grammar {
         if options.max_tokens.is_some() { detached(py, start) } else { guarded(start) }
     }
 
+    /// The first few texts that the constraint offers and that the vocabulary has no tokens for.
+    /// The branches that need them are left out.
+    #[getter]
+    fn unwritable_texts(&self) -> Vec<String> {
+        self.grammar.unwritable_texts().to_vec()
+    }
+
     /// The memory that the grammar keeps alive, apart from its vocabulary and compiler's caches.
     #[getter]
     fn size_bytes(&self) -> usize {

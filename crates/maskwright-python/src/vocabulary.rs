@@ -84,6 +84,7 @@ impl Vocabulary {
         stop_tokens: Many<Token>,
         special_tokens: Many<(String, Token)>,
         text_tokens: Many<Token>,
+        first_token_bytes: Option<Many<(Token, Option<PyBackedBytes>)>>,
         logits_width: Option<Count>,
         encode: Option<Bound<'_, PyAny>>,
     ) -> Result<Self> {
@@ -94,6 +95,11 @@ impl Vocabulary {
         }
         for token in text_tokens.ids() {
             builder = builder.text_token(token);
+        }
+        if let Some(Many(tokens)) = first_token_bytes {
+            let owned = |bytes: Option<PyBackedBytes>| bytes.as_deref().map(<[u8]>::to_vec);
+            let tokens = tokens.into_iter().map(|(Token(token), bytes)| (token, owned(bytes)));
+            builder = builder.first_token_bytes(tokens);
         }
         if let Some(Count(width)) = logits_width {
             builder = builder.logits_width(width);
@@ -138,6 +144,17 @@ impl Vocabulary {
     /// The text of a token; `None` for special and stop tokens, gaps and padding.
     fn token_bytes(&self, token: Token) -> Option<&[u8]> {
         self.vocabulary.token_bytes(token.0)
+    }
+
+    /// The text of a token that is the first of the output. A SentencePiece decoder strips its
+    /// leading space, which may leave nothing. Other decoders make no difference.
+    fn first_token_bytes(&self, token: Token) -> Option<&[u8]> {
+        self.vocabulary.first_token_bytes(token.0)
+    }
+
+    /// The bytes of a whole output, as masks take it to be. Special and stop tokens are left out.
+    fn decode(&self, tokens: Many<Token>) -> Vec<u8> {
+        self.vocabulary.decode(&tokens.ids())
     }
 
     /// Finds an added or special token by its name.

@@ -11,14 +11,14 @@ use dashmap::DashMap;
 use crate::cfg::network::Network;
 use crate::cfg::syntax::{Expr, Syntax};
 use crate::cfg::{notation, tags};
-use crate::error::{CompileError, Location};
+use crate::error::{CompileError, CompileErrorKind, Location};
 use crate::grammar::Grammar;
 use crate::json::automaton::Automaton;
 use crate::json::lower::lower;
 use crate::json::options::SchemaOptions;
 use crate::json::schema::Source;
 use crate::lexeme::{Alphabet, LexemeCaches, Lexicon};
-use crate::limits::{Allowance, Limit, Limits, TooLarge};
+use crate::limits::{Allowance, Limit, Limits};
 use crate::mask::Masker;
 use crate::runner::Program;
 use crate::tools::{self, ReplyParser, ToolRequest};
@@ -76,13 +76,13 @@ impl Compiler {
     pub fn with_limits(vocabulary: Vocabulary, limits: Limits) -> Self {
         let eighths = |count| limits.cache_bytes / 8 * count;
         let for_spellings = eighths(3) / 32;
-        let alphabet = Alphabet::new(vocabulary.single_bytes(&[]));
+        let alphabet = Alphabet::new(vocabulary.single_bytes(), vocabulary.texts());
         Self {
             grammars: Cache::new(eighths(3) - for_spellings),
             spellings: Cache::new(for_spellings),
             in_progress: DashMap::default(),
             limits: limits.capped(),
-            lexemes: Arc::new(LexemeCaches::new(alphabet, eighths(1))),
+            lexemes: Arc::new(LexemeCaches::new(alphabet.clone(), eighths(1))),
             masker: Arc::new(Masker::new(vocabulary, alphabet, eighths(4))),
             requests: AtomicU64::new(0),
             misses: AtomicU64::new(0),
@@ -140,6 +140,12 @@ impl Compiler {
         let texts: Vec<&str> = members.iter().map(AsRef::as_ref).collect();
         self.syntax("choice", &texts, |syntax| {
             syntax.lexicon.allowance.spend(WORK_PER_CHOICE * texts.len()).map_err(whole)?;
+            // Without one of its members, a choice would turn that answer into another.
+            if let Some(index) = texts.iter().position(|text| !syntax.lexicon.can_write(text)) {
+                let at = Location::Pointer { resource: None, pointer: format!("/{index}") };
+                let kind = CompileErrorKind::Unwritable { text: texts[index].into() };
+                return Err(CompileError::new(at, kind));
+            }
             Ok(Expr::Choice(texts.iter().map(|&text| Expr::Text(text.to_owned())).collect()))
         })
     }
@@ -203,12 +209,14 @@ impl Compiler {
         options: &SchemaOptions,
     ) -> Result<Grammar, CompileError> {
         let before = lexicon.allowance.spent();
-        let program = Program::Json(Arc::new(lower(&source.rules()?, lexicon, options)?));
-        Ok(self.grammar(program, lexicon.allowance.spent() - before))
+        let automaton =
+            lower(&source.rules()?, lexicon, options).map_err(|it| lexicon.explain(it))?;
+        self.grammar(Program::Json(Arc::new(automaton)), lexicon.allowance.spent() - before)
     }
 
-    fn grammar(&self, program: Program, compile_work: usize) -> Grammar {
-        Grammar::new(program, self.masker.clone(), compile_work, self.limits)
+    fn grammar(&self, program: Program, compile_work: usize) -> Result<Grammar, CompileError> {
+        let grammar = Grammar::new(program, self.masker.clone(), compile_work, self.limits);
+        grammar.check_start().map_err(whole).map(|()| grammar)
     }
 
     /// A schema that is part of a larger constraint, which is charged the same whether or not the
@@ -248,8 +256,8 @@ impl Compiler {
             };
             let mut syntax = Syntax::new(self.vocabulary(), &lexicon, &compile_json);
             let start = write(&mut syntax)?;
-            let network = Box::new(Network::new(&syntax, &start)?);
-            Ok(self.grammar(Program::Network(network), lexicon.allowance.spent()))
+            let network = Network::new(&syntax, &start).map_err(|it| lexicon.explain(it))?;
+            self.grammar(Program::Network(Box::new(network)), lexicon.allowance.spent())
         })
     }
 
@@ -301,7 +309,7 @@ impl Weigh for SourceHash {
 }
 
 /// Blames the constraint as a whole.
-fn whole(error: TooLarge) -> CompileError {
+fn whole(error: impl Into<CompileErrorKind>) -> CompileError {
     CompileError::new(Location::Pointer { resource: None, pointer: String::new() }, error.into())
 }
 

@@ -117,6 +117,14 @@ pub enum CompileErrorKind {
     /// No text satisfies the constraint.
     #[error("unsatisfiable: no text that can be written meets every constraint; relax one")]
     Unsatisfiable,
+    /// The constraint needs a text for which the vocabulary has no tokens.
+    #[error(
+        "the vocabulary has no tokens that write {text:?}; do without it, or use another model"
+    )]
+    Unwritable {
+        /// The text, or one of the characters that would do.
+        text: String,
+    },
     /// The constraint is too large.
     #[error("over the limit of {limit} {what}; simplify the constraint")]
     LimitExceeded {

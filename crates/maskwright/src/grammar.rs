@@ -47,6 +47,12 @@ impl Grammar {
         self.0.masker.vocabulary()
     }
 
+    /// The first few texts that the constraint offers and that the vocabulary has no tokens for.
+    /// The branches that need them are left out. A vocabulary that has every byte writes any text.
+    pub fn unwritable_texts(&self) -> &[String] {
+        &self.0.program.coverage().unwritable
+    }
+
     /// The memory that the grammar keeps alive, apart from its vocabulary and compiler's caches.
     pub fn size_bytes(&self) -> usize {
         size_of::<Compiled>() + self.0.program.size_bytes()

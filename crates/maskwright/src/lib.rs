@@ -15,7 +15,7 @@
 //! let compiler = Compiler::new(vocabulary.clone());
 //! let grammar = compiler.json_schema(r#"{"enum": ["yes", "no"]}"#, &SchemaOptions::default())?;
 //!
-//! let (mut matcher, mut text) = (grammar.matcher(), Vec::<u8>::new());
+//! let (mut matcher, mut tokens) = (grammar.matcher(), Vec::new());
 //! while !matcher.is_stopped() {
 //!     // This model always prefers higher ids.
 //!     let mut logits: Vec<f32> = (0..vocabulary.width()).map(|id| id as f32).collect();
@@ -23,9 +23,9 @@
 //!     let best = logits.iter().rposition(|logit| logit.is_finite()).expect("no mask is empty");
 //!     let token = TokenId(best as u32);
 //!     matcher.accept(token)?;
-//!     text.extend(vocabulary.token_bytes(token).unwrap_or_default());
+//!     tokens.push(token);
 //! }
-//! assert_eq!(text, br#""yes""#);
+//! assert_eq!(vocabulary.decode(&tokens), br#""yes""#);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 

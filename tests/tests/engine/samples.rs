@@ -13,7 +13,7 @@ use maskwright_tests::fault::{Fault, FaultKind};
 use maskwright_tests::vocabularies::{SingleBytes, small_tokens, with_markers};
 use maskwright_tests::walk::{Course, Walker};
 
-use crate::support::{Share, scaled, seed};
+use crate::support::{Share, lacks_bytes, scaled, seed};
 
 pub type Outcome = Result<(), Box<dyn Error>>;
 
@@ -101,10 +101,11 @@ pub fn check_samples(
             }
             Err(error) => {
                 use CompileErrorKind::*;
-                let is_fair = matches!(
-                    error.kind(),
-                    Unsatisfiable | Unsupported { .. } | LimitExceeded { .. }
-                );
+                let is_fair = match error.kind() {
+                    Unsatisfiable | Unsupported { .. } | LimitExceeded { .. } => true,
+                    Unwritable { .. } => lacks_bytes(compiler.vocabulary()),
+                    _ => false,
+                };
                 assert!(is_fair, "{error}");
             }
         }

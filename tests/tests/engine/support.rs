@@ -1,6 +1,7 @@
 //! What the test modules share.
 
 use std::cell::Cell;
+use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::{env, fs};
 
@@ -70,6 +71,12 @@ pub fn smollm2() -> VocabularyBuilder {
         VocabularyBuilder::from_tokenizer_json(&fs::read_to_string(path).unwrap()).unwrap();
     let stop = tokens.token_id("<|im_end|>").unwrap();
     tokens.stop_tokens([stop])
+}
+
+/// Whether some byte has no token to itself.
+pub fn lacks_bytes(vocabulary: &Vocabulary) -> bool {
+    let texts = (0..vocabulary.width() as u32).filter_map(|id| vocabulary.token_bytes(TokenId(id)));
+    BTreeSet::from_iter(texts.filter(|text| text.len() == 1)).len() < 256
 }
 
 pub fn allowed(matcher: &mut Matcher) -> Vec<TokenId> {
@@ -172,6 +179,7 @@ pub fn check_schemas(
             Ok(grammar) => Some(grammar),
             Err(error) => match error.kind() {
                 CompileErrorKind::Unsatisfiable => None,
+                CompileErrorKind::Unwritable { .. } if lacks_bytes(compiler.vocabulary()) => None,
                 CompileErrorKind::Unsupported { .. } | CompileErrorKind::LimitExceeded { .. } => {
                     supported.record(false);
                     return Ok(());

@@ -39,7 +39,7 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     let mut constraint = args.constraint.spaced_by_default().load()?;
     // A bad constraint should not cost a download of the weights.
     if constraint.may_name_tokens() {
-        constraint.compile(&Compiler::new(tokenizer::load(&args.model)?))?;
+        constraint.compile(&Compiler::new(tokenizer::load(&args.model)?.for_model()?))?;
     } else {
         constraint.compile_for_bytes()?;
     }
@@ -47,6 +47,7 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     constraint.suggest_family(model.tool_family());
     let compiler = Compiler::new(model.vocabulary().clone());
     let (grammar, parser) = (constraint.compile(&compiler)?, constraint.reply_parser(&compiler)?);
+    tokenizer::note_unwritable(&grammar);
 
     let prompt = constraint.prompt(&model, args.prompt)?;
     let sampling = Sampling {

@@ -1,5 +1,6 @@
 //! `maskwright trace`: each mask on the way through a text.
 
+use std::cmp::Reverse;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -37,7 +38,8 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
     let constraint = args.constraint.load()?;
-    let compiler = Compiler::new(tokenizer::load(&args.tokenizer)?);
+    let tokens = tokenizer::load(&args.tokenizer)?;
+    let compiler = Compiler::new(tokens.clone().for_text()?);
     let speller = Speller::new(compiler.vocabulary());
     let Verdict { text, refusal } = match &args.text_file {
         Some(path) => {
@@ -49,7 +51,8 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
         }
     };
     // A new compiler, so that the times are those of empty caches.
-    let grammar = constraint.compile(&Compiler::new(compiler.vocabulary().clone()))?;
+    let grammar = constraint.compile(&Compiler::new(tokens.for_model()?))?;
+    tokenizer::note_unwritable(&grammar);
     print_steps(&grammar, &speller, text.as_bytes())?;
     let Some(refusal) = refusal else { return Ok(ExitCode::SUCCESS) };
     writeln!(io::stdout(), "no: {refusal}")?;
@@ -68,12 +71,24 @@ fn print_steps(grammar: &Grammar, speller: &Speller, mut text: &[u8]) -> Result<
         matcher.fill_mask(&mut row)?;
         let (time, mask) = (start.elapsed(), Mask::new(&row));
 
-        let next = match text.is_empty() && matcher.can_stop() {
-            true => mask.iter().find(|&token| speller.stops(token)),
-            false => speller.prefixes(text).find(|&token| mask.contains(token)),
+        let is_first = matcher.token_count() == 0;
+        let text_of = |token| {
+            let as_first = grammar.vocabulary().first_token_bytes(token).filter(|_| is_first);
+            as_first.unwrap_or(speller.text(token))
+        };
+        let next = if text.is_empty() && matcher.can_stop() {
+            mask.iter().find(|&token| speller.stops(token))
+        } else if is_first {
+            // Of two that write the same, the model was trained on the one with the stripped space.
+            let fitting = mask.iter().filter(|&token| {
+                !speller.text(token).is_empty() && text.starts_with(text_of(token))
+            });
+            fitting.min_by_key(|&token| Reverse((text_of(token).len(), speller.text(token).len())))
+        } else {
+            speller.prefixes(text).find(|&token| mask.contains(token))
         };
         let Some(token) = next else { return Ok(()) };
-        let written = if text.is_empty() { text } else { speller.text(token) };
+        let written = if text.is_empty() { text } else { text_of(token) };
         let forced = mask.count() == 1
             || !written.is_empty() && matcher.forced_bytes()?.starts_with(written);
         steps += 1;

@@ -13,7 +13,8 @@ fn trace(text: &str) -> Outcome {
 
 #[test]
 fn each_row_shows_what_was_allowed_and_forced() {
-    let outcome = trace("\"ab\"").exits(0).reports("4 tokens, 2 forced");
+    let outcome =
+        trace("\"ab\"").exits(0).reports("4 tokens, 2 forced").reports("cannot write `ad`");
     let without_time = |row: &str| Vec::from_iter(row.split_whitespace().skip(2)).join(" ");
     let rows = Vec::from_iter(outcome.out.lines().skip(1).map(without_time));
     assert_eq!(rows, ["2 `\"a` `\"`", "2 `b` `c`", "1 yes `\"`", "1 yes stop"]);
@@ -43,6 +44,29 @@ fn a_tokenizer_json_is_read_from_its_path() {
 }
 
 #[test]
+fn a_sentencepiece_decoder_strips_the_first_space() {
+    let pieces = ["▁", "▁yes", "yes", "y", "e", "s"].map(|piece| json!([piece, 0]));
+    let decoder = json!({"type": "Metaspace", "replacement": "▁", "prepend_scheme": "always"});
+    let tokenizer = json!({"decoder": decoder, "model": {"vocab": pieces}});
+    let tokenizer = TempFile::json(tokenizer.to_string());
+    let with = |command, regex, text| {
+        run_with_input(&[command, "--regex", regex, "--tokenizer", tokenizer.path(), "-"], text)
+    };
+    let tokens = |outcome: Outcome| {
+        let token = |row: &str| row.split('`').nth(1).map(String::from);
+        Vec::from_iter(
+            outcome.out.lines().take_while(|row| !row.contains("stop")).filter_map(token),
+        )
+    };
+    assert_eq!(tokens(with("trace", "yes yes", "yes yes").exits(0)), [" yes", " yes"]);
+    assert_eq!(tokens(with("trace", " yes", " yes").exits(0)), [" ", " yes"]);
+    with("check", " yes", " yes").exits(0);
+    with("check", "yes", " yes").exits(1).prints("column 1: found ");
+    let sample = ["sample", "-n", "1", "--regex", " yes", "--tokenizer", tokenizer.path()];
+    assert_eq!(run(&sample).exits(0).out, " yes\n");
+}
+
+#[test]
 fn a_tekken_file_brings_its_markers() {
     let tekken = json!({
         "config": {"default_vocab_size": 21, "default_num_special_tokens": 20},
@@ -65,7 +89,7 @@ fn a_gguf_file_needs_only_its_metadata() {
     let metadata = [header.concat(), model.concat(), tokens.concat()].concat();
     let with = |bytes: &[u8]| {
         let file = TempFile::new(".gguf", bytes);
-        run_with_input(&["trace", "--json", "--tokenizer", file.path(), "-"], " 1")
+        run_with_input(&["trace", "--json", "--tokenizer", file.path(), "-"], "1")
     };
     with(&metadata).exits(0).prints("` 1`");
     with(&metadata[..metadata.len() - 1]).refuses_call("past the end");

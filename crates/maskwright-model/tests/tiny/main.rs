@@ -63,6 +63,27 @@ fn characters_that_span_tokens_arrive_whole() {
 }
 
 #[test]
+fn a_reply_loses_the_first_space_if_its_decoder_strips_it() {
+    let folder = Folder::new("qwen3");
+    let strip = json!({"type": "Strip", "content": " ", "start": 1, "stop": 0});
+    let byte_level = json!({"type": "ByteLevel", "add_prefix_space": false, "trim_offsets": false});
+    folder.set(
+        "tokenizer.json",
+        "decoder",
+        json!({"type": "Sequence", "decoders": [byte_level, strip]}),
+    );
+    let model = folder.load().unwrap();
+    let grammar = Compiler::new(model.vocabulary().clone()).choice([" a b"]).unwrap();
+    let prompt = model.encode_chat(&[Message::user("Hi")]).unwrap();
+    let mut generation = model.generate(prompt, &grammar, GREEDY).unwrap();
+    assert_eq!(generation.by_ref().map(Result::unwrap).collect::<String>(), " a b");
+    assert_eq!(
+        Vec::from_iter(generation.tokens().iter().map(|token| token.0))[..5],
+        bytes("  a b")
+    );
+}
+
+#[test]
 fn forced_tokens_are_read_as_if_the_model_had_picked_them() {
     let model = Folder::new("qwen3").load().unwrap();
     let compiler = Compiler::new(model.vocabulary().clone());

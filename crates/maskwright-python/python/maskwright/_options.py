@@ -21,6 +21,10 @@ class VocabularyOptions(TypedDict, total=False):
     """Ids by name, for markers that a grammar may name. They never match as text."""
     text_tokens: TokenRefs | None
     """Tokens that match as the text they are spelled with, though they are flagged as special."""
+    first_token_bytes: Mapping[int, bytes | None] | None
+    """What is left of the tokens that the decoder shortens when they come first, by id, or `None`
+    for one that may not come first. This replaces the tokenizer's own list: give `{}` if you decode
+    a reply together with its prompt, since a SentencePiece decoder then keeps its first space."""
     logits_width: int | None
     """How many logits the model has. Ids beyond the tokenizer's are never allowed."""
     encode: Encode | None

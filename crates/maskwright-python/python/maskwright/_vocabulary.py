@@ -36,6 +36,7 @@ class Vocabulary(_native.Vocabulary):
         *,
         special_tokens: Mapping[str, SupportsIndex] | None = None,
         text_tokens: TokenRefs | None = None,
+        first_token_bytes: Mapping[int, builtins.bytes | None] | None = None,
         logits_width: int | None = None,
         encode: Encode | None = None,
     ) -> Self:
@@ -45,7 +46,10 @@ class Vocabulary(_native.Vocabulary):
             tokens = VocabularyBuilder.from_tokens(tokens)
         names = dict(special_tokens or {})
         stops, texts = _ids(stop_tokens, names, tokens), _ids(text_tokens, names, tokens)
-        return super().__new__(cls, tokens, stops, names.items(), texts, logits_width, encode)
+        first = None if first_token_bytes is None else first_token_bytes.items()
+        return super().__new__(
+            cls, tokens, stops, names.items(), texts, first, logits_width, encode
+        )
 
     @classmethod
     def bytes(cls) -> Self:
@@ -54,11 +58,17 @@ class Vocabulary(_native.Vocabulary):
 
     @classmethod
     def from_transformers(cls, tokenizer: Any, **options: Unpack[VocabularyOptions]) -> Self:
-        """Takes a transformers tokenizer. By default its `eos_token` is the stop token."""
+        """Takes a transformers tokenizer, or a server's stand-in for one.
+
+        By default its `eos_token` is the stop token.
+        """
         backend = _tokenizers.backend_of(tokenizer)
-        options = _with_defaults(options, stop_tokens=tokenizer.eos_token_id)
+        options = _with_defaults(options, stop_tokens=_tokenizers.eos_token_of(tokenizer))
         if _tokenizers.is_tiktoken(backend):
-            return cls.from_tiktoken(backend, **options)
+            names = _tokenizers.added_to_tiktoken(tokenizer, backend)
+            return cls.from_tiktoken(backend, **_with_names(options, names))
+        if _tokenizers.is_sentencepiece(backend):
+            return cls.from_sentencepiece(backend, **options)
         if _tokenizers.is_tekken(backend):
             encode = partial(backend.encode, bos=False, eos=False)
             return cls.from_tekken(backend.file_path, **_with_defaults(options, encode=encode))
@@ -83,9 +93,20 @@ class Vocabulary(_native.Vocabulary):
         if not _tokenizers.is_tiktoken(source):
             return cls(VocabularyBuilder.from_tiktoken(_text(source)), **options)
         tokens, names = _tokenizers.read_tiktoken(source)
-        options["special_tokens"] = {**names, **(options.get("special_tokens") or {})}
         defaults = {"stop_tokens": names.get("<|endoftext|>"), "encode": source.encode_ordinary}
-        return cls(tokens, **_with_defaults(options, **defaults))
+        return cls(tokens, **_with_defaults(_with_names(options, names), **defaults))
+
+    @classmethod
+    def from_sentencepiece(cls, processor: Any, **options: Unpack[VocabularyOptions]) -> Self:
+        """Takes a `SentencePieceProcessor`. By default its end of sequence is the stop token."""
+        if not _tokenizers.is_sentencepiece(processor):
+            raise TypeError(f"expected a SentencePieceProcessor, not {type(processor).__name__}")
+        tokens, names = _tokenizers.read_sentencepiece(processor)
+        if options.get("first_token_bytes") is None:
+            options["first_token_bytes"] = _tokenizers.first_pieces(processor, tokens)
+        stop_token = processor.eos_id() if processor.eos_id() >= 0 else None
+        defaults = {"stop_tokens": stop_token, "encode": processor.encode}
+        return cls(tokens, **_with_defaults(_with_names(options, names), **defaults))
 
     @classmethod
     def from_tokenizer_json(cls, file: File, **options: Unpack[VocabularyOptions]) -> Self:
@@ -115,8 +136,14 @@ class Vocabulary(_native.Vocabulary):
         tokens = [self.token_bytes(token) for token in range(self.width)]
         names = self.special_tokens
         texts = [token for token in names.values() if tokens[token]]
-        rebuild = partial(type(self), special_tokens=names, text_tokens=texts, encode=self.encode)
-        return rebuild, (tokens, self.stop_tokens)
+        as_first = enumerate(map(self.first_token_bytes, range(self.width)))
+        options = VocabularyOptions(
+            special_tokens=names,
+            text_tokens=texts,
+            first_token_bytes={token: text for token, text in as_first if text != tokens[token]},
+            encode=self.encode,
+        )
+        return partial(type(self), **options), (tokens, self.stop_tokens)
 
     def __repr__(self) -> str:
         return f"<Vocabulary of {self.width} tokens, stopping at {self.stop_tokens}>"
@@ -142,6 +169,10 @@ def _ids(
 def _with_defaults(options: VocabularyOptions, **defaults: Any) -> VocabularyOptions:
     given = {name: value for name, value in options.items() if value is not None}
     return cast(VocabularyOptions, defaults | given)
+
+
+def _with_names(options: VocabularyOptions, names: Mapping[str, int]) -> VocabularyOptions:
+    return options | {"special_tokens": {**names, **(options.get("special_tokens") or {})}}
 
 
 def _text(file: File) -> str:

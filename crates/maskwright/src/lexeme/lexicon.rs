@@ -8,12 +8,13 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::alphabet::Alphabet;
+use super::coverage::{Coverage, CoveredLexeme};
 use super::decoder::{Encoding, REQUIRED_ESCAPES};
 use super::number::NumberLexeme;
-use super::string::{Bounded, BoundedString, StringLexeme};
+use super::string::{Bounded, BoundedString};
 use crate::error::CompileErrorKind;
 use crate::limits::Allowance;
-use crate::number::NumberSet;
+use crate::number::{NUMBER_BYTES, NumberPrefix, NumberSet};
 use crate::regular::regex::{Dialect, Regex, Side};
 use crate::regular::{Budget, Dfa, Language, TooLarge};
 use crate::util::cache::{Cache, Weigh};
@@ -30,7 +31,7 @@ pub(crate) struct LexemeCaches {
     alphabet: Alphabet,
     patterns: Cache<PatternKey, Priced<Matches>>,
     automata: Cache<Derivation, Priced<Arc<Dfa>>>,
-    strings: Cache<(u128, Encoding), Priced<Arc<StringLexeme>>>,
+    strings: Cache<(u128, Encoding), Priced<CoveredLexeme>>,
 }
 
 /// One compile's way into the caches. Each thing that it uses is charged once, at what it costs to
@@ -40,7 +41,9 @@ pub(crate) struct Lexicon {
     pub(crate) allowance: Allowance,
     patterns: Paid<PatternKey, Matches>,
     automata: Paid<Derivation, Arc<Dfa>>,
-    strings: Paid<(u128, Encoding), Arc<StringLexeme>>,
+    strings: Paid<(u128, Encoding), CoveredLexeme>,
+    /// Of all that has been asked for so far.
+    pub(crate) coverage: RefCell<Coverage>,
 }
 
 type Paid<K, V> = RefCell<HashMap<K, V>>;
@@ -93,8 +96,8 @@ impl LexemeCaches {
 
 impl Lexicon {
     pub(crate) fn new(caches: Arc<LexemeCaches>, allowance: Allowance) -> Self {
-        let (patterns, automata, strings) = Default::default();
-        Self { caches, allowance, patterns, automata, strings }
+        let (patterns, automata, strings, coverage) = Default::default();
+        Self { caches, allowance, patterns, automata, strings, coverage }
     }
 
     pub(crate) fn alphabet(&self) -> &Alphabet {
@@ -226,14 +229,23 @@ impl Lexicon {
     ) -> Result<Option<BoundedString>, TooLarge> {
         let Language { dfa, length } = language;
         let key = (dfa.fingerprint(), encoding);
-        let lexeme = self.fetch(&self.caches.strings, &self.strings, key, |budget| {
+        let covered = self.fetch(&self.caches.strings, &self.strings, key, |budget| {
             budget.spend((dfa.cell_count() + dfa.class_count().pow(2)) / 4)?;
-            Ok(Arc::new(StringLexeme::new(dfa.clone(), encoding, *self.alphabet())))
+            CoveredLexeme::new(dfa, encoding, self.alphabet(), budget)
         })?;
         self.allowance.spend(1)?;
-        match BoundedString::bound(lexeme, *length) {
+        self.coverage.borrow_mut().merge(&covered.coverage);
+        if !covered.has_members() {
+            return Ok(None);
+        }
+        // Endings by compound tokens are worked out for each state, with no regard to length.
+        if covered.lexeme.alphabet().is_optimistic() && *length != Counts::ANY {
+            let dfa = self.with_length(dfa, *length)?;
+            return self.string(&Language { dfa, length: Counts::ANY }, encoding);
+        }
+        match BoundedString::bound(covered.lexeme, *length) {
             Bounded::Counted(string) => {
-                Ok((encoding == Encoding::Utf8 || self.alphabet().has(b"\"")).then_some(string))
+                Ok((encoding == Encoding::Utf8 || self.has_marks("\"")).then_some(string))
             }
             Bounded::Empty => Ok(None),
             Bounded::Needs(built_in) => {
@@ -250,7 +262,15 @@ impl Lexicon {
     }
 
     pub(crate) fn number(&self, set: &NumberSet) -> NumberLexeme {
-        NumberLexeme::new(set.clone(), Digester::default().add(set).finish(), self.alphabet())
+        let lexeme =
+            NumberLexeme::new(set.clone(), Digester::default().add(set).finish(), self.alphabet());
+        let (missing, start) = (NUMBER_BYTES - self.alphabet().bytes(), NumberPrefix::default());
+        if !missing.is_empty() && set.is_live(start) && !lexeme.is_live(start) {
+            self.coverage
+                .borrow_mut()
+                .leave_out(&String::from_iter(missing.iter().map(char::from)));
+        }
+        lexeme
     }
 
     /// Runs [`Dfa::count`] or [`Dfa::members`] at the compile's expense.
@@ -304,12 +324,6 @@ impl Weigh for Matches {
 }
 
 impl Weigh for Dfa {
-    fn size_bytes(&self) -> usize {
-        self.size_bytes()
-    }
-}
-
-impl Weigh for StringLexeme {
     fn size_bytes(&self) -> usize {
         self.size_bytes()
     }

@@ -1,6 +1,7 @@
 //! Strings and numbers as bytes. Knows nothing of brackets, grammars or tokens.
 
 mod alphabet;
+mod coverage;
 mod decoder;
 mod future;
 mod lexicon;
@@ -10,6 +11,7 @@ mod string;
 mod string_cost;
 
 pub(crate) use alphabet::Alphabet;
+pub(crate) use coverage::Coverage;
 pub(crate) use decoder::{Decoded, Decoder, Encoding};
 pub(crate) use lexicon::{LexemeCaches, Lexicon};
 pub(crate) use literals::{LiteralCosts, LiteralRange, Literals};

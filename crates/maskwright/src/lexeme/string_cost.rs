@@ -1,4 +1,5 @@
-//! How many bytes it takes to finish a string.
+//! How many tokens it takes to finish a string: one for each byte, or for each character that has a
+//! token of its own. "Bytes" below are such tokens.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -41,7 +42,10 @@ impl Endings {
         };
         let mut sources = vec![Vec::new(); dfa.state_count()];
         states().for_each(|state| {
-            edges(state).for_each(|(next, width)| sources[next.index()].push((state, width)))
+            let compounds = lexeme.compound_moves(state).map(|(_, next)| (next, Cost::ONE));
+            for (next, width) in edges(state).chain(compounds) {
+                sources[next.index()].push((state, width));
+            }
         });
 
         let endings = |only_shortest: bool| {
@@ -75,6 +79,10 @@ impl Endings {
             padding: Cost::most(states().filter(|&state| dfa.is_accepting(state)).map(padding)),
             widest: Cost::most(sources.iter().flatten().map(|&(_, width)| width)),
         }
+    }
+
+    pub(super) fn exist_from(&self, state: StateId) -> bool {
+        self.cheapest[state.index()].0 != Cost::NEVER
     }
 }
 

@@ -7,6 +7,7 @@
 mod book;
 mod chart;
 mod findings;
+mod first;
 mod json;
 mod reach;
 mod recipe;
@@ -76,6 +77,25 @@ impl Masker {
         scratch: &mut MaskScratch,
         row: &mut [u32],
     ) -> Result<(), MatchError> {
+        if runner.has_dead_ends() {
+            return self.fill_token_by_token(None, runner, state, row);
+        } else if state.is_first {
+            return self.fill_first(grammar, None, runner, state, scratch, row);
+        }
+        self.fill_from(Spot::ROOT, grammar, runner, state, scratch, row)
+    }
+
+    /// Right only for the tokens that go on past `spot`, of which it reads the bytes after it.
+    #[inline]
+    fn fill_from(
+        &self,
+        spot: Spot,
+        grammar: u64,
+        runner: &mut Runner<'_>,
+        state: &State,
+        scratch: &mut MaskScratch,
+        row: &mut [u32],
+    ) -> Result<(), MatchError> {
         let book = scratch.book.upgrade().unwrap_or_else(|| {
             let book = self.books.get_or_insert(grammar, Arc::default);
             scratch.book = Arc::downgrade(&book);
@@ -86,7 +106,7 @@ impl Masker {
             return Ok(());
         }
         let found = &mut scratch.found;
-        self.walk(runner, state, found, None);
+        self.walk(spot, runner, state, found, None);
         found.decide(|_| true, |token| runner.allows(state, token));
         runner.check_limits()?;
         let is_written = found.recipe().write(self.vocabulary(), row);
@@ -102,10 +122,28 @@ impl Masker {
         Ok(())
     }
 
-    /// The same, but of the tokens after which the text can be finished in `limit` more. Some
-    /// of those may be left out, but never all.
+    /// As [`Self::fill`], but of the tokens after which the text can be finished in `limit` more.
+    /// Some of those may be left out, but never all.
     pub(crate) fn fill_within(
         &self,
+        grammar: u64,
+        limit: Cost,
+        runner: &mut Runner<'_>,
+        state: &State,
+        scratch: &mut MaskScratch,
+        row: &mut [u32],
+    ) -> Result<(), MatchError> {
+        if runner.has_dead_ends() {
+            return self.fill_token_by_token(Some(limit), runner, state, row);
+        } else if state.is_first {
+            return self.fill_first(grammar, Some(limit), runner, state, scratch, row);
+        }
+        self.fill_within_from(Spot::ROOT, limit, runner, state, scratch, row)
+    }
+
+    fn fill_within_from(
+        &self,
+        spot: Spot,
         limit: Cost,
         runner: &mut Runner<'_>,
         state: &State,
@@ -115,7 +153,7 @@ impl Masker {
         let found = &mut scratch.found;
         // Prices are partly hopeful, so they leave out what is already known to lie beyond hope.
         let by_price = Cost(limit.0.saturating_sub(runner.detour(state).0));
-        self.walk(runner, state, found, Some(by_price));
+        self.walk(spot, runner, state, found, Some(by_price));
         let mut is_whole = found.suspect_beyond(by_price, self.vocabulary());
         let fits = |token| {
             let (may_play, markup) = (runner.weighed < MAX_TOKENS_TO_WEIGH, runner.markup());
@@ -139,9 +177,27 @@ impl Masker {
         runner.check_limits()
     }
 
+    /// Walks and shared sets take the parser's word that the text can be finished, so a program
+    /// with dead ends cannot use them.
+    #[cold]
+    fn fill_token_by_token(
+        &self,
+        limit: Option<Cost>,
+        runner: &mut Runner<'_>,
+        state: &State,
+        row: &mut [u32],
+    ) -> Result<(), MatchError> {
+        row.fill(0);
+        for token in self.vocabulary().tokens() {
+            token.set_in(row, runner.allows_within(state, token, limit));
+        }
+        runner.check_limits()
+    }
+
     /// A walk for a budget has a `limit`: the most that may be left of the text after a token.
     fn walk(
         &self,
+        spot: Spot,
         runner: &mut Runner<'_>,
         state: &State,
         found: &mut Findings,
@@ -161,13 +217,13 @@ impl Masker {
                 JsonWalk { reaches, machine: &mut machine, found, pricing }.visit(
                     &state.json,
                     Route::Vocabulary,
-                    Spot::ROOT,
+                    spot,
                 );
             }
             Parser::Chart(mut chart) => {
                 let budget = chart.network.known_costs().zip(limit);
                 let budget = budget.map(|(costs, limit)| Budget { costs, limit });
-                ChartWalk { reaches, chart: &mut chart, found, budget }.run(&state.chart);
+                ChartWalk { reaches, chart: &mut chart, found, budget }.run(&state.chart, spot);
             }
         }
         runner.rewind(mark);

@@ -2,9 +2,35 @@
 
 use super::Matcher;
 use crate::bitmask::Mask;
-use crate::error::MatchError;
+use crate::error::{CompileErrorKind, MatchError};
+use crate::grammar::Grammar;
+use crate::runner::Program;
 use crate::util::cost::Cost;
 use crate::vocabulary::TokenId;
+
+impl Grammar {
+    /// Looks for an ending from the start, in the two cases where the parser's tables do not prove
+    /// that there is one: the text needs compound tokens, or it may begin with a space that the
+    /// decoder always strips.
+    pub(crate) fn check_start(&self) -> Result<(), CompileErrorKind> {
+        let program = &self.0.program;
+        let may_lose_space = matches!(program, Program::Network(_))
+            && self.vocabulary().first_tokens().is_some_and(|first| first.blank().is_none());
+        let Some(text) =
+            program.coverage().by_compounds.as_deref().or(may_lose_space.then_some(" "))
+        else {
+            return Ok(());
+        };
+        match self.matcher().tokens_to_go() {
+            Ok(Cost::NEVER) => Err(CompileErrorKind::Unwritable { text: text.into() }),
+            Ok(_) => Ok(()),
+            Err(_) => Err(CompileErrorKind::LimitExceeded {
+                what: "moves in the search for a text that the vocabulary can write",
+                limit: self.0.limits.step_work,
+            }),
+        }
+    }
+}
 
 impl Matcher {
     /// Whether a token is refused for the budget alone.
@@ -17,12 +43,15 @@ impl Matcher {
 
     /// The least budget, the stop token included, that is enough to finish from here.
     pub fn tokens_needed(&mut self) -> Result<usize, MatchError> {
-        let to_go = self.run(|runner, _, state, _| {
+        Ok(self.tokens_to_go()?.0 as usize + usize::from(!self.is_stopped()))
+    }
+
+    fn tokens_to_go(&mut self) -> Result<Cost, MatchError> {
+        self.run(|runner, _, state, _| {
             runner.prepare_costs()?;
             let to_go = runner.tokens_to_go(state);
             runner.check_limits().map(|()| to_go)
-        })?;
-        Ok(to_go.0 as usize + usize::from(!self.is_stopped()))
+        })
     }
 
     /// The tokens of one short ending, without the stop token: none if the text may stop now.
@@ -70,7 +99,7 @@ impl Matcher {
                 grammar
                     .0
                     .masker
-                    .fill_within(limit, runner, state, scratch, &mut row)
+                    .fill_within(grammar.0.id, limit, runner, state, scratch, &mut row)
                     .map(|()| runner.mark())
             })?;
         }

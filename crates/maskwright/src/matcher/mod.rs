@@ -211,7 +211,7 @@ impl Matcher {
         }
         let next = self.run(|runner, grammar, &state, _| {
             let (mark, mut state) = (runner.mark(), state);
-            let is_allowed = runner.advance(&mut state, token);
+            let is_allowed = runner.advance_live(&mut state, token);
             let can_stop = is_allowed && runner.can_end(&state);
             let checked =
                 runner.check_limits().and(runner.check_size(grammar.0.limits.sequence_bytes));

@@ -48,20 +48,22 @@ impl Grammar {
 
     fn check_stop_tokens(&self, tokens: &[TokenId], has_budget: bool) -> Result<(), MatchError> {
         let vocabulary = self.vocabulary();
-        let lost_bytes = vocabulary.single_bytes(&[]) - vocabulary.single_bytes(tokens);
-        let may_need = |byte| byte >= b' ' || matches!(self.0.program, Program::Network(_));
+        let program = &self.0.program;
+        let may_need = |byte| byte >= b' ' || matches!(program, Program::Network(_));
+        let mut texts = (tokens.iter().filter_map(|&token| vocabulary.token_bytes(token)))
+            .filter(|text| text.iter().copied().all(may_need));
+        let is_irreplaceable = |text: &[u8]| {
+            let is_one_char = text.len() == 1
+                || str::from_utf8(text).is_ok_and(|text| text.parse::<char>().is_ok());
+            (is_one_char || program.has_dead_ends()) && !vocabulary.can_write_without(text, tokens)
+        };
         if tokens.is_empty() {
             Err(MatchError::UnusableStopTokens { reason: "at least one is needed" })
-        } else if lost_bytes.iter().any(may_need) {
+        } else if texts.clone().any(is_irreplaceable) {
             Err(MatchError::UnusableStopTokens {
-                reason: "one is the only token for a byte that the text may need",
+                reason: "one is the only token for a byte or character that the text may need",
             })
-        } else if has_budget
-            && tokens
-                .iter()
-                .filter_map(|&token| vocabulary.token_bytes(token))
-                .any(|text| text.iter().copied().all(may_need))
-        {
+        } else if has_budget && texts.next().is_some() {
             Err(MatchError::UnusableStopTokens {
                 reason: "one has text that a budget may count on",
             })

@@ -15,6 +15,7 @@ use crate::vocabulary::{TokenId, TrieNode};
 /// Among equally good bytes, these come first, in this order: they end things, or read well.
 const PREFERRED: [ByteSet; 3] =
     [ByteSet::of(b"\"]}"), ByteSet::of(b"abcdefghijklmnopqrstuvwxyz"), ByteSet::of(b"0123456789")];
+const CONTINUATION_BYTES: ByteSet = ByteSet([0, 0, u64::MAX, 0]);
 /// What a step of a play-out is charged, and each token weighed for it, in moves.
 const MOVES_PER_STEP: usize = 16;
 
@@ -32,6 +33,8 @@ struct Choice {
     best: Option<(Rank, TokenId)>,
     /// Whether to break ties by the move after.
     looks_ahead: bool,
+    /// Whether to try every token that the parser takes.
+    is_exhaustive: bool,
 }
 
 impl Choice {
@@ -70,6 +73,9 @@ impl Runner<'_> {
     /// At least [`Self::tokens_to_go`] after any one token. It takes next to no time.
     #[inline]
     pub(crate) fn ceiling(&mut self, state: &State) -> Cost {
+        if self.has_dead_ends() {
+            return Cost::NEVER;
+        }
         let brackets = self.vocabulary.most_brackets();
         let ceiling = match self.parser() {
             Parser::Json(machine) => machine
@@ -99,6 +105,19 @@ impl Runner<'_> {
         })
     }
 
+    /// Whether the token is allowed, within the `limit` if there is one.
+    pub(crate) fn allows_within(
+        &mut self,
+        state: &State,
+        token: TokenId,
+        limit: Option<Cost>,
+    ) -> bool {
+        match limit {
+            None => self.allows(state, token),
+            Some(limit) => self.fits(state, token, limit, Cost::NEVER),
+        }
+    }
+
     /// What is left after a token, if it is allowed, by the tables alone.
     pub(crate) fn costs_after(&mut self, state: &State, token: TokenId) -> Option<ByOutlook<Cost>> {
         self.speculate(|runner| {
@@ -119,12 +138,23 @@ impl Runner<'_> {
 
     /// So many tokens finish the text.
     pub(crate) fn tokens_to_go(&mut self, state: &State) -> Cost {
-        self.speculate(|runner| runner.play_out(*state, Cost::ZERO, Cost::NEVER))
+        if state.is_first && !self.can_end(state) {
+            return self.first_move(state).map_or(Cost::NEVER, |(cost, _)| cost);
+        }
+        self.speculate(|runner| runner.play_out(state.past_first(), Cost::ZERO, Cost::NEVER))
+    }
+
+    /// Whether some tokens finish the text. If so, one of them leaves a state of which it is true.
+    #[cold]
+    pub(super) fn has_ending(&mut self, state: &State) -> bool {
+        let any = Cost(Cost::NEVER.0 - 1);
+        self.speculate(|runner| runner.play_out(*state, any, Cost::NEVER)) <= any
     }
 
     /// How many more tokens the text needs than hoped.
     pub(crate) fn detour(&mut self, state: &State) -> Cost {
-        Cost(self.tokens_to_go(state).0.saturating_sub(self.cost(state, Outlook::Hopeful).0))
+        let needed = self.tokens_to_go(&state.past_first());
+        Cost(needed.0.saturating_sub(self.cost(state, Outlook::Hopeful).0))
     }
 
     /// May stop looking once it has found an ending of at most `enough` tokens.
@@ -179,19 +209,39 @@ impl Runner<'_> {
     }
 
     fn best_move(&mut self, state: &State, outlook: Outlook) -> Option<TokenId> {
-        self.choose(state, outlook, outlook == Outlook::Hopeful).map(|(_, token)| token)
+        if state.is_first {
+            return self.first_move(state).map(|(_, token)| token);
+        }
+        self.best_move_from(TrieNode::ROOT, state, outlook)
     }
 
-    /// Tries single bytes, the tokens that go on along fixed texts, and those the grammar names.
+    /// Among the tokens under `root`, as if they wrote only the bytes after it.
+    pub(super) fn best_move_from(
+        &mut self,
+        root: TrieNode,
+        state: &State,
+        outlook: Outlook,
+    ) -> Option<TokenId> {
+        self.choose(root, state, outlook, outlook == Outlook::Hopeful).map(|(_, token)| token)
+    }
+
+    /// Tries single bytes and characters, the tokens that go on along fixed texts, and those that
+    /// the grammar names. These are all that the costs count on, apart from compound tokens.
     fn choose(
         &mut self,
+        root: TrieNode,
         state: &State,
         outlook: Outlook,
         looks_ahead: bool,
     ) -> Option<(Rank, TokenId)> {
         let cost = Some(self.cost(state, outlook)).filter(|&cost| cost != Cost::NEVER)?;
-        let mut choice =
-            Choice { outlook, goal: Cost(cost.0.checked_sub(1)?), best: None, looks_ahead };
+        let mut choice = Choice {
+            outlook,
+            goal: Cost(cost.0.checked_sub(1)?),
+            best: None,
+            looks_ahead,
+            is_exhaustive: false,
+        };
         for token in self.whole_tokens(state) {
             self.speculate(|runner| {
                 let mut next = *state;
@@ -205,13 +255,25 @@ impl Runner<'_> {
             ByteSet::of(b" "),
             ByteSet::ALL,
         ]) {
-            self.try_children(state, TrieNode::ROOT, bytes & group, &mut choice);
+            self.try_children(state, root, bytes & group, false, &mut choice);
             bytes = bytes - group;
+        }
+        if self.has_dead_ends() && choice.best.is_none_or(|((_, after, _), _)| after >= cost) {
+            choice.is_exhaustive = true;
+            self.try_children(state, root, ByteSet::ALL, false, &mut choice);
         }
         choice.best
     }
 
-    fn try_children(&mut self, state: &State, node: TrieNode, bytes: ByteSet, choice: &mut Choice) {
+    /// `is_whole` says that `node` is in or after a character whose first byte is no token.
+    fn try_children(
+        &mut self,
+        state: &State,
+        node: TrieNode,
+        bytes: ByteSet,
+        is_whole: bool,
+        choice: &mut Choice,
+    ) {
         let trie = self.vocabulary.trie();
         for (byte, child) in trie.children(node, bytes) {
             if choice.is_made() {
@@ -219,12 +281,22 @@ impl Runner<'_> {
             }
             self.speculate(|runner| {
                 let Some(next) = runner.after_bytes(*state, &[byte]) else { return };
-                let fixed_bytes = match runner.parser() {
+                let mut onward = match runner.parser() {
+                    _ if choice.is_exhaustive => ByteSet::ALL,
                     Parser::Json(machine) => machine.fixed_bytes(&next.json),
                     Parser::Chart(mut chart) => chart.fixed_bytes(&next.chart),
                 };
+                // A character that these bytes have begun may have a token to itself.
+                let is_whole = match byte {
+                    ..0x80 => false,
+                    0x80..0xC0 => is_whole,
+                    _ => trie.prefixes(&[byte]).next().is_none(),
+                };
+                if is_whole {
+                    onward |= CONTINUATION_BYTES;
+                }
                 // Longer tokens go first, so that of two that are as good the longer is taken.
-                runner.try_children(&next, child, fixed_bytes, choice);
+                runner.try_children(&next, child, onward, is_whole, choice);
                 if let Some(entry) = trie.at(child).first() {
                     runner.consider(&next, entry.token, choice);
                 }
@@ -241,7 +313,7 @@ impl Runner<'_> {
             let is_doubtful = choice.looks_ahead && cost < self.cost(next, Outlook::Sure);
             let is_blocked = is_doubtful
                 && self
-                    .choose(next, choice.outlook, false)
+                    .choose(TrieNode::ROOT, next, choice.outlook, false)
                     .is_none_or(|((_, after, _), _)| after >= cost);
             let is_in_number = matches!(self.program, Program::Json(_))
                 && matches!(next.json.phase, Phase::Number(_));

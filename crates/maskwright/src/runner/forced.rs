@@ -51,7 +51,12 @@ impl Runner<'_> {
         self.speculate(|runner| {
             let (mut state, mut context, mut tokens) = (*state, context, Vec::new());
             while tokens.len() < MAX_FORCED_BYTES {
-                let text = runner.follow_forced(&mut state);
+                let is_first = state.is_first;
+                let mut text = runner.follow_forced(&mut state);
+                if is_first && !text.is_empty() {
+                    // The model was trained on the space that the decoder is going to strip.
+                    text.insert(0, b' ');
+                }
                 let mut run = encode(std::mem::take(&mut context), &text);
                 let length =
                     run.iter().map(|&token| runner.vocabulary.text(token).len()).sum::<usize>();

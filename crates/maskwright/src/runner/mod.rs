@@ -1,6 +1,7 @@
 //! One face for the two parsers, so that all that works in tokens is written once.
 
 mod ending;
+mod first;
 mod forced;
 
 use std::sync::Arc;
@@ -10,6 +11,7 @@ use crate::cfg::network::Network;
 use crate::error::MatchError;
 use crate::json::automaton::Automaton;
 use crate::json::machine::{self, Machine};
+use crate::lexeme::Coverage;
 use crate::util::byte_set::ByteSet;
 use crate::vocabulary::{TokenId, Vocabulary};
 
@@ -23,6 +25,8 @@ pub(crate) enum Program {
 pub(crate) struct State {
     pub(crate) json: machine::State,
     pub(crate) chart: chart::State,
+    /// Whether no token has been read, and the vocabulary's first token has bytes of its own.
+    pub(crate) is_first: bool,
 }
 
 /// The storage that states point into.
@@ -64,6 +68,20 @@ impl Program {
             Self::Json(automaton) => automaton.size_bytes(),
             Self::Network(network) => network.size_bytes(),
         }
+    }
+
+    #[inline]
+    pub(crate) fn coverage(&self) -> &Coverage {
+        match self {
+            Self::Json(automaton) => &automaton.coverage,
+            Self::Network(network) => &network.coverage,
+        }
+    }
+
+    /// Whether the parser may take bytes that no tokens can go on from. See [`Coverage`].
+    #[inline]
+    pub(crate) fn has_dead_ends(&self) -> bool {
+        self.coverage().by_compounds.is_some()
     }
 
     /// Whether the grammar has a place for the token as such.
@@ -136,9 +154,11 @@ impl<'r> Runner<'r> {
 
     /// The state before any text.
     pub(crate) fn start(&mut self) -> State {
+        let blank =
+            State { is_first: self.vocabulary.first_tokens().is_some(), ..State::default() };
         match self.parser() {
-            Parser::Json(mut machine) => State { json: machine.start(), ..State::default() },
-            Parser::Chart(mut chart) => State { chart: chart.start(), ..State::default() },
+            Parser::Json(mut machine) => State { json: machine.start(), ..blank },
+            Parser::Chart(mut chart) => State { chart: chart.start(), ..blank },
         }
     }
 
@@ -162,10 +182,29 @@ impl<'r> Runner<'r> {
         result
     }
 
+    #[inline]
+    pub(crate) fn has_dead_ends(&self) -> bool {
+        self.program.has_dead_ends()
+    }
+
     /// Reads a token, and says whether the text can still be finished. If not, `state` is spoilt.
     #[inline]
-    pub(crate) fn advance(&mut self, state: &mut State, token: TokenId) -> bool {
-        let text = self.vocabulary.token_bytes(token);
+    pub(crate) fn advance_live(&mut self, state: &mut State, token: TokenId) -> bool {
+        self.advance(state, token) && (!self.has_dead_ends() || self.has_ending(state))
+    }
+
+    /// The same by the parser alone, which does not know of a program's dead ends.
+    #[inline]
+    fn advance(&mut self, state: &mut State, token: TokenId) -> bool {
+        if state.is_first {
+            return self.advance_first(state, token);
+        }
+        self.read(state, token, self.vocabulary.token_bytes(token))
+    }
+
+    /// As [`Self::advance`], given what the token writes.
+    #[inline]
+    fn read(&mut self, state: &mut State, token: TokenId, text: Option<&[u8]>) -> bool {
         match self.parser() {
             Parser::Json(mut machine) => {
                 text.is_some_and(|text| machine.advance(&mut state.json, text))
@@ -175,7 +214,8 @@ impl<'r> Runner<'r> {
     }
 
     /// The state after some bytes, if the text can still be finished.
-    fn after_bytes(&mut self, mut state: State, bytes: &[u8]) -> Option<State> {
+    fn after_bytes(&mut self, state: State, bytes: &[u8]) -> Option<State> {
+        let mut state = state.past_first();
         match self.parser() {
             Parser::Json(mut machine) => machine.advance(&mut state.json, bytes).then_some(state),
             Parser::Chart(mut chart) => chart
@@ -184,9 +224,9 @@ impl<'r> Runner<'r> {
         }
     }
 
-    /// What [`Self::advance`] would say.
+    /// What [`Self::advance_live`] would say.
     pub(crate) fn allows(&mut self, state: &State, token: TokenId) -> bool {
-        self.speculate(|runner| runner.advance(&mut { *state }, token))
+        self.speculate(|runner| runner.advance_live(&mut { *state }, token))
     }
 
     /// Whether the text is complete and valid.
@@ -201,10 +241,11 @@ impl<'r> Runner<'r> {
     /// Equal for two states only if they allow the same tokens.
     #[inline]
     pub(crate) fn fingerprint(&mut self, state: &State) -> u128 {
-        match self.parser() {
+        let of_parser = match self.parser() {
             Parser::Json(mut machine) => machine.fingerprint(&state.json),
             Parser::Chart(mut chart) => chart.fingerprint(&state.chart),
-        }
+        };
+        of_parser ^ u128::from(state.is_first)
     }
 
     /// At least the bytes that may come next, with `blanks` for JSON's whitespace.

@@ -7,7 +7,7 @@ use super::error::VocabularyError;
 use crate::token::TokenId;
 
 /// The largest vocabularies in use have about 262,000 tokens.
-const MAX_TOKENS: usize = 1 << 21;
+pub(super) const MAX_TOKENS: usize = 1 << 21;
 /// The longest tokens in use are runs of a few hundred spaces or dashes.
 const MAX_TOKEN_BYTES: usize = 1024;
 
@@ -21,6 +21,8 @@ pub struct VocabularyBuilder {
     special: BTreeSet<TokenId>,
     stop_tokens: BTreeSet<TokenId>,
     logits_width: Option<usize>,
+    /// What tokens write when they come first, where that differs.
+    pub(super) first_bytes: BTreeMap<TokenId, Option<Vec<u8>>>,
     pub(super) encoder: Option<Encoder>,
 }
 
@@ -70,6 +72,19 @@ impl VocabularyBuilder {
         Self { logits_width: Some(width), ..self }
     }
 
+    /// Lists the tokens that write less when they come first, in place of the tokenizer's own
+    /// list: each with the bytes that are left, or with `None` if it may not come first.
+    ///
+    /// A SentencePiece decoder strips the first token's leading space, and by default masks allow
+    /// for that. Give an empty list if you decode a reply together with its prompt, or by joining
+    /// [`Vocabulary::token_bytes`](crate::Vocabulary::token_bytes), since the space then stays.
+    pub fn first_token_bytes(
+        self,
+        tokens: impl IntoIterator<Item = (TokenId, Option<Vec<u8>>)>,
+    ) -> Self {
+        Self { first_bytes: tokens.into_iter().collect(), ..self }
+    }
+
     /// Supplies the model's own tokenizer, which [`Matcher::forced_tokens`](crate::Matcher::forced_tokens)
     /// needs. It should add no special tokens.
     pub fn encoder(self, encode: impl Fn(&str) -> Vec<TokenId> + Send + Sync + 'static) -> Self {
@@ -109,6 +124,14 @@ impl VocabularyBuilder {
         self.names.insert(name, token);
         self.special.extend(special.then_some(token));
         Ok(())
+    }
+
+    /// Has every token that is stored so far lose one leading space when it comes first.
+    pub(super) fn strip_first_space(&mut self) {
+        let stripped = (0..).map(TokenId).zip(&self.tokens).filter_map(|(token, bytes)| {
+            Some((token, Some(bytes.as_ref()?.strip_prefix(b" ")?.to_vec())))
+        });
+        self.first_bytes = stripped.collect();
     }
 
     fn slot(&mut self, token: TokenId) -> Result<&mut Option<Vec<u8>>, VocabularyError> {

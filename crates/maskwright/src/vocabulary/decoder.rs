@@ -1,6 +1,4 @@
-//! What a tokenizer's decoder does to one token in the middle of a text.
-
-use std::borrow::Cow;
+//! What a tokenizer's decoder does to one token, in the middle of a text and at its start.
 
 use serde::Deserialize;
 
@@ -12,14 +10,21 @@ pub(super) struct Decoder {
     #[serde(default)]
     decoders: Vec<Decoder>,
     replacement: Option<char>,
+    prepend_scheme: Option<String>,
+    /// What older files have in place of `prepend_scheme`.
+    add_prefix_space: Option<bool>,
     pattern: Option<Pattern>,
     content: Option<String>,
+    #[serde(default)]
+    start: usize,
+    #[serde(default)]
+    stop: usize,
 }
 
 #[derive(Deserialize)]
-struct Pattern {
+pub(super) struct Pattern {
     #[serde(rename = "String")]
-    literal: Option<String>,
+    pub(super) literal: Option<String>,
 }
 
 /// How a file's pieces spell bytes.
@@ -30,20 +35,16 @@ pub(super) struct Spelling {
     /// `<0xHH>` stands for one byte.
     byte_fallback: bool,
     /// Each character stands for one byte.
-    byte_level: bool,
+    pub(super) byte_level: bool,
     /// The pieces are one text by now, so trimming touches only its ends.
     fused: bool,
+    /// The first piece loses every `metaspace`, and not just a leading one.
+    drops_first_marks: bool,
+    /// The text loses one leading space.
+    strips_space: bool,
 }
 
 impl Spelling {
-    pub(super) fn byte_level() -> Self {
-        Self { byte_level: true, ..Self::default() }
-    }
-
-    pub(super) fn sentencepiece() -> Self {
-        Self { metaspace: Some('▁'), byte_fallback: true, ..Self::default() }
-    }
-
     /// Fails with the part of the decoder that makes a token's bytes depend on its neighbours.
     pub(super) fn of(decoder: Option<&Decoder>) -> Result<Self, String> {
         let mut spelling = Self::default();
@@ -53,40 +54,68 @@ impl Spelling {
 
     /// serde_json has bounded the depth.
     fn read(&mut self, decoder: &Decoder) -> Result<(), String> {
+        let drops_marks = decoder.kind == "Metaspace"
+            && decoder.prepend_scheme.as_deref() != Some("never")
+            && decoder.add_prefix_space != Some(false);
         match (decoder.kind.as_str(), decoder.metaspace()) {
             ("Sequence", _) => decoder.decoders.iter().try_for_each(|inner| self.read(inner))?,
-            ("Metaspace" | "Replace", Some(mark)) if self.metaspace.is_none() => {
-                self.metaspace = Some(mark);
+            ("Metaspace" | "Replace", Some(mark))
+                if self.metaspace.is_none()
+                    && !self.strips_space
+                    && !(drops_marks && self.fused) =>
+            {
+                (self.metaspace, self.drops_first_marks) = (Some(mark), drops_marks);
             }
             ("ByteFallback", _) => self.byte_fallback = true,
             ("ByteLevel", _) => (self.byte_level, self.fused) = (true, true),
             ("Fuse", _) => self.fused = true,
-            ("Strip", _) if self.fused => {}
+            ("Strip", _) if (decoder.start, decoder.stop) == (0, 0) => {}
+            ("Strip", _) if self.fused && !self.strips_space && decoder.strips_one_space() => {
+                self.strips_space = true
+            }
             (kind, _) => return Err(format!("a {kind:?} decoder that rewrites them")),
         }
         Ok(())
     }
 
-    /// The bytes of a piece of the model's own vocabulary.
+    /// The bytes of a piece in the middle of a text.
     pub(super) fn bytes(&self, piece: &str) -> Vec<u8> {
+        self.spell(piece, " ")
+    }
+
+    /// Whether any piece has other bytes at the start of a text.
+    pub(super) fn changes_first(&self) -> bool {
+        self.drops_first_marks || self.strips_space
+    }
+
+    /// The bytes of a piece at the start of a text. `None` if it would change the next piece too.
+    pub(super) fn first_bytes(&self, piece: &str) -> Option<Vec<u8>> {
+        let mut bytes = self.spell(piece, if self.drops_first_marks { "" } else { " " });
+        if self.strips_space && *bytes.first()? == b' ' {
+            bytes.remove(0);
+        }
+        Some(bytes)
+    }
+
+    fn spell(&self, piece: &str, space: &str) -> Vec<u8> {
         if self.byte_fallback
             && let Some(byte) = fallback_byte(piece)
         {
             return vec![byte];
         }
-        let piece = self.with_spaces(piece);
+        let spaced = self.metaspace.map(|mark| piece.replace(mark, space));
+        let text = spaced.as_deref().unwrap_or(piece);
         // As in the decoder, a piece with a character outside the byte alphabet is literal.
-        let mapped = self.byte_level.then(|| piece.chars().map(alphabet_byte).collect());
-        mapped.flatten().unwrap_or_else(|| piece.into_owned().into_bytes())
-    }
-
-    /// The piece with its metaspace marks turned into spaces.
-    pub(super) fn with_spaces<'a>(&self, piece: &'a str) -> Cow<'a, str> {
-        self.metaspace.map_or(piece.into(), |mark| piece.replace(mark, " ").into())
+        let mapped = self.byte_level.then(|| text.chars().map(alphabet_byte).collect());
+        mapped.flatten().unwrap_or_else(|| spaced.unwrap_or_else(|| piece.into()).into_bytes())
     }
 }
 
 impl Decoder {
+    fn strips_one_space(&self) -> bool {
+        (self.content.as_deref(), self.start, self.stop) == (Some(" "), 1, 0)
+    }
+
     /// The one character that this decoder turns into a space.
     fn metaspace(&self) -> Option<char> {
         self.replacement.or_else(|| {
@@ -96,13 +125,13 @@ impl Decoder {
     }
 }
 
-fn fallback_byte(piece: &str) -> Option<u8> {
+pub(super) fn fallback_byte(piece: &str) -> Option<u8> {
     let hex = piece.strip_prefix("<0x")?.strip_suffix('>').filter(|hex| hex.len() == 2)?;
     u8::from_str_radix(hex, 16).ok()
 }
 
 /// GPT-2's alphabet: visible Latin-1 stands for itself, and the other 68 bytes follow from U+0100.
-fn alphabet_byte(character: char) -> Option<u8> {
+pub(super) fn alphabet_byte(character: char) -> Option<u8> {
     match u32::from(character) {
         code @ (0x21..=0x7e | 0xa1..=0xac | 0xae..=0xff) => Some(code as u8),
         code @ 0x100..=0x120 => Some((code - 0x100) as u8),

@@ -78,6 +78,12 @@ pub enum VocabularyError {
         /// How many bytes are allowed.
         limit: usize,
     },
+    /// A token is said to write, when it comes first, bytes that it does not have.
+    #[error("as the first token, token {token} may only leave out some of its usual bytes")]
+    FirstTokenGainsBytes {
+        /// The token's id.
+        token: u32,
+    },
     /// No token can write anything.
     #[error("the vocabulary has no token with text")]
     NoText,

@@ -1,7 +1,7 @@
 //! Reads a Hugging Face `tokenizer.json`, of version 1.0 or 2.0.
 //!
-//! A token's bytes are what the file's decoder makes of it in the middle of a text, so nothing
-//! that only serves encoding (merges, normalizers, pre-tokenizers) is read.
+//! A token's bytes are what the `tokenizers` library decodes it to, so nothing that only serves
+//! encoding (merges, pre-tokenizers) is read.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -13,6 +13,7 @@ use super::TokenId;
 use super::builder::VocabularyBuilder;
 use super::decoder::{Decoder, Spelling};
 use super::error::VocabularyError;
+use super::normalizer::Normalizer;
 
 impl VocabularyBuilder {
     /// Reads the text of a `tokenizer.json`: byte-level, byte fallback or metaspace.
@@ -21,7 +22,7 @@ impl VocabularyBuilder {
     /// text and the others do; [`Self::special_token`] and [`Self::text_token`] change that.
     /// The file does not say which tokens stop the model: give them to [`Self::stop_tokens`].
     pub fn from_tokenizer_json(json: &str) -> Result<Self, VocabularyError> {
-        let File { model, decoder, added_tokens } =
+        let File { version, model, normalizer, decoder, added_tokens } =
             serde_json::from_str(json.trim_start_matches('\u{feff}')).map_err(|error| {
                 let (line, column) = (error.line(), error.column());
                 VocabularyError::MalformedTokenizerJson { line, column, reason: error.to_string() }
@@ -31,26 +32,43 @@ impl VocabularyBuilder {
             .and_then(|()| Spelling::of(decoder.as_ref()))
             .map_err(|cause| VocabularyError::UnknownBytes { cause })?;
 
-        let mut builder = Self::default();
+        let (mut builder, mut first_bytes) = (Self::default(), Vec::new());
+        let mut spell = |token, piece: &str| {
+            first_bytes
+                .extend(spelling.changes_first().then(|| (token, spelling.first_bytes(piece))));
+            spelling.bytes(piece)
+        };
         for (index, (Piece(piece), token)) in model.vocab.0.iter().enumerate() {
             if model.unk_id == Some(index) || model.unk_token.as_deref() == Some(piece) {
                 builder = builder.special_token(piece.as_ref(), *token);
             }
-            builder.insert(*token, spelling.bytes(piece))?;
+            builder.insert(*token, spell(*token, piece))?;
         }
-        for AddedToken { id, content, special, control } in added_tokens {
-            // Added tokens are stored literally, but a "▁" in one still decodes to a space.
-            let bytes = spelling.with_spaces(&content).as_bytes().to_vec();
-            builder.insert_added(TokenId(id), content, bytes, special || control)?;
+        // Added tokens go through the decoder as any other piece does, so under a byte-level one
+        // the `ü` of `Müller` is the byte 0xFC. But the library that reads version 2.0 leaves
+        // those that it added after the model's own pieces as they are.
+        let are_literal = spelling.byte_level && version.as_deref() == Some("2.0");
+        let first_added = builder.next_id();
+        for AddedToken { id, content, special, normalized, control } in added_tokens {
+            let piece = match normalizer.as_ref().filter(|_| normalized) {
+                Some(normalizer) => normalizer.apply(content.clone()).unwrap_or_default(),
+                None => content.clone(),
+            };
+            let token = TokenId(id);
+            let is_literal = are_literal && token >= first_added;
+            let bytes = if is_literal { piece.into_bytes() } else { spell(token, &piece) };
+            builder.insert_added(token, content, bytes, special || control)?;
         }
-        Ok(builder)
+        Ok(builder.first_token_bytes(first_bytes))
     }
 }
 
 #[derive(Deserialize)]
 struct File<'a> {
+    version: Option<String>,
     #[serde(borrow)]
     model: Model<'a>,
+    normalizer: Option<Normalizer>,
     decoder: Option<Decoder>,
     #[serde(default)]
     added_tokens: Vec<AddedToken>,
@@ -62,6 +80,8 @@ struct AddedToken {
     content: String,
     #[serde(default)]
     special: bool,
+    #[serde(default)]
+    normalized: bool,
     /// Since version 2.0.
     #[serde(default)]
     control: bool,
@@ -154,7 +174,7 @@ mod tests {
     }
 
     #[test]
-    fn byte_level_pieces_are_mapped_and_added_tokens_are_literal() {
+    fn byte_level_pieces_and_added_tokens_are_mapped() {
         let expected = [
             "",
             " \\\"",
@@ -162,13 +182,20 @@ mod tests {
             r"\xc3",
             r"\xc4\xa0\xe6\x97\xa5",
             "",
-            r"<caf\xc3\xa9>",
+            r"<caf\xe9>",
             "",
         ];
         assert_eq!(load(&byte_level()).unwrap().texts(), expected);
 
         let windows = format!("\u{feff}{:#}", byte_level()).replace('\n', "\r\n");
         assert_eq!(VocabularyBuilder::from_tokenizer_json(&windows).unwrap().texts(), expected);
+    }
+
+    #[test]
+    fn added_tokens_are_literal_from_version_2() {
+        let mut file = byte_level();
+        file["version"] = json!("2.0");
+        assert_eq!(load(&file).unwrap().texts()[6], r"<caf\xc3\xa9>");
     }
 
     #[test]
@@ -209,7 +236,12 @@ mod tests {
     fn tokenizers_without_fixed_bytes_are_refused() {
         let strip = json!({"type": "Strip", "content": " ", "start": 1, "stop": 0});
         let regex = json!({"type": "Replace", "pattern": {"Regex": " +"}, "content": " "});
+        let after_fuse = |last| json!({"type": "Sequence", "decoders": [{"type": "Fuse"}, last]});
+        let strip_end = json!({"type": "Strip", "content": " ", "start": 0, "stop": 1});
+        let metaspace = json!({"type": "Metaspace", "replacement": "▁"});
         for (model, decoder, cause) in [
+            (json!({"vocab": {}}), after_fuse(strip_end), "Strip"),
+            (json!({"vocab": {}}), after_fuse(metaspace), "Metaspace"),
             (json!({"vocab": {}, "continuing_subword_prefix": "##"}), json!(null), "WordPiece"),
             (json!({"vocab": {}, "end_of_word_suffix": "</w>"}), json!(null), "</w>"),
             (json!({"vocab": {}}), json!(null), "no decoder"),

@@ -6,9 +6,11 @@ mod builder;
 mod decoder;
 mod encoder;
 mod error;
+mod first;
 mod gguf;
 mod huggingface;
 pub(crate) mod letters;
+mod normalizer;
 mod tekken;
 mod tiktoken;
 mod trie;
@@ -24,6 +26,7 @@ pub(crate) use trie::{Entry, Trie, TrieNode};
 
 use self::builder::TokenTable;
 use self::encoder::Encoder;
+use self::first::FirstTokens;
 use self::letters::Letters;
 pub use crate::token::TokenId;
 use crate::util::byte_set::ByteSet;
@@ -39,6 +42,8 @@ struct Tables {
     starts: Vec<u32>,
     special_tokens: BTreeMap<String, TokenId>,
     stop_tokens: Vec<TokenId>,
+    /// `None` if the first token is read as any other is.
+    first: Option<FirstTokens>,
     encoder: Option<Encoder>,
     trie: Trie,
     letters: Letters,
@@ -52,8 +57,9 @@ struct Tables {
 impl VocabularyBuilder {
     /// Checks the tokens and indexes them.
     pub fn build(mut self) -> Result<Vocabulary, VocabularyError> {
-        let encoder = self.encoder.take();
+        let (encoder, first_bytes) = (self.encoder.take(), std::mem::take(&mut self.first_bytes));
         let TokenTable { tokens, special_tokens, stop_tokens } = self.finish()?;
+        let first = FirstTokens::new(&tokens, first_bytes)?;
         let (mut bytes, mut starts) = (Vec::new(), vec![0]);
         for token in tokens {
             bytes.extend(token.unwrap_or_default());
@@ -72,6 +78,7 @@ impl VocabularyBuilder {
         let is_ragged = |text: &[u8]| text.contains(&b'\\') || str::from_utf8(text).is_err();
         let ragged = texts().filter(|(_, text)| is_ragged(text)).map(|(token, _)| token).collect();
         Ok(Vocabulary(Arc::new(Tables {
+            first,
             encoder,
             most_brackets,
             ragged,
@@ -118,6 +125,20 @@ impl Vocabulary {
         (token.index() < self.width()).then(|| self.text(token)).filter(|text| !text.is_empty())
     }
 
+    /// The text of a token that is the first of the output. A SentencePiece decoder strips its
+    /// leading space, which may leave nothing. Other decoders make no difference.
+    pub fn first_token_bytes(&self, token: TokenId) -> Option<&[u8]> {
+        let usual = self.token_bytes(token)?;
+        self.first_tokens().map_or(Some(usual), |first| first.bytes(token, usual))
+    }
+
+    /// The text of a whole output, as masks take it to be. Special and stop tokens are left out.
+    pub fn decode(&self, tokens: &[TokenId]) -> Vec<u8> {
+        let Some((&first, others)) = tokens.split_first() else { return Vec::new() };
+        let others = others.iter().filter_map(|&token| self.token_bytes(token));
+        self.first_token_bytes(first).into_iter().chain(others).flatten().copied().collect()
+    }
+
     /// The tokens that end the output, in order of id.
     pub fn stop_tokens(&self) -> &[TokenId] {
         &self.0.stop_tokens
@@ -159,6 +180,20 @@ impl Vocabulary {
         &self.0.letters
     }
 
+    /// Every id that has a logit.
+    pub(crate) fn tokens(&self) -> impl Iterator<Item = TokenId> + Clone + use<> {
+        (0..self.width() as u32).map(TokenId)
+    }
+
+    pub(crate) fn first_tokens(&self) -> Option<&FirstTokens> {
+        self.0.first.as_ref()
+    }
+
+    /// The node of the tokens that begin with a space.
+    pub(crate) fn after_space(&self) -> Option<TrieNode> {
+        self.trie().child(TrieNode::ROOT, b' ')
+    }
+
     pub(crate) fn encoder(&self) -> Option<&Encoder> {
         self.0.encoder.as_ref()
     }
@@ -198,15 +233,33 @@ impl Vocabulary {
         }
     }
 
-    /// The bytes that have a token to themselves, other than one of `except`.
-    pub(crate) fn single_bytes(&self, except: &[TokenId]) -> ByteSet {
-        let has_token =
-            |node| self.trie().at(node).iter().any(|entry| !except.contains(&entry.token));
-        self.trie()
-            .children(TrieNode::ROOT, ByteSet::ALL)
-            .filter(|&(_, node)| has_token(node))
+    /// The bytes that have a token to themselves.
+    pub(crate) fn single_bytes(&self) -> ByteSet {
+        let children = self.trie().all_children(TrieNode::ROOT);
+        children
+            .filter(|&(_, node)| !self.trie().at(node).is_empty())
             .map(|(byte, _)| byte)
             .collect()
+    }
+
+    /// The text of every token that has one.
+    pub(crate) fn texts(&self) -> impl Iterator<Item = &[u8]> + Clone {
+        self.tokens().filter_map(|token| self.token_bytes(token))
+    }
+
+    /// Whether tokens other than those of `except` can write just this text.
+    pub(crate) fn can_write_without(&self, text: &[u8], except: &[TokenId]) -> bool {
+        let trie = self.trie();
+        let mut can_finish = vec![true; text.len() + 1];
+        for start in (0..text.len()).rev() {
+            let nodes = text[start..].iter().scan(TrieNode::ROOT, |node, &byte| {
+                trie.child(*node, byte).inspect(|&child| *node = child)
+            });
+            can_finish[start] = nodes.zip(start + 1..).any(|(node, end)| {
+                can_finish[end] && trie.at(node).iter().any(|entry| !except.contains(&entry.token))
+            });
+        }
+        can_finish[0]
     }
 }
 

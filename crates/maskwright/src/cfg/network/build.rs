@@ -12,7 +12,7 @@ use super::{
 use crate::cfg::syntax::{Expr, JsonValue, RuleId, Syntax, TokenClass};
 use crate::error::{CompileError, CompileErrorKind, Location};
 use crate::json::automaton::{Automaton, NodeId};
-use crate::lexeme::{Encoding, Literals};
+use crate::lexeme::{Coverage, Encoding, Literals};
 use crate::regular::Language;
 use crate::util::byte_set::ByteSet;
 use crate::util::cost::Cost;
@@ -65,6 +65,7 @@ impl Network {
             tokens: Vec::new(),
             json: Vec::new(),
             wide_openers: ByteSet::EMPTY,
+            coverage: Coverage::default(),
             costs: OnceLock::new(),
         };
         let mut builder = Builder {
@@ -208,12 +209,7 @@ impl<'s> Builder<'s> {
         let label = match expr {
             Expr::Text(text) if text.is_empty() => Some(Label::Empty),
             Expr::Text(text) => {
-                return Ok(self
-                    .syntax
-                    .lexicon
-                    .alphabet()
-                    .has(text.as_bytes())
-                    .then_some(Symbol::Fixed(text)));
+                return Ok(self.syntax.lexicon.can_write(text).then_some(Symbol::Fixed(text)));
             }
             Expr::Rule(rule) => Some(Label::Call(*rule)),
             Expr::Language(language) => self.text(language)?.map(Label::Text),
@@ -350,6 +346,8 @@ impl<'s> Builder<'s> {
                 *string = unrolled.expect("it has the same members");
             }
         }
+        network.coverage = syntax.lexicon.coverage.borrow().clone();
+        network.json.iter().for_each(|json| network.coverage.merge(&json.automaton.coverage));
         network.points.shrink_to_fit();
         network.rules.shrink_to_fit();
         network.edges.shrink_to_fit();

@@ -12,7 +12,7 @@ use std::sync::{Arc, OnceLock};
 pub(crate) use distance::NetworkCosts;
 
 use super::syntax::{JsonValue, RuleId};
-use crate::lexeme::{BoundedString, LiteralCosts, Literals};
+use crate::lexeme::{BoundedString, Coverage, LiteralCosts, Literals};
 use crate::util::byte_set::ByteSet;
 use crate::util::cache::Weigh;
 use crate::util::cost::{ByOutlook, Cost};
@@ -43,6 +43,8 @@ pub(crate) struct Network {
     pub(crate) json: Vec<JsonValue>,
     /// Every terminal that can hold a character beyond ASCII begins with one of these bytes.
     pub(crate) wide_openers: ByteSet,
+    /// Its schemas' included.
+    pub(crate) coverage: Coverage,
     /// Worked out when a token budget first needs them.
     costs: OnceLock<Option<NetworkCosts>>,
 }
@@ -142,6 +144,7 @@ impl Network {
         .chain(schemas.into_iter().map(|automaton| automaton.size_bytes()))
         .chain([
             size_of::<Self>(),
+            self.coverage.size_bytes(),
             size_of_val(&self.points[..]),
             // For the costs that a token budget may add.
             self.points.len() * size_of::<ByOutlook<Cost>>()

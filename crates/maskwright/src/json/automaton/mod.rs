@@ -17,7 +17,9 @@ pub(crate) use costs::{Costs, Prices};
 pub(crate) use object::{Keys, Object, ObjectPlan, Progress, SlotId, SlotPlan};
 
 use crate::json::options::Whitespace;
-use crate::lexeme::{Alphabet, BLANKS, BoundedString, LiteralCosts, Literals, NumberLexeme};
+use crate::lexeme::{
+    Alphabet, BLANKS, BoundedString, Coverage, LiteralCosts, Literals, NumberLexeme,
+};
 use crate::util::byte_set::ByteSet;
 use crate::util::cost::{ByOutlook, Cost};
 use crate::util::id::id;
@@ -47,6 +49,7 @@ pub(crate) struct Automaton {
     pub(crate) objects: Vec<Object>,
     pub(crate) whitespace: Whitespace,
     pub(crate) alphabet: Alphabet,
+    pub(crate) coverage: Coverage,
     /// Whether what has been written can use up the keys or items that the tables still offer.
     pub(crate) can_run_out: bool,
     /// Worked out when a token budget first needs them.
@@ -134,7 +137,7 @@ impl Automaton {
             .chain(
                 self.objects.iter().map(|object| object.size_bytes() + size_of::<LiteralCosts>()),
             )
-            .chain([size_of::<Self>()])
+            .chain([size_of::<Self>(), self.coverage.size_bytes()])
             .sum()
     }
 }

@@ -17,13 +17,12 @@ impl Lowering<'_> {
         shape: &ArrayShape,
         origin: RuleId,
     ) -> Result<Option<ArrayId>> {
-        let alphabet = self.lexicon.alphabet();
-        let length = shape.length.intersect(if alphabet.has(b",") {
+        let length = shape.length.intersect(if self.lexicon.has_marks(",") {
             Counts::ANY
         } else {
             Counts::at_most(1)
         });
-        if !alphabet.has(b"[]") || length.is_empty() {
+        if !self.lexicon.has_marks("[]") || length.is_empty() {
             return Ok(None);
         }
         self.shapes.within_limit(

@@ -109,11 +109,10 @@ impl<'a> Lowering<'a> {
     }
 
     fn scalar_node(&mut self, shapes: &Shapes<'a>, origin: RuleId) -> Result<Node> {
-        let alphabet = self.lexicon.alphabet();
+        let lexicon = self.lexicon;
         let words =
             [(shapes.null, "null"), (shapes.booleans[0], "false"), (shapes.booleans[1], "true")];
-        let words =
-            words.into_iter().filter(|(allowed, word)| *allowed && alphabet.has(word.as_bytes()));
+        let words = words.into_iter().filter(|(allowed, word)| *allowed && lexicon.can_write(word));
         let mut node =
             Node { first: words.map(|(_, word)| word.as_bytes()[0]).collect(), ..Node::default() };
 
@@ -124,11 +123,9 @@ impl<'a> Lowering<'a> {
             node.first |= ByteSet::of(b"-0123456789");
         }
         if let Some(strings) = &shapes.strings {
-            let texts = strings.literals.iter().filter(|text| alphabet.can_spell(text));
-            node.literals = Literals::new(texts.map(|&text| (text, ())), |text, into| {
-                alphabet.spell(text, into)
-            })
-            .0;
+            let texts = strings.literals.iter().filter(|text| lexicon.can_spell(text, false));
+            let spell = |text: &str, into: &mut _| lexicon.spell(text, false, into);
+            node.literals = Literals::new(texts.map(|&text| (text, ())), spell).0;
             for language in
                 strings.languages(self.lexicon).map_err(|error| self.shapes.error(origin, error))?
             {

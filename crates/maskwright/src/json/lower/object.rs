@@ -59,17 +59,17 @@ impl<'a> Lowering<'a> {
         scope: KeyScope,
         origin: RuleId,
     ) -> Result<Option<ObjectDraft<'a>>> {
-        let alphabet = self.lexicon.alphabet();
-        let most_keys = if !alphabet.has(b"\":") {
+        let lexicon = self.lexicon;
+        let has_braces = lexicon.has_marks("{}");
+        let most_keys = if !lexicon.has_marks("\":") {
             0
-        } else if alphabet.has(b",") {
+        } else if lexicon.has_marks(",") {
             u32::MAX
         } else {
             1
         };
         let size = whole.size.intersect(Counts::at_most(most_keys));
-        let Some(mut shape) =
-            self.shapes.settle(whole)?.filter(|_| alphabet.has(b"{}") && !size.is_empty())
+        let Some(mut shape) = self.shapes.settle(whole)?.filter(|_| has_braces && !size.is_empty())
         else {
             return Ok(None);
         };
@@ -86,6 +86,7 @@ impl<'a> Lowering<'a> {
         }
         let mut enumerated = Vec::new();
         let regions = self.regions(&shape, scope, &mut enumerated, origin)?;
+        let is_open = !regions.is_empty();
         let (mut roster, general_claims) = self.roster(&shape);
         for name in &enumerated {
             roster.entry(name);
@@ -94,7 +95,7 @@ impl<'a> Lowering<'a> {
             .spend(roster.entries.iter().map(|entry| text_steps(entry.name)).sum(), origin)?;
         let (names, positions) =
             Literals::new(roster.entries.iter().map(|entry| entry.name).zip(0..), |name, into| {
-                alphabet.spell(name, into)
+                lexicon.spell(name, is_open, into)
             });
 
         let mut plan = ObjectPlan {
@@ -113,7 +114,7 @@ impl<'a> Lowering<'a> {
                 || scope != KeyScope::Named
                 || named_keys.get_or_insert_with(|| self.shapes.named_keys(&shape)).contains(name)
                 || self.shapes.describes(&shape, Key::Named(name))?;
-            if !is_offered || !alphabet.can_spell(name) {
+            if !is_offered || !lexicon.can_spell(name, is_open) {
                 (slot.value, slot.choices) = (NodeId::NOTHING, Vec::new());
             }
             let gates = declared && required && self.options.key_order == KeyOrder::Declared;

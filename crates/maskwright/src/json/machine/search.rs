@@ -154,7 +154,11 @@ impl Machine<'_> {
         let moves = if let Phase::Number(_) = state.phase {
             Moves::Numbers { alts: state.frame.alts.range(), last: None }
         } else {
-            let bytes = self.next_bytes(&state) & self.automaton.alphabet.bytes();
+            let mut bytes = self.next_bytes(&state);
+            // With compound tokens, it is the runner that rules out what cannot be written.
+            if self.automaton.coverage.by_compounds.is_none() {
+                bytes = bytes & self.automaton.alphabet.next_bytes(state.string.decoder);
+            }
             let closers = ByteSet::of(if state.phase == Phase::String { b"\"" } else { b"]}" });
             Moves::Bytes { closers: bytes & closers, others: bytes - closers }
         };

@@ -45,7 +45,7 @@ fn shared(place: &Place) -> Option<Shared> {
 }
 
 impl ChartWalk<'_, '_> {
-    pub(super) fn run(&mut self, state: &State) {
+    pub(super) fn run(&mut self, state: &State, spot: Spot) {
         for index in 0..self.chart.threads(state).len() {
             if let place @ Place::Tokens(id, _) = self.chart.threads(state)[index].at {
                 let costs = self.costs_after(|walk| {
@@ -57,7 +57,7 @@ impl ChartWalk<'_, '_> {
             }
         }
         let start = self.meet(*state);
-        self.visit(start, Route::Vocabulary, Spot::ROOT);
+        self.visit(start, Route::Vocabulary, spot);
     }
 
     /// Finds the allowed tokens that go on past `spot`, where the parser is in the state `from`.

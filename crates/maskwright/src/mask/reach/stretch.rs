@@ -65,7 +65,7 @@ impl<'c> Classes<'c> {
             taken.iter().max_by_key(share).copied()
         };
         // A token may end inside a wide character, which then has to be finished.
-        let commonest = commonest.filter(|_| lexeme.alphabet().finishes_chars());
+        let commonest = commonest.filter(|_| lexeme.alphabet().finishes_utf8());
         let partial_wide = commonest.filter(|_| ordinary.len() > 1);
         let as_one = commonest.map(|class| (class, WIDE));
         let any_wide = distinct(&mut dfa.runs(0x80..=char::MAX.into()).map(|(_, class)| class));

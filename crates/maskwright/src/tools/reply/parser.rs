@@ -24,6 +24,8 @@ use crate::vocabulary::TokenId;
 pub struct ReplyParser {
     layout: Arc<Layout>,
     reader: Reader,
+    /// A SentencePiece decoder strips a space from the first token alone.
+    has_begun: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -71,18 +73,21 @@ impl ReplyParser {
             Reasoning::AlreadyOpen => State::Reasoning,
         };
         let (input, output) = Default::default();
-        Ok(Self { layout, reader: Reader { state, input, output, held_line_feeds: 0 } })
+        let reader = Reader { state, input, output, held_line_feeds: 0 };
+        Ok(Self { layout, reader, has_begun: false })
     }
 
     /// Reads the next token, and returns what is now certain. Give it the stop token too, since
     /// some families end a call with one.
     pub fn push(&mut self, token: TokenId) -> Vec<ReplyEvent> {
         let Layout { marker_names, vocabulary, .. } = &*self.layout;
+        let bytes = match std::mem::replace(&mut self.has_begun, true) {
+            true => vocabulary.token_bytes(token),
+            false => vocabulary.first_token_bytes(token),
+        };
         match marker_names.get(&token) {
             Some(name) => self.reader.input.extend(name.as_bytes(), true),
-            None => {
-                self.reader.input.extend(vocabulary.token_bytes(token).unwrap_or_default(), false)
-            }
+            None => self.reader.input.extend(bytes.unwrap_or_default(), false),
         }
         self.reader.run(&self.layout)
     }
@@ -90,6 +95,7 @@ impl ReplyParser {
     /// As [`Self::push`], for text in which special tokens are spelled out. Leave out the stop
     /// token, unless it is one of the family's markers.
     pub fn push_text(&mut self, text: &str) -> Vec<ReplyEvent> {
+        self.has_begun |= !text.is_empty();
         self.reader.input.extend(text.as_bytes(), true);
         self.reader.run(&self.layout)
     }

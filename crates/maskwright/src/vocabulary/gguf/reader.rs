@@ -139,6 +139,11 @@ impl<'f> Value<'f> {
         self.reader.integer(width)?.try_into().or(Err(error))
     }
 
+    pub(super) fn boolean(mut self) -> Result<bool> {
+        let Kind::Other(1) = self.kind else { return Err(self.expected("a boolean")) };
+        Ok(self.reader.integer(1)? != 0)
+    }
+
     pub(super) fn string(mut self) -> Result<&'f str> {
         let error = self.expected("a string in UTF-8");
         let Kind::String = self.kind else { return Err(error) };

@@ -2,6 +2,7 @@ use super::*;
 
 const UINT32: u32 = 4;
 const FLOAT32: u32 = 6;
+const BOOL: u32 = 7;
 const STRING: u32 = 8;
 const ARRAY: u32 = 9;
 
@@ -84,11 +85,52 @@ fn every_kind_of_end_stops_and_added_tokens_have_names() {
 }
 
 #[test]
+fn tokens_that_llama_cpp_knows_by_name_stop() {
+    let stops = |names: &[&str], others: &[(&str, Typed)]| {
+        let tokens = Vec::from_iter(names.iter().chain(&["a"]).map(|&name| (name, NORMAL)));
+        let builder = VocabularyBuilder::from_gguf(&tokenizer("gpt2", &tokens, others));
+        let vocabulary = builder.unwrap().build().unwrap();
+        let name = |token: &TokenId| names[token.index()];
+        let is_text = |token: &TokenId| vocabulary.token_bytes(*token).is_some();
+        let texts = (0..names.len() as u32).map(TokenId).filter(is_text);
+        let stops = Vec::from_iter(vocabulary.stop_tokens().iter().map(name)).concat();
+        (stops, Vec::from_iter(texts.map(|token| name(&token))).concat())
+    };
+    let all = ["<|eot_id|>", "<|im_end|>", "<|end|>", "<turn|>", "</s>", "<|fim_pad|>"];
+    assert_eq!(stops(&all, &[]), (all.concat(), "".into()));
+    let harmony = ["<|end|>", "<|call|>", "<|return|>"];
+    assert_eq!(stops(&harmony, &[]), ("<|call|><|return|>".into(), "".into()));
+    assert_eq!(
+        stops(&["</s>", "<|tool_response>"], &[]),
+        ("<|tool_response>".into(), "</s>".into())
+    );
+    assert_eq!(stops(&["<PAD>", "<PRE>", "<x>"], &[]), ("<PAD>".into(), "<x>".into()));
+    let by_key = [("fim_pad_token_id", number(1))];
+    assert_eq!(stops(&["<PAD>", "<x>"], &by_key), ("<x>".into(), "<PAD>".into()));
+}
+
+#[test]
+fn the_first_space_is_stripped_where_llama_cpp_strips_it() {
+    let decode = |model, others: &[(&str, Typed)]| {
+        let file = tokenizer(model, &[("▁▁a", NORMAL), ("<eos>", CONTROL)], others);
+        let vocabulary = VocabularyBuilder::from_gguf(&file).unwrap().build().unwrap();
+        String::from_utf8(vocabulary.decode(&[TokenId(0); 2])).unwrap()
+    };
+    let prefix = |adds: bool| [("add_space_prefix", (BOOL, vec![adds.into()]))];
+    assert_eq!(decode("llama", &[]), " a  a");
+    assert_eq!(decode("llama", &prefix(false)), "  a  a");
+    assert_eq!(decode("t5", &[]), "  a  a");
+    assert_eq!(decode("t5", &prefix(true)), " a  a");
+    assert_eq!(decode("gemma4", &[]), "  a  a");
+    assert_eq!(decode("gemma4", &[("metaspace.prepend_scheme", string("first"))]), " a  a");
+}
+
+#[test]
 fn types_are_optional_and_weights_are_ignored() {
     let tokens = array(&["▁a", "<0xFF>"].map(string));
     let mut file = file(&[("model", string("llama")), ("tokens", tokens)]);
     file.extend([0xff; 64]);
-    assert_eq!(VocabularyBuilder::from_gguf(&file).unwrap().texts(), [" a", r"\xff"]);
+    assert_eq!(VocabularyBuilder::from_gguf(&file).unwrap().texts(), [" a", "<0xFF>"]);
 }
 
 #[test]
@@ -123,6 +165,7 @@ fn a_broken_file_is_explained() {
         ("model", number(1), "a string"),
         ("model", (13, Vec::new()), "a type of value"),
         ("tokens", string("a"), "an array"),
+        ("add_space_prefix", number(1), "a boolean"),
         ("tokens", array(&[(STRING, b"\x01\0\0\0\0\0\0\0\xff".into())]), "UTF-8"),
         ("token_type", array_header(UINT32, 0), "no more tokens than token types"),
         ("eos_token_id", number(1), "the id of one of the tokens"),

@@ -7,7 +7,7 @@ use crate::cfg::notation::regex;
 use crate::cfg::notation::source::Parsed;
 use crate::cfg::notation::tokens;
 use crate::cfg::notation::tree::{Node, NodeId};
-use crate::error::CompileErrorKind::{LimitExceeded, Unsatisfiable, Unsupported};
+use crate::error::CompileErrorKind::{LimitExceeded, Unsatisfiable, Unsupported, Unwritable};
 use crate::regular::regex::{Class, Dialect};
 use crate::util::counts::Counts;
 
@@ -194,9 +194,10 @@ impl<'s> Reader<'s, '_> {
         let value =
             self.syntax.json(schema, self.schema_options).or_else(|error| match error.kind() {
                 // Callers tell these from a malformed grammar.
-                kind @ (Unsatisfiable | Unsupported { .. } | LimitExceeded { .. }) => {
-                    self.source.fail(at, kind.clone())
-                }
+                kind @ (Unsatisfiable
+                | Unwritable { .. }
+                | Unsupported { .. }
+                | LimitExceeded { .. }) => self.source.fail(at, kind.clone()),
                 _ => self.source.invalid(at, format!("in this schema, {error}")),
             })?;
         self.tree.schemas.push(value);

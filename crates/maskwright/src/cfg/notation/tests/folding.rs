@@ -9,7 +9,7 @@ use crate::{SchemaOptions, Vocabulary};
 fn outline(grammar: &str) -> String {
     let vocabulary = Vocabulary::bytes();
     let lexicon = Lexicon::new(
-        LexemeCaches::new(Alphabet::new(vocabulary.single_bytes(&[])), 0).into(),
+        LexemeCaches::new(Alphabet::new(vocabulary.single_bytes(), vocabulary.texts()), 0).into(),
         Default::default(),
     );
     let mut syntax = Syntax::new(&vocabulary, &lexicon, &|_, _| unreachable!("there is no %json"));

@@ -1,0 +1,46 @@
+//! The mask for the first token, where the decoder strips that token's leading space.
+//!
+//! Tokens that keep their bytes take their bits from the ordinary mask. Those that lose a space
+//! take theirs from a second mask, whose walk starts one byte down the trie, past the space. Both
+//! are cached as any other mask is. The few irregular tokens are run through the parser.
+
+use super::reach::Spot;
+use super::{MaskScratch, Masker};
+use crate::bitmask::words;
+use crate::error::MatchError;
+use crate::runner::{Runner, State};
+use crate::util::cost::Cost;
+
+impl Masker {
+    /// As [`Self::fill`], or with a `limit` as [`Self::fill_within`].
+    #[cold]
+    pub(super) fn fill_first(
+        &self,
+        grammar: u64,
+        limit: Option<Cost>,
+        runner: &mut Runner<'_>,
+        state: &State,
+        scratch: &mut MaskScratch,
+        row: &mut [u32],
+    ) -> Result<(), MatchError> {
+        let vocabulary = self.vocabulary();
+        let first = vocabulary.first_tokens().expect("only then is a state marked as first");
+        let mut fill = |state: &State, spot, row: &mut [u32]| match limit {
+            None => self.fill_from(spot, grammar, runner, state, scratch, row),
+            Some(limit) => self.fill_within_from(spot, limit, runner, state, scratch, row),
+        };
+        fill(&state.past_first(), Spot::ROOT, row)?;
+        if let Some(node) = vocabulary.after_space() {
+            let mut spaced = vec![0; row.len()];
+            fill(state, Spot::ROOT.child(node), &mut spaced)?;
+            words::combine(row, &spaced, &first.stripped.0, |usual, spaced, stripped| {
+                usual & !stripped | spaced & stripped
+            });
+        }
+        let best = limit.and_then(|_| runner.best_moves(state).next());
+        for token in first.irregular.keys().copied().chain(best) {
+            token.set_in(row, runner.allows_within(state, token, limit));
+        }
+        runner.check_limits()
+    }
+}
