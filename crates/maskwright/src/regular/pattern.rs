@@ -94,7 +94,11 @@ impl Pattern {
         budget: &Budget,
     ) -> Result<Node, TooLarge> {
         let mut all = |parts: &[Regex]| -> Result<Vec<Node>, TooLarge> {
-            parts.iter().map(|part| self.regex(part, side, budget)).collect()
+            let mut nodes = Vec::with_capacity(parts.len());
+            for part in parts {
+                nodes.push(self.regex(part, side, budget)?);
+            }
+            Ok(nodes)
         };
         Ok(match regex {
             Regex::Text(text) => self.text(text),

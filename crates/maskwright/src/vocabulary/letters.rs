@@ -17,7 +17,8 @@ pub(crate) const WIDE: u8 = 0x80;
 pub(crate) const WIDE_SPACE: u8 = 0x81;
 const LETTER_COUNT: usize = WIDE_SPACE as usize + 1;
 
-const WIDE_SPACES: [RangeInclusive<u32>; 8] = [
+const WIDE_SPACES: [RangeInclusive<u32>; 9] = [
+    0x85..=0x85,
     0xA0..=0xA0,
     0x1680..=0x1680,
     0x2000..=0x200A,

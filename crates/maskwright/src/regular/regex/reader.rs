@@ -15,7 +15,8 @@ use crate::util::counts::Counts;
 /// Rust reads `a{2}{3}` as `(a{2}){3}`. Longer stacks would nest without limit.
 const MAX_STACKED_QUANTIFIERS: usize = 2;
 
-const NOTHING_TO_REPEAT: &str = "there is nothing here to repeat";
+/// A byte or two such as `\b` become a dozen nodes.
+const STEPS_PER_BOUNDARY: usize = 128;
 
 /// Why a regex was refused.
 #[derive(Debug)]
@@ -105,15 +106,15 @@ impl<'a> Reader<'a> {
     fn atom(&mut self) -> Parsed<Option<Atom>> {
         let at = self.rest;
         if self.counts()?.is_some() {
-            return self.invalid(at, NOTHING_TO_REPEAT);
+            return self.invalid(at, "there is nothing here to repeat");
         }
         if let Some(assertion) = self.escaped_assertion() {
-            return Ok(Some(Atom::Other(assertion)));
+            return self.assertion(assertion).map(Some);
         }
         let regex = match self.take(at, "expected a character")? {
             '(' => return Ok(self.group(at)?.map(Atom::Other)),
-            '^' => self.anchor(Direction::Behind),
-            '$' => self.anchor(Direction::Ahead),
+            '^' => return self.assertion(self.anchor(Direction::Behind)).map(Some),
+            '$' => return self.assertion(self.anchor(Direction::Ahead)).map(Some),
             '.' if self.flags.dot_matches_all => self.class_atom(at, Class::any())?,
             '.' => self.class_atom(at, !self.line_end())?,
             '[' => self.bracketed(at).and_then(|class| self.class_atom(at, class))?,
@@ -125,6 +126,13 @@ impl<'a> Reader<'a> {
             literal => return self.literal(literal.into()).map(Some),
         };
         Ok(Some(Atom::Other(regex)))
+    }
+
+    fn assertion(&self, assertion: Regex) -> Parsed<Atom> {
+        if !matches!(assertion, Regex::Start | Regex::End) {
+            self.budget.spend(STEPS_PER_BOUNDARY)?;
+        }
+        Ok(Atom::Other(assertion))
     }
 
     fn literal(&self, code: u32) -> Parsed<Atom> {

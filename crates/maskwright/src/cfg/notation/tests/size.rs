@@ -66,6 +66,7 @@ fn costly_text_is_refused() {
         &[
             (&r"\pL".repeat(5000), "1:1: over the limit of 8388608 steps"),
             (&r"(?i)[\x00-\x{10FFFF}]".repeat(3000), "1:1: over the limit of 8388608 steps"),
+            (&r"\b".repeat(500_000), "1:1: over the limit of 8388608 steps"),
             (&"[[a]".repeat(200_000), "1:1: over the limit of 8388608 steps"),
             (&"a".repeat(2 << 20), "1:1: over the limit of 1048576 bytes"),
             (&"a".repeat(9 << 20), "at the root: over the limit of 8388608 bytes"),
