@@ -182,11 +182,22 @@ fn with_no_draft_a_pattern_with_two_meanings_is_refused_with_both() {
     }
 }
 
+fn tag(compiler: &Compiler, regex: &str) -> Result<Grammar, CompileError> {
+    let tag = json!({"type": "structural_tag", "format": {"type": "regex", "pattern": regex}});
+    compiler.structural_tag(&tag.to_string(), &SchemaOptions::default())
+}
+
 #[test]
 fn a_tags_regex_has_xgrammars_classes() {
-    let format = json!({"type": "regex", "pattern": r"\d+\w\W."});
-    let tag = json!({"type": "structural_tag", "format": format}).to_string();
-    let compiled = compiler().structural_tag(&tag, &SchemaOptions::default());
+    let compiled = tag(&compiler(), r"\d+\w\W.");
     assert!(offers(&compiled, "12aé\n"));
     assert!(!offers(&compiled, "１２a-a") && !offers(&compiled, "12é-a"));
+}
+
+#[test]
+fn flags_give_a_tags_regex_the_classes_of_a_plain_one() {
+    let (compiler, javascript) = (compiler(), Engine { word: RUST.word, ..JAVASCRIPT });
+    let compile = |regex: &str| tag(&compiler, &format!("(?u-s){regex}"));
+    check(&[javascript, PYTHON, RUST], compile, whole, str::to_owned);
+    assert!(offers(&compile(r"\w+"), "José"));
 }

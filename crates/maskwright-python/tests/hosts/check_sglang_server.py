@@ -63,7 +63,7 @@ class TestPlain:
         [
             ({"response_format": response_format(support.UNSATISFIABLE)}, "unsatisfiable"),
             ({"response_format": response_format(support.MISSPELLED)}, "/properties/age/minimum"),
-            ({"regex": "a(?=b)"}, "look-around"),
+            ({"regex": r"(a)\1"}, "back-reference"),
             ({"ebnf": "root ::= missing"}, "missing"),
         ],
     )

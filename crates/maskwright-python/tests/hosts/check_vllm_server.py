@@ -111,7 +111,7 @@ def test_free_text_follows_the_grammar_under_ignore_eos(server):
         ({"response_format": response_format(support.UNSATISFIABLE)}, "unsatisfiable"),
         ({"response_format": response_format(support.MISSPELLED)}, "/properties/age/minimum"),
         ({"structured_outputs": {"json": "{"}}, "JSON"),
-        ({"structured_outputs": {"regex": "a(?=b)"}}, "look-around"),
+        ({"structured_outputs": {"regex": r"(a)\1"}}, "back-reference"),
         ({"structured_outputs": {"grammar": "root ::= missing"}}, "missing"),
         ({"structured_outputs": {"structural_tag": '{"format": {"type": "x"}}'}}, "/format/type"),
         ({"structured_outputs": {"choice": []}}, "empty list"),

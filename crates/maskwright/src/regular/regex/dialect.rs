@@ -76,13 +76,9 @@ impl Dialect {
     pub(crate) const LARK: Self =
         Self { line_ends: LineEnds::LineFeed, is_terminal: true, ..Self::REGEX };
 
-    /// A regex in a structural tag, as XGrammar reads it.
-    pub(crate) const TAG: Self = Self {
-        shorthands: Shorthands::Ecma,
-        line_ends: LineEnds::Ecma,
-        dot_matches_all: true,
-        ..Self::REGEX
-    };
+    /// A regex in a structural tag, as XGrammar reads it. After `(?u-s)` it is [`Self::REGEX`].
+    pub(crate) const TAG: Self =
+        Self { shorthands: Shorthands::Ecma, dot_matches_all: true, ..Self::REGEX };
 
     /// What a backslash and `letter` stand for, if that is one of `dswDSW`.
     pub(crate) fn shorthand(self, letter: char) -> Option<Class> {

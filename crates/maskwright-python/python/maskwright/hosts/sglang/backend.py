@@ -109,7 +109,8 @@ def _as_format(grammar: MaskwrightGrammar) -> dict[str, Any]:
         case "json":
             return {"type": "json_schema", "json_schema": json.loads(grammar.source)}
         case "regex":
-            return {"type": "regex", "pattern": grammar.source}
+            # A tag's classes are XGrammar's. These flags give back the ones of a plain regex.
+            return {"type": "regex", "pattern": "(?u-s)" + grammar.source}
         case syntax:
             return {"type": "grammar", "grammar": grammar.source, "syntax": syntax}
 
