@@ -4,6 +4,9 @@ use std::collections::HashMap;
 
 use maskwright::{MatchError, Matcher, TokenId, Vocabulary};
 
+/// A free string allows thousands of whole characters, which would drown every other move.
+const MAX_CHARACTERS: usize = 64;
+
 pub struct Speller<'v> {
     vocabulary: &'v Vocabulary,
     /// By token: its bytes, or else its name, or else nothing.
@@ -12,6 +15,8 @@ pub struct Speller<'v> {
     longest: usize,
     /// One token for each byte, in the order of the bytes, and then the tokens that have names.
     atoms: Vec<TokenId>,
+    /// The tokens for a whole character whose first byte has none, as in SentencePiece.
+    characters: Vec<TokenId>,
 }
 
 impl<'v> Speller<'v> {
@@ -27,11 +32,18 @@ impl<'v> Speller<'v> {
             named.extend((!texts[token.index()].trim_ascii().is_empty()).then_some(token));
         }
         let mut tokens: HashMap<_, Vec<_>> = HashMap::new();
-        ids.zip(&texts).for_each(|(token, &text)| tokens.entry(text).or_default().push(token));
+        ids.clone()
+            .zip(&texts)
+            .for_each(|(token, &text)| tokens.entry(text).or_default().push(token));
         let bytes = (0..=u8::MAX).filter_map(|byte| Some(tokens.get(&[byte][..])?[0]));
         let atoms = bytes.chain(named).collect();
+        let is_character = |text: &[u8]| {
+            str::from_utf8(text).is_ok_and(|text| text.parse::<char>().is_ok())
+                && !tokens.contains_key(&text[..1])
+        };
+        let characters = ids.filter(|token| is_character(texts[token.index()])).collect();
         let longest = texts.iter().map(|text| text.len()).max().unwrap_or(0);
-        Self { vocabulary, texts, tokens, longest, atoms }
+        Self { vocabulary, texts, tokens, longest, atoms, characters }
     }
 
     /// A special token is spelled by its name.
@@ -71,8 +83,8 @@ impl<'v> Speller<'v> {
         Ok(fed)
     }
 
-    /// The smallest steps that go on from here: single bytes and named tokens, or any tokens if
-    /// the grammar wants whole ones. Whitespace that opens no new way is left out.
+    /// The smallest steps that go on from here: single bytes or characters and named tokens, or any
+    /// tokens if the grammar wants whole ones. Whitespace that opens no new way is left out.
     pub fn moves(&self, matcher: &mut Matcher) -> Result<Vec<TokenId>, MatchError> {
         let all = self.steps(matcher)?;
         let is_space = |token| self.byte(token).is_some_and(|byte| byte.is_ascii_whitespace());
@@ -95,7 +107,11 @@ impl<'v> Speller<'v> {
     fn steps(&self, matcher: &mut Matcher) -> Result<Vec<TokenId>, MatchError> {
         let (can_stop, mask) = (matcher.can_stop(), matcher.mask()?);
         let goes_on = |&token: &TokenId| mask.contains(token) && !(can_stop && self.stops(token));
-        let atoms = Vec::from_iter(self.atoms.iter().copied().filter(goes_on));
+        let mut atoms = Vec::from_iter(self.atoms.iter().copied().filter(goes_on));
+        let characters = self.characters.iter().copied().filter(goes_on);
+        if characters.clone().nth(MAX_CHARACTERS).is_none() {
+            atoms.extend(characters);
+        }
         Ok(if atoms.is_empty() { mask.iter().filter(goes_on).collect() } else { atoms })
     }
 }

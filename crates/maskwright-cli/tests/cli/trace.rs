@@ -45,7 +45,7 @@ fn a_tokenizer_json_is_read_from_its_path() {
 
 #[test]
 fn a_sentencepiece_decoder_strips_the_first_space() {
-    let pieces = ["▁", "▁yes", "yes", "y", "e", "s"].map(|piece| json!([piece, 0]));
+    let pieces = ["▁", "▁yes", "yes", "y", "e", "s", "д", "а"].map(|piece| json!([piece, 0]));
     let decoder = json!({"type": "Metaspace", "replacement": "▁", "prepend_scheme": "always"});
     let tokenizer = json!({"decoder": decoder, "model": {"vocab": pieces}});
     let tokenizer = TempFile::json(tokenizer.to_string());
@@ -62,6 +62,7 @@ fn a_sentencepiece_decoder_strips_the_first_space() {
     assert_eq!(tokens(with("trace", " yes", " yes").exits(0)), [" ", " yes"]);
     with("check", " yes", " yes").exits(0);
     with("check", "yes", " yes").exits(1).prints("column 1: found ");
+    with("check", "yes|да", "s").exits(1).prints("expected `yes` or `да`");
     let sample = ["sample", "-n", "1", "--regex", " yes", "--tokenizer", tokenizer.path()];
     assert_eq!(run(&sample).exits(0).out, " yes\n");
 }
