@@ -5,11 +5,23 @@ import sys
 from datetime import date, time
 from decimal import Decimal
 from enum import Enum
-from ipaddress import IPv4Address, IPv6Address
+from ipaddress import IPv4Address, IPv4Network, IPv6Address
 from typing import Annotated, Literal
 from uuid import UUID
 
-from pydantic import AwareDatetime, BaseModel, EmailStr, Field, ValidationError
+from pydantic import (
+    UUID4,
+    AwareDatetime,
+    Base64Bytes,
+    BaseModel,
+    EmailStr,
+    Field,
+    IPvAnyAddress,
+    IPvAnyInterface,
+    IPvAnyNetwork,
+    NameEmail,
+    ValidationError,
+)
 
 
 def with_pattern(pattern):
@@ -62,7 +74,17 @@ class Folder(BaseModel):
     shortcut: "Folder | None" = None
 
 
-MODELS = {model.__name__: model for model in (Card, Invoice, Account, Folder)}
+class Host(BaseModel):
+    id: UUID4
+    address: IPvAnyAddress
+    interface: IPvAnyInterface
+    subnet: IPv4Network
+    route: IPvAnyNetwork
+    owner: NameEmail
+    key: Base64Bytes
+
+
+MODELS = {model.__name__: model for model in (Card, Invoice, Account, Folder, Host)}
 
 if sys.argv[1] == "schemas":
     print(

@@ -26,7 +26,10 @@ const Menu = z.looseObject({
   },
 });
 
-const models = { Event, User, Menu };
+const formats = ["base64", "base64url", "cidrv4", "cuid", "cuid2", "e164", "ksuid", "nanoid", "ulid", "xid"];
+const Formats = z.object(Object.fromEntries(formats.map((name) => [name, z[name]()])));
+
+const models = { Event, User, Menu, Formats };
 
 if (process.argv[2] === "schemas") {
   const schemaText = ([name, model]) => [name, JSON.stringify(z.toJSONSchema(model))];

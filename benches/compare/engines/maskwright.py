@@ -1,4 +1,4 @@
-"""Maskwright, with its defaults."""
+"""Maskwright, with its defaults but for open objects, which the corpus's labels assume."""
 
 import os
 from dataclasses import dataclass
@@ -32,10 +32,11 @@ class Maskwright(Engine):
             tokenizer.tokens, tokenizer.stop_token, encode=tokenizer.encode
         )
         compiler = maskwright.Compiler(vocabulary)
+        json_schema = partial(compiler.json_schema, close_objects=False)
         self.compilers = {
-            "json_schema": compiler.json_schema,
-            "json_schema_in_any_order": partial(compiler.json_schema, key_order="any"),
-            "json_schema_with_budget": lambda it: _Budgeted(compiler.json_schema(it[0]), it[1]),
+            "json_schema": json_schema,
+            "json_schema_in_any_order": partial(json_schema, key_order="any"),
+            "json_schema_with_budget": lambda it: _Budgeted(json_schema(it[0]), it[1]),
             "regex": compiler.regex,
             "choice": compiler.choice,
             "gbnf": compiler.gbnf,

@@ -71,6 +71,27 @@ pub(super) fn email() -> Definition {
     Definition { surely: vec![(mailbox, MAILBOX_LENGTH)], possibly: possible_mailbox() }
 }
 
+/// `Ada Lovelace <ada@example.com>`, or the address alone. As Pydantic demands, the domain has a
+/// dot, ends in a letter, and is not one of those set aside for special use.
+pub(super) fn name_email() -> Definition {
+    let reserved = ["arpa", "invalid", "local", "localhost", "onion", "test"];
+    let in_any_case = |name: &str| {
+        String::from_iter(name.chars().map(|it| format!("[{it}{}]", it.to_ascii_uppercase())))
+    };
+    let reserved = reserved.map(in_any_case).join("|");
+    let label = format!("[{ALPHANUMERIC}]+(?:-[{ALPHANUMERIC}]+)*");
+    let mailbox = format!(
+        r"{}@(?=[^>]{{1,63}}>?$)(?:{label}\.)+(?!(?:{reserved})>?$)[A-Za-z]{{2,}}",
+        dotted(&format!("[{ATOM}]+")),
+    );
+    let word = format!(r"[{ATOM}.\xC0-\xD6\xD8-\xF6\xF8-\u017F]+");
+    let named = format!(r#"(?:{word}(?: {word})*|"[^"\x00-\x1F]+") <{mailbox}>"#);
+    Definition {
+        surely: vec![(format!("{mailbox}|{named}"), Counts::at_most(128))],
+        possibly: "[^]*@[^]*".into(),
+    }
+}
+
 /// Here a character may take four of the local part's 64 bytes.
 pub(super) fn idn_email() -> Definition {
     let local = [

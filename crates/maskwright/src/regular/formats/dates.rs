@@ -12,26 +12,41 @@ const DATE: &str = concat!(
 );
 const NOT_YEAR_ZERO: &str = "(?!0000)";
 
-const SECOND: &str = r"[0-5]\d";
-const SECOND_OR_LEAP: &str = r"[0-5]\d|60";
+const HOUR_AND_MINUTE: &str = r"(?:[01]\d|2[0-3]):[0-5]\d";
 
-fn full_time(second: &str) -> String {
-    let hour_and_minute = r"(?:[01]\d|2[0-3]):[0-5]\d";
-    format!(r"{hour_and_minute}:(?:{second})(?:\.\d+)?(?:[Zz]|[+-]{hour_and_minute})")
+/// Nanoseconds are the most that a clock holds, and a model can write zeros without end.
+const SECOND: &str = r"[0-5]\d(?:\.\d{1,9})?";
+const ANY_SECOND: &str = r"(?:[0-5]\d|60)(?:\.\d+)?";
+
+/// Whether a time ends in `Z` or an offset.
+#[derive(Clone, Copy)]
+pub(super) enum Zone {
+    Required,
+    Optional,
+    Absent,
+}
+
+fn full_time(second: &str, zone: Zone) -> String {
+    let times = match zone {
+        Zone::Required => "",
+        Zone::Optional => "?",
+        Zone::Absent => "{0}",
+    };
+    format!("{HOUR_AND_MINUTE}:{second}(?:[Zz]|[+-]{HOUR_AND_MINUTE}){times}")
 }
 
 pub(super) fn date() -> Definition {
     Definition::between(format!("{NOT_YEAR_ZERO}{DATE}"), DATE.into())
 }
 
-pub(super) fn time() -> Definition {
-    Definition::between(full_time(SECOND), full_time(SECOND_OR_LEAP))
+pub(super) fn time(zone: Zone) -> Definition {
+    Definition::between(full_time(SECOND, zone), full_time(ANY_SECOND, zone))
 }
 
-pub(super) fn date_time() -> Definition {
+pub(super) fn date_time(zone: Zone) -> Definition {
     Definition::between(
-        format!("{NOT_YEAR_ZERO}{DATE}[Tt]{}", full_time(SECOND)),
-        format!("{DATE}[Tt]{}", full_time(SECOND_OR_LEAP)),
+        format!("{NOT_YEAR_ZERO}{DATE}[Tt]{}", full_time(SECOND, zone)),
+        format!("{DATE}[Tt]{}", full_time(ANY_SECOND, zone)),
     )
 }
 

@@ -2,9 +2,10 @@
 
 use super::HEX;
 
+pub(super) const OCTET: &str = r"(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)";
+
 pub(super) fn v4() -> String {
-    let octet = r"(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)";
-    format!(r"{octet}(?:\.{octet}){{3}}")
+    format!(r"{OCTET}(?:\.{OCTET}){{3}}")
 }
 
 pub(super) fn v6() -> String {

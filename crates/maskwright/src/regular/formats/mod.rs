@@ -1,4 +1,4 @@
-//! The string formats that JSON Schema defines.
+//! The string formats that JSON Schema defines, and those that Pydantic and Zod emit.
 //!
 //! Some are not regular, and validators disagree at the edges of others. So a format is bracketed
 //! between two languages: strings that are surely valid, and strings that might be. What lies
@@ -6,26 +6,29 @@
 
 mod addresses;
 mod dates;
+mod encodings;
 mod ip;
+mod networks;
 mod notations;
 mod uris;
 
 use std::sync::OnceLock;
 
+use self::dates::Zone;
 use super::budget::Budget;
 use super::language::Language;
 use crate::util::counts::Counts;
 
-/// A format that the specification defines.
+/// A format that is enforced.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Format(u8);
 
 type Define = fn() -> Definition;
 
-const FORMATS: [(&str, Define); 19] = [
-    ("date-time", dates::date_time),
+const FORMATS: &[(&str, Define)] = &[
+    ("date-time", || dates::date_time(Zone::Required)),
     ("date", dates::date),
-    ("time", dates::time),
+    ("time", || dates::time(Zone::Required)),
     ("duration", dates::duration),
     ("email", addresses::email),
     ("idn-email", addresses::idn_email),
@@ -37,11 +40,50 @@ const FORMATS: [(&str, Define); 19] = [
     ("uri-reference", || Definition::exact(uris::URI.reference())),
     ("iri", || Definition::exact(uris::IRI.absolute())),
     ("iri-reference", || Definition::exact(uris::IRI.reference())),
-    ("uuid", notations::uuid),
+    ("uuid", notations::any_uuid),
     ("uri-template", uris::template),
     ("json-pointer", notations::json_pointer),
     ("relative-json-pointer", notations::relative_json_pointer),
     ("regex", notations::regex),
+    // Times that need no zone, by the names of OpenAPI's format registry and of Ajv.
+    ("date-time-local", || dates::date_time(Zone::Absent)),
+    ("time-local", || dates::time(Zone::Absent)),
+    ("iso-date-time", || dates::date_time(Zone::Optional)),
+    ("iso-time", || dates::time(Zone::Optional)),
+    // Pydantic's.
+    ("uuid1", || notations::uuid(1)),
+    ("uuid3", || notations::uuid(3)),
+    ("uuid4", || notations::uuid(4)),
+    ("uuid5", || notations::uuid(5)),
+    ("uuid6", || notations::uuid(6)),
+    ("uuid7", || notations::uuid(7)),
+    ("uuid8", || notations::uuid(8)),
+    ("ipvanyaddress", || networks::loosely(&[ip::v4(), ip::v6()])),
+    ("ipv4interface", || networks::loosely(&[ip::v4(), networks::cidr_v4()])),
+    ("ipv6interface", || networks::loosely(&[ip::v6(), networks::cidr_v6()])),
+    ("ipvanyinterface", || {
+        networks::loosely(&[ip::v4(), networks::cidr_v4(), ip::v6(), networks::cidr_v6()])
+    }),
+    ("ipv4network", || networks::loosely(&[networks::v4()])),
+    ("ipv6network", || networks::loosely(&[networks::v6()])),
+    ("ipvanynetwork", || networks::loosely(&[networks::v4(), networks::v6()])),
+    ("name-email", addresses::name_email),
+    ("multi-host-uri", uris::multi_host),
+    ("fraction", notations::fraction),
+    // Pydantic's and Zod's.
+    ("base64", encodings::base64),
+    ("base64url", encodings::base64url),
+    // Zod's. It gives its other formats a `pattern`, whose form can depend on options.
+    ("cidrv4", || Definition::exact(networks::cidr_v4())),
+    ("cidrv6", || Definition::exact(networks::cidr_v6())),
+    ("jwt", encodings::jwt),
+    ("e164", || Definition::between(r"\+[1-9]\d{6,14}".into(), r"\+?\d{1,15}".into())),
+    ("ulid", || Definition::exact("[0-7][0-9A-HJKMNP-TV-Za-hjkmnp-tv-z]{25}".into())),
+    ("cuid", || Definition::between("[cC][0-9a-z]{6,}".into(), r"[cC][^ -]{6,}".into())),
+    ("cuid2", || Definition::exact("[0-9a-z]+".into())),
+    ("xid", || Definition::exact("[0-9a-vA-V]{20}".into())),
+    ("ksuid", || Definition::exact("[0-9A-Za-z]{27}".into())),
+    ("nanoid", || Definition::exact(r"[\w-]+".into())),
 ];
 
 type PerFormat = [OnceLock<Vec<Language>>; FORMATS.len()];

@@ -1,9 +1,26 @@
-//! UUIDs (RFC 4122), JSON Pointers (RFC 6901) and regular expressions (ECMA-262).
+//! UUIDs (RFC 9562), fractions, JSON Pointers (RFC 6901) and regular expressions (ECMA-262).
 
 use super::{Definition, HEX};
 
-pub(super) fn uuid() -> Definition {
+pub(super) fn any_uuid() -> Definition {
     Definition::exact(format!("{HEX}{{8}}(?:-{HEX}{{4}}){{3}}-{HEX}{{12}}"))
+}
+
+/// Pydantic also takes braces, a `urn:uuid:` prefix, and no hyphens.
+pub(super) fn uuid(version: u8) -> Definition {
+    let [four, three] = [4, 3].map(|count| format!("{HEX}{{{count}}}"));
+    let groups = |gap: &str| {
+        format!("{four}{four}{gap}{four}{gap}{version}{three}{gap}[89ABab]{three}{gap}{HEX}{{12}}")
+    };
+    Definition::between(groups("-"), format!(r"(?:urn:uuid:|\{{)?{}\}}?", groups("-?")))
+}
+
+/// What Python's `Fraction` reads, such as `-3/4` and `0.75`.
+pub(super) fn fraction() -> Definition {
+    Definition::between(
+        r"-?\d{1,36}(?:/[1-9]\d{0,35}|\.\d{1,36})?".into(),
+        r"[\x00-\x20\d_+\-./eE\x80-\u{10FFFF}]+".into(),
+    )
 }
 
 const POINTER: &str = "(?:/(?:[^~]|~[01])*)?";

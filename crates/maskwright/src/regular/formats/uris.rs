@@ -60,6 +60,17 @@ impl Repertoire {
     }
 }
 
+/// A database's URL, whose authority may list several hosts: `postgres://u@a:1,b:2/name`.
+pub(super) fn multi_host() -> Definition {
+    let user = char_or_encoded(r"\w\-.~!$&'()*+;=:");
+    let port = r"[1-5]?\d{1,4}|6[0-4]\d{3}|65[0-4]\d\d|655[0-2]\d|6553[0-5]";
+    let host = format!(r"(?:{user}+@)?(?:\[{}\]|[\w\-.]+)(?::(?:{port}))?", ip::v6());
+    Definition::between(
+        format!("{SCHEME}//{host}(?:,{host})*(?:/{})?{}", URI.text(":@/"), URI.suffix()),
+        "[^]*:[^]*".into(),
+    )
+}
+
 fn char_or_encoded(chars: &str) -> String {
     format!("(?:[{chars}]|%{HEX}{HEX})")
 }

@@ -24,7 +24,7 @@ fn verdict(format: &str, text: &str) -> Verdict {
 type Texts = &'static [&'static str];
 
 /// A format, then its valid, doubtful and invalid strings.
-const CASES: [(&str, Texts, Texts, Texts); 19] = [
+const CASES: &[(&str, Texts, Texts, Texts)] = &[
     (
         "date-time",
         &["2024-02-29T23:59:59.123+05:30", "0001-01-01t00:00:00z"],
@@ -32,7 +32,12 @@ const CASES: [(&str, Texts, Texts, Texts); 19] = [
         &["2023-02-29T00:00:00Z", "2024-01-01T00:00:00", "2024-01-01"],
     ),
     ("date", &["2000-02-29"], &["0000-02-29"], &["1900-02-29", "2024-1-01", "２024-01-01"]),
-    ("time", &["08:30:06-23:59"], &["23:59:60Z"], &["24:00:00Z", "08:30:06.Z", "08:30:06"]),
+    (
+        "time",
+        &["08:30:06-23:59", "07:30:00.123456789Z"],
+        &["23:59:60Z", "07:30:00.1234567890Z"],
+        &["24:00:00Z", "08:30:06.Z", "08:30:06"],
+    ),
     ("duration", &["P1Y2M3DT4H5M6S", "P2W", "PT36H"], &["P1Y1D", "PT0.5S"], &["P", "P1DT", "1D"]),
     (
         "email",
@@ -69,11 +74,64 @@ const CASES: [(&str, Texts, Texts, Texts); 19] = [
         &["((((a))))", r"(a)\1", "[z-a]", "a{2,1}", "a**", "(?=a)*", "a)"],
         &["*", "(a", "[a", "a\\"],
     ),
+    ("date-time-local", &["2024-02-29T23:59:59"], &[], &["2024-02-29T23:59:59Z"]),
+    ("time-local", &["08:30:06.5"], &[], &["08:30:06Z"]),
+    ("iso-date-time", &["2024-02-29T23:59:59", "2024-02-29T23:59:59Z"], &[], &["2024-02-29"]),
+    ("iso-time", &["08:30:06", "08:30:06+01:00"], &[], &["24:00:00"]),
+    (
+        "uuid4",
+        &["6f1c2a34-9b7e-4d21-8a55-0c3e5f7a9b1d"],
+        &["6f1c2a349b7e4d218a550c3e5f7a9b1d"],
+        &["x", "6f1c2a34-9b7e-1d21-8a55-0c3e5f7a9b1d", "6f1c2a34-9b7e-4d21-ca55-0c3e5f7a9b1d"],
+    ),
+    (
+        "uuid7",
+        &["6f1c2a34-9b7e-7d21-8a55-0c3e5f7a9b1d"],
+        &[],
+        &["6f1c2a34-9b7e-4d21-8a55-0c3e5f7a9b1d"],
+    ),
+    ("ipvanyaddress", &["1.2.3.4", "::1"], &["::1%eth0"], &["localhost"]),
+    ("ipv4interface", &["10.0.0.1/8", "10.0.0.1"], &["10.0.0.1/33"], &["10"]),
+    ("ipv6interface", &["::1/64"], &["::1/129"], &[""]),
+    ("ipvanyinterface", &["10.0.0.1/8", "::1/64"], &[], &[""]),
+    (
+        "ipv4network",
+        &["0.0.0.0/0", "172.16.0.0/12", "10.0.0.1"],
+        &["10.0.0.1/8", "172.24.0.0/12"],
+        &[""],
+    ),
+    (
+        "ipv6network",
+        &["::/0", "fe80::/10", "2001:db8::/48", "::1/128"],
+        &["fe80::/8", "::1/64"],
+        &[""],
+    ),
+    ("ipvanynetwork", &["10.0.0.0/8", "fc00::/7"], &["10.0.0.1/8"], &["x"]),
+    (
+        "name-email",
+        &["a@b.org", "Zoë A. <a@b.org>", r#""A, B" <a@b.org>"#],
+        &["a@b", "a@b.Test"],
+        &["A"],
+    ),
+    ("multi-host-uri", &["postgres://u:p@a:5432,b/name?x=1"], &["a://b:65536"], &["a"]),
+    ("fraction", &["-3/4", "0.75", "2"], &["1/0", "1e3"], &["", "half"]),
+    ("base64", &["", "YQ==", "YWI=", "+/+/"], &["YQ", "YR==", "YWJj\nYWJj"], &["é", "a.b"]),
+    ("base64url", &["YQ", "YQ==", "-_-_"], &["+/+/", "Y"], &["é"]),
+    ("cidrv4", &["10.0.0.1/8"], &[], &["10.0.0.1", "10.0.0.1/33"]),
+    ("cidrv6", &["::1/128"], &[], &["::1"]),
+    ("jwt", &["eyJhbGciOiJub25lIn0.e30."], &["a.b.c"], &["a.b"]),
+    ("e164", &["+442079460000"], &["442079460000"], &["+44 20"]),
+    ("ulid", &["01ARZ3NDEKTSV4RRFFQ69G5FAV"], &[], &["01ARZ3NDEKTSV4RRFFQ69G5FAU"]),
+    ("cuid", &["cjld2cjxh0000"], &[], &["x"]),
+    ("cuid2", &["tz4a98xx"], &[], &["A"]),
+    ("xid", &["9m4e2mr0ui3e8a215n4g"], &[], &["x"]),
+    ("ksuid", &["0ujtsYcgvSTl8PAuAdqWYSMnLOv"], &[], &["x"]),
+    ("nanoid", &["V1StGXR8_Z5jdHi6B-myT"], &[], &["a b"]),
 ];
 
 #[test]
 fn every_format_sorts_its_examples() {
-    for (format, valid, doubtful, invalid) in CASES {
+    for (format, valid, doubtful, invalid) in CASES.iter().copied() {
         let verdicts = [Verdict::Valid, Verdict::Doubtful, Verdict::Invalid];
         for (texts, expected) in [valid, doubtful, invalid].into_iter().zip(verdicts) {
             for text in texts {
@@ -82,8 +140,10 @@ fn every_format_sorts_its_examples() {
         }
         let format = Format::from_name(format).unwrap();
         for (valid, invalid) in format.valid().iter().zip(format.invalid().iter().cycle()) {
+            let both = valid.dfa.intersect(&invalid.dfa, &Budget::default()).unwrap();
+            let length = valid.length.intersect(invalid.length);
             assert!(
-                valid.dfa.intersect(&invalid.dfa, &Budget::default()).unwrap().is_empty(),
+                length.is_empty() || both.count(length, 1, &Budget::default()) == 0,
                 "{format:?}"
             );
         }
