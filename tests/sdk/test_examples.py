@@ -55,6 +55,19 @@ def test_extraction(run, stream, example, apis):
     assert [list(person) for person in people] == [["name", "age", "job"]] * apis
 
 
+def test_a_forced_tool_takes_its_arguments_from_the_request(real_server):
+    fields = {"name": {"type": "string"}, "age": {"type": "integer"}}
+    schema = {"type": "object", "properties": fields, "required": list(fields)}
+    reply = real_server.openai.chat.completions.create(
+        model=MODEL,
+        messages=[{"role": "user", "content": "Ada is 36 and lives in London."}],
+        tools=[{"type": "function", "function": {"name": "Person", "parameters": schema}}],
+        tool_choice={"type": "function", "function": {"name": "Person"}},
+    )
+    [call] = reply.choices[0].message.tool_calls
+    assert json.loads(call.function.arguments) == {"name": "Ada", "age": 36}
+
+
 def test_a_booking_that_passes_needs_no_repair(run):
     done = run("repair.py")
     assert json.loads(done.stdout)["room"] in range(1, 5), done.stderr

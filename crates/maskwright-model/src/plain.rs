@@ -23,6 +23,10 @@ const SINGLE: Example = Example {
     answer: "The square root of 25 is 5.",
 };
 
+/// After one example alone, they copy its argument instead of taking one from the request.
+const ANOTHER: Example =
+    Example { request: "Round 2.7.", calls: &[("round", "2.7", "3")], answer: "2.7 rounds to 3." };
+
 /// They make two calls only after seeing it done, and after seeing nothing else they always do.
 const PARALLEL: Example = Example {
     request: "Take the square root of 16, and round 2.7.",
@@ -30,7 +34,7 @@ const PARALLEL: Example = Example {
     answer: "The square root of 16 is 4, and 2.7 rounds to 3.",
 };
 
-/// The system message lists the tools, and examples show their use. Earlier calls become the text
+/// The system message lists the tools, and examples may show their use. Earlier calls become the text
 /// that the `hermes` family writes, and each run of results becomes a message from the user.
 pub(crate) fn conversation(
     messages: &[Message],
@@ -43,9 +47,20 @@ pub(crate) fn conversation(
     else {
         return Ok(turns);
     };
-    let listing = request.tools.iter().map(|tool| one_line(&tools::function(tool)?));
+    let offered = Vec::from_iter(request.tools.iter().filter(|tool| match &request.choice {
+        ToolChoice::Named(name) => tool.name() == name,
+        ToolChoice::Allowed { names, .. } => names.iter().any(|name| tool.name() == name),
+        _ => true,
+    }));
+    let listing = offered.iter().map(|tool| one_line(&tools::function(tool)?));
     let mut turns = with_instruction(&turns, &format!("{LISTING}\n{}", lines(listing)?));
-    turns.splice(1..1, examples(request, messages.iter().any(is_result))?);
+    // The constraint supplies the form of a call. Examples teach only whether to call, and to call
+    // several tools. Where neither is in question, all they can do is leak into the arguments.
+    let may_answer =
+        matches!(request.choice, ToolChoice::Auto | ToolChoice::Allowed { required: false, .. });
+    if may_answer || request.parallel_calls && offered.len() > 1 {
+        turns.splice(1..1, examples(request, messages.iter().any(is_result))?);
+    }
     Ok(turns)
 }
 
@@ -68,18 +83,15 @@ fn turn(messages: &[Message]) -> Result<Message, ModelError> {
 
 /// Once there are results, the examples go on to their answers, or the model would call again.
 fn examples(request: &ToolRequest, with_answers: bool) -> Result<Vec<Message>, ModelError> {
-    if !ToolFamily::named("hermes").is_ok_and(|hermes| hermes == request.family) {
-        let call = shortest_call(&request.family)?;
-        return Ok(vec![Message::user(SINGLE.request), Message::assistant(call)]);
-    }
-    let is_parallel = request.parallel_calls && !matches!(request.choice, ToolChoice::Named(_));
+    let family = &request.family;
+    let is_hermes = ToolFamily::named("hermes").is_ok_and(|hermes| hermes == *family);
+    let second = if is_hermes && request.parallel_calls { PARALLEL } else { ANOTHER };
     let mut turns = Vec::new();
-    for Example { request, calls, answer } in
-        [SINGLE].into_iter().chain(is_parallel.then_some(PARALLEL))
-    {
-        let written = calls
-            .iter()
-            .map(|(name, number, _)| hermes_call(name, &format!(r#"{{"number": {number}}}"#)));
+    for Example { request, calls, answer } in [SINGLE, second] {
+        let written = calls.iter().map(|(name, number, _)| match is_hermes {
+            true => hermes_call(name, &format!(r#"{{"number": {number}}}"#)),
+            false => shortest_call(family, name, number),
+        });
         turns.extend([Message::user(request), Message::assistant(lines(written)?)]);
         if with_answers {
             let results = calls.iter().map(|(name, _, result)| Ok(returned(name, result)));
@@ -90,8 +102,7 @@ fn examples(request: &ToolRequest, with_answers: bool) -> Result<Vec<Message>, M
 }
 
 /// The shortest call that the family's constraint allows, so that no family is described twice.
-fn shortest_call(family: &ToolFamily) -> Result<String, ModelError> {
-    let (name, number, _) = SINGLE.calls[0];
+fn shortest_call(family: &ToolFamily, name: &str, number: &str) -> Result<String, ModelError> {
     let schema =
         format!(r#"{{"properties": {{"number": {{"const": {number}}}}}, "required": ["number"]}}"#);
     let request = ToolRequest::new(family.clone(), [Tool::function(name, schema)])

@@ -1,6 +1,6 @@
 //! How tools reach the prompt.
 
-use maskwright::{ToolFamily, ToolRequest};
+use maskwright::{Tool, ToolChoice, ToolFamily, ToolRequest};
 use maskwright_model::{Call, ChatModel, Message};
 
 use crate::folder::Folder;
@@ -47,6 +47,22 @@ fn otherwise_the_system_message_lists_them_and_an_example_shows_the_familys_form
         assert!(prompt.contains(DEFINITION) && prompt.contains("square_root"), "{prompt}");
     }
     assert!(prompt(NO_PLACE, "qwen3-coder").contains("<parameter=number>\n25\n</parameter>"));
+}
+
+#[test]
+fn a_forced_tool_is_listed_alone_and_gets_no_example_to_copy_from() {
+    let prompt = |names: &[&str], choice| {
+        let tools = names.iter().map(|&name| Tool::function(name, "{}"));
+        let request = ToolRequest::new(ToolFamily::named("hermes").unwrap(), tools).choice(choice);
+        let model = with_template(NO_PLACE);
+        let tokens = model.encode_chat_with_tools(&[Message::user("Hi")], &request).unwrap();
+        String::from_iter(tokens.iter().map(|token| char::from(token.0 as u8)))
+    };
+    let alone = prompt(&["go"], ToolChoice::Required);
+    assert!(alone.contains(r#""go""#) && !alone.contains("[assistant]"), "{alone}");
+    assert_eq!(prompt(&["stay", "go"], ToolChoice::Named("go".into())), alone);
+    assert!(prompt(&["stay", "go"], ToolChoice::Required).contains("[assistant]"));
+    assert!(prompt(&["go"], ToolChoice::Auto).contains("[assistant]"));
 }
 
 #[test]
