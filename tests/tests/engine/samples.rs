@@ -84,7 +84,7 @@ pub fn check_samples(
     let within_limits = Share::default();
     for (case, (compiler, walker)) in (0..scaled(cases)).zip(setups.iter().cycle()) {
         let rng = &mut seeds.fork();
-        let constraint = &generate(rng);
+        let constraint = &without_unwritable_members(generate(rng), compiler);
         let key_order = if rng.bool() { KeyOrder::Any } else { KeyOrder::Declared };
         let whitespace = if rng.bool() { Whitespace::Compact } else { Whitespace::Flexible };
         let options = SchemaOptions::default().key_order(key_order).whitespace(whitespace);
@@ -112,6 +112,16 @@ pub fn check_samples(
     }
     compiled.assert_at_least(50, "constraints compile");
     within_limits.assert_at_least(80, "constraints stay within the limit on a step's work");
+}
+
+/// A choice is refused whole if the vocabulary cannot write one of its members.
+fn without_unwritable_members(mut constraint: Constraint, compiler: &Compiler) -> Constraint {
+    if let Constraint::Choice(members) = &mut constraint
+        && lacks_bytes(compiler.vocabulary())
+    {
+        members.retain(|member| compiler.choice([member]).is_ok());
+    }
+    constraint
 }
 
 /// A fair answer to a highly ambiguous grammar and a long text.
