@@ -21,6 +21,7 @@ impl Machine<'_> {
             into.add((
                 arena.seen_fingerprint(novelty.strings),
                 novelty.deepest,
+                novelty.longest,
                 novelty.new_to_depth,
             ));
         }

@@ -120,6 +120,11 @@ impl Machine<'_> {
         let frame = &mut state.frame;
         state.novelty.new_to_depth = state.novelty.new_to_depth.min(frame.depth - 1);
         if let Some(sum) = frame.items.sum {
+            // Without this, a search for a new item could add to one array for ever.
+            if frame.container == Container::Array && frame.count >= state.novelty.longest {
+                state.novelty.longest = frame.count + 1;
+                state.novelty.new_to_depth = frame.depth - 1;
+            }
             let key = self.arena.bytes.get(std::mem::take(&mut frame.items.key));
             let label =
                 if frame.container == Container::Object { digest(key) } else { frame.count.into() };

@@ -111,7 +111,9 @@ pub(super) struct Novelty {
     pub(super) strings: Seen,
     /// The greatest depth that those items have reached.
     pub(super) deepest: u32,
-    /// The current items of arrays no deeper than this have a new string or a new depth.
+    /// The length of the longest array within those items.
+    pub(super) longest: u32,
+    /// The current items of arrays no deeper than this have a new string, depth or length.
     pub(super) new_to_depth: u32,
     /// Whether a string whose text is not known has been taken to be new.
     pub(super) assumed: bool,
