@@ -14,7 +14,8 @@ pub(crate) type Keywords<'py> = Bound<'py, PyDict>;
 
 const KEY_ORDERS: [(&str, KeyOrder); 2] =
     [("declared", KeyOrder::Declared), ("any", KeyOrder::Any)];
-const WHITESPACES: [(&str, Whitespace); 3] = [
+const WHITESPACES: [(&str, Whitespace); 4] = [
+    ("auto", Whitespace::Auto),
     ("flexible", Whitespace::Flexible),
     ("spaced", Whitespace::Spaced),
     ("compact", Whitespace::Compact),

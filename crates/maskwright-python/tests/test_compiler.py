@@ -86,9 +86,9 @@ def test_each_form_of_schema(compiler, schema, valid, invalid):
     [
         (PAIR, {"key_order": "any"}, '{"b":1,"a":2}', False),
         (PAIR, {"whitespace": "compact"}, '{"a": 1,"b":2}', True),
-        (PAIR, {"whitespace": 1}, '{"a":  1,"b":2}', True),
+        (PAIR, {"whitespace": 2}, '{"a":  1,"b":2}', False),
         (PAIR, {"close_objects": False}, '{"a":1,"b":2,"c":3}', False),
-        (PAIR, {"whitespace": "spaced"}, '{"a":\n1,"b":2}', True),
+        (PAIR, {"whitespace": "flexible"}, '{"a":\n1,"b":2}', False),
         ({"format": "date"}, {"assert_formats": False}, '"soon"', False),
         ({"type": "string", "nullable": True}, {"openapi_nullable": True}, "null", False),
     ],

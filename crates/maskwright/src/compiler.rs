@@ -229,6 +229,7 @@ impl Compiler {
     ) -> Result<Arc<Automaton>, CompileError> {
         self.requests.fetch_add(1, Relaxed);
         allowance.charge(text_bytes(options) / 4);
+        let options = &*options.embedded();
         let lexicon = Lexicon::new(self.lexemes.clone(), allowance.clone());
         let source = Source::parse(schema, options, &lexicon.allowance)?;
         let parsing = lexicon.allowance.spent() - allowance.spent();

@@ -28,6 +28,21 @@ fn objects_are_closed_by_default() {
 }
 
 #[test]
+fn a_bare_schema_is_on_one_line_unless_the_specifications_reading_is_asked_for() {
+    let (compiler, defaults) = (Compiler::new(Vocabulary::bytes()), SchemaOptions::default());
+    let schema = r#"{"type": "array"}"#;
+    for (grammar, may_indent) in [
+        (compiler.json_schema(schema, &defaults), false),
+        (compiler.lark(&format!("start: %json {schema}"), &defaults), true),
+        (compiler.json_schema(schema, &defaults.clone().close_objects(false)), true),
+    ] {
+        let grammar = grammar.unwrap();
+        assert!(accepts(&grammar, "[1, 2]"));
+        assert_eq!(accepts(&grammar, "[\n  1\n]"), may_indent);
+    }
+}
+
+#[test]
 fn closing_loses_no_schema_and_only_texts_with_keys() {
     let narrowed = Share::default();
     check_schemas(10_000, &[Vocabulary::bytes()], |mut trial| {

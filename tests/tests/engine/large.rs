@@ -1,6 +1,6 @@
 //! Limits and nesting too large to write out by hand are as exact as small ones.
 
-use maskwright::{CompileErrorKind, Compiler, SchemaOptions, Vocabulary};
+use maskwright::{CompileErrorKind, Compiler, SchemaOptions, Vocabulary, Whitespace};
 use maskwright_tests::feed_bytes;
 use maskwright_tests::vocabularies::o200k;
 use serde_json::{Map, Value, json};
@@ -83,7 +83,9 @@ fn pretty_printing_fits_at_any_depth() {
     let opening: String = (1..=40).map(|depth| format!("[\r\n{}", "    ".repeat(depth))).collect();
     let closing: String =
         (0..40).rev().map(|depth| format!("\r\n{}]", "    ".repeat(depth))).collect();
-    assert!(accepts(&byte_grammar("{}"), opening + "0" + &closing));
+    let options = SchemaOptions::default().whitespace(Whitespace::Flexible);
+    let grammar = Compiler::new(Vocabulary::bytes()).json_value(&options).unwrap();
+    assert!(accepts(&grammar, opening + "0" + &closing));
 }
 
 #[test]

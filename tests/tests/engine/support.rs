@@ -150,7 +150,7 @@ pub fn check_schemas(
     let whitespaces = prop_oneof![
         2 => Just(Whitespace::Compact),
         3 => Just(Whitespace::Flexible),
-        1 => Just(Whitespace::Spaced),
+        3 => Just(Whitespace::Spaced),
         1 => (1..4u32).prop_map(Whitespace::AtMost),
     ];
     let inputs = (schemas(), key_orders, whitespaces, any::<bool>(), any::<u64>().no_shrink());

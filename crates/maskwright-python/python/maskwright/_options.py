@@ -55,8 +55,11 @@ class SchemaOptions(TypedDict, total=False):
 
     key_order: Literal["declared", "any"]
     """By default a key may be written once every required key declared before it has been."""
-    whitespace: Literal["flexible", "spaced", "compact"] | int
-    """Between JSON's tokens: short runs by default, at most one space, none, or the longest run."""
+    whitespace: Literal["auto", "flexible", "spaced", "compact"] | int
+    """Between JSON's tokens: short runs, one space at most, none, or the length of the longest run.
+
+    `auto` is `spaced` for a bare schema with closed objects, and otherwise `flexible`.
+    """
     assert_formats: bool
     """Whether known `format`s are enforced. On by default."""
     close_objects: bool

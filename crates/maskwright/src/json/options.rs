@@ -1,5 +1,6 @@
 //! Choices a caller makes when compiling a schema.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 /// How a JSON Schema is read, and how its values may be spelled.
@@ -72,6 +73,23 @@ impl SchemaOptions {
         self
     }
 
+    /// The same options, for a schema that is part of a larger constraint.
+    pub(crate) fn embedded(&self) -> Cow<'_, Self> {
+        match self.whitespace {
+            Whitespace::Auto => Cow::Owned(self.clone().whitespace(Whitespace::Flexible)),
+            _ => Cow::Borrowed(self),
+        }
+    }
+
+    /// The whitespace, with `Auto` decided.
+    pub(crate) fn layout(&self) -> Whitespace {
+        match self.whitespace {
+            Whitespace::Auto if self.close_objects => Whitespace::Spaced,
+            Whitespace::Auto => Whitespace::Flexible,
+            chosen => chosen,
+        }
+    }
+
     /// The same options, for the schema of a tool's arguments.
     pub(crate) fn for_arguments(&self) -> Self {
         Self { is_for_arguments: true, ..self.clone() }
@@ -93,10 +111,14 @@ pub enum KeyOrder {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Whitespace {
-    /// Runs of up to 32 bytes, plus 8 for each open bracket.
+    /// `Spaced` for a schema that is the whole constraint, where models give more right answers
+    /// with it. `Flexible` inside grammars, tags and tool calls, whose formats may indent, and
+    /// where `close_objects` is off, which asks for JSON as it is specified.
     #[default]
+    Auto,
+    /// Runs of up to 32 bytes, plus 8 for each open bracket.
     Flexible,
-    /// At most one space, and no line breaks. Models use fewer tokens than when they may indent.
+    /// At most one space, and no line breaks.
     Spaced,
     /// None.
     Compact,

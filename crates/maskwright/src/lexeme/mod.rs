@@ -22,3 +22,23 @@ use crate::util::byte_set::ByteSet;
 
 /// JSON's whitespace.
 pub(crate) const BLANKS: ByteSet = ByteSet::of(b" \t\n\r");
+
+/// Which whitespace a layout allows. Masks keep tables for each kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum BlankKind {
+    Any,
+    Spaces,
+}
+
+impl BlankKind {
+    /// In the order in which they index tables.
+    pub(crate) const ALL: [Self; 2] = [Self::Any, Self::Spaces];
+
+    #[inline]
+    pub(crate) fn bytes(self) -> ByteSet {
+        match self {
+            Self::Any => BLANKS,
+            Self::Spaces => const { ByteSet::of(b" ") },
+        }
+    }
+}

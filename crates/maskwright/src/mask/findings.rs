@@ -6,7 +6,7 @@ use super::chart::Visits;
 use super::reach::{MIN_TOKENS_TO_POINT_TO, NumberReach, Reaches, Skeleton, Spot, StringReach};
 use super::recipe::{Part, Recipe};
 use crate::json::machine::OpenString;
-use crate::lexeme::Decoder;
+use crate::lexeme::{BlankKind, Decoder};
 use crate::util::cost::{ByOutlook, Cost, Outlook};
 use crate::util::counts::Counts;
 use crate::util::digest::Digester;
@@ -51,10 +51,15 @@ impl<'r> Route<'r> {
 
     /// The skeleton that begins at `spot`, if there is one.
     #[inline]
-    pub(super) fn skeleton(self, reaches: &'r Reaches, spot: Spot) -> Option<&'r Skeleton> {
-        match (self, &reaches.after_quote) {
+    pub(super) fn skeleton(
+        self,
+        reaches: &'r Reaches,
+        spot: Spot,
+        kind: BlankKind,
+    ) -> Option<&'r Skeleton> {
+        match (self, &reaches.gaps(kind).after_quote) {
             (Self::Exits(reach, _), _) if spot == Spot::ROOT => {
-                Some(reach.exits.skeleton(&reaches.vocabulary))
+                Some(reach.exits.skeleton(&reaches.vocabulary, kind))
             }
             (Self::Vocabulary, Some((node, skeleton))) if spot.node == *node => Some(skeleton),
             _ => None,
@@ -180,10 +185,10 @@ impl Findings {
     }
 
     fn add_all_inside(&mut self, reach: &StringReach, price: Cost) {
-        let closing = reach.union.as_ref().and_then(|union| {
-            let part =
-                self.parts.iter_mut().find(|(part, _)| Arc::ptr_eq(&part.set, &union.closing));
-            part.zip(Some(union))
+        let closing = self.parts.iter_mut().find_map(|part| {
+            let union =
+                reach.unions.iter().find(|union| Arc::ptr_eq(&part.0.set, &union.closing))?;
+            Some((part, union))
         });
         match closing {
             Some(((part, _), union)) => part.set = union.both.clone(),

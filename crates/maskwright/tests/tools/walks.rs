@@ -82,7 +82,9 @@ fn check_walk(model: &Model, request: &ToolRequest, random: &mut TestRng) -> usi
     assert_eq!(in_pieces.finish().1, reply, "{text:?}");
 
     let validate = |schema: &str, json: &str| {
-        let options = SchemaOptions::default().key_order(KeyOrder::Any);
+        let options = SchemaOptions::default()
+            .key_order(KeyOrder::Any)
+            .whitespace(maskwright::Whitespace::Flexible);
         let mut judge = model.compiler.json_schema(schema, &options).unwrap().matcher();
         let is_valid = json.bytes().all(|byte| judge.accept(TokenId(byte.into())).unwrap());
         assert!(is_valid && judge.can_stop(), "{json} from {text:?}");

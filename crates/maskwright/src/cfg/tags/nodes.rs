@@ -163,7 +163,7 @@ impl Writer<'_, '_> {
             options.whitespace = match (options.whitespace, most.count()?) {
                 (Whitespace::Compact, _) | (_, 0) => Whitespace::Compact,
                 (Whitespace::Spaced, _) => Whitespace::Spaced,
-                (Whitespace::Flexible, most) => Whitespace::AtMost(most),
+                (Whitespace::Auto | Whitespace::Flexible, most) => Whitespace::AtMost(most),
                 (Whitespace::AtMost(own), most) => Whitespace::AtMost(most.min(own)),
             };
         }

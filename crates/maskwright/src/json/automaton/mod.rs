@@ -18,7 +18,7 @@ pub(crate) use object::{Keys, Object, ObjectPlan, Progress, SlotId, SlotPlan};
 
 use crate::json::options::Whitespace;
 use crate::lexeme::{
-    Alphabet, BLANKS, BoundedString, Coverage, LiteralCosts, Literals, NumberLexeme,
+    Alphabet, BlankKind, BoundedString, Coverage, LiteralCosts, Literals, NumberLexeme,
 };
 use crate::util::byte_set::ByteSet;
 use crate::util::cost::{ByOutlook, Cost};
@@ -93,22 +93,17 @@ impl Automaton {
     #[inline]
     pub(crate) fn max_blanks(&self, depth: u32) -> u32 {
         match self.whitespace {
-            Whitespace::Flexible => depth.saturating_mul(8).saturating_add(32),
+            Whitespace::Auto | Whitespace::Flexible => depth.saturating_mul(8).saturating_add(32),
             Whitespace::Spaced => 1,
             Whitespace::Compact => 0,
             Whitespace::AtMost(most) => most,
         }
     }
 
-    /// The bytes that such a run is made of.
+    /// What such a run is made of.
     #[inline]
-    pub(crate) fn blank_bytes(&self) -> ByteSet {
-        if self.allows_line_breaks() { BLANKS } else { const { ByteSet::of(b" ") } }
-    }
-
-    #[inline]
-    pub(crate) fn allows_line_breaks(&self) -> bool {
-        self.whitespace != Whitespace::Spaced
+    pub(crate) fn blank_kind(&self) -> BlankKind {
+        if self.whitespace == Whitespace::Spaced { BlankKind::Spaces } else { BlankKind::Any }
     }
 
     /// Lexemes count in full, though other automata may share them.

@@ -70,7 +70,7 @@ impl Lowering<'_> {
             objects.iter().flat_map(|object| &object.regions).map(|(_, id)| &strings[id.index()]);
         let can_run_out = arrays.iter().any(|array| array.plan().unique)
             || key_languages.any(|keys| !keys.is_always_boundless());
-        let (whitespace, alphabet) = (self.options.whitespace, self.lexicon.alphabet().clone());
+        let (whitespace, alphabet) = (self.options.layout(), self.lexicon.alphabet().clone());
         self.shapes.spend(1, self.shapes.root_rule())?;
         nodes.shrink_to_fit();
         strings.shrink_to_fit();

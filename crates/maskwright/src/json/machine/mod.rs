@@ -155,7 +155,11 @@ impl<'m> Machine<'m> {
     /// The whitespace bytes that may come next, between two lexemes.
     #[inline]
     pub(crate) fn next_blanks(&self, state: &State) -> ByteSet {
-        if self.blanks_left(state) > 0 { self.automaton.blank_bytes() } else { ByteSet::EMPTY }
+        if self.blanks_left(state) > 0 {
+            self.automaton.blank_kind().bytes()
+        } else {
+            ByteSet::EMPTY
+        }
     }
 
     fn step_word(&mut self, state: &mut State, first: u8, read: u8, byte: u8) -> bool {

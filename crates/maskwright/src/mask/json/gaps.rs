@@ -12,19 +12,18 @@ use crate::util::counts::Counts;
 impl JsonWalk<'_, '_> {
     /// At the start of a token.
     pub(super) fn visit_gap(&mut self, state: &State) {
-        let (reaches, room) = (self.reaches, self.machine.blanks_left(state));
-        if !self.machine.automaton().allows_line_breaks()
-            || !self.follow(state, Route::Vocabulary, &reaches.gap, reaches.gap.root())
-        {
+        let gaps = self.reaches.gaps(self.machine.automaton().blank_kind());
+        let room = self.machine.blanks_left(state);
+        if !self.follow(state, Route::Vocabulary, &gaps.from_root, gaps.from_root.root()) {
             let bytes = self.bytes_or_blanks(state);
             return self.visit_between(state, Route::Vocabulary, Spot::ROOT, bytes);
         }
         let price = self.costs(state).map_or(Cost::NEVER, |costs| costs[Outlook::Sure]);
-        self.found.add(reaches.blanks.up_to(room), None, price);
+        self.found.add(gaps.blanks.up_to(room), None, price);
     }
 
     /// Takes the tokens at `bone` and past it. Fails, having done nothing, if their whitespace
-    /// matters: inside a string, where it may be too much or of the wrong kind, or after the end of a value that
+    /// matters: inside a string, where there may be too much, or after the end of a value that
     /// is part of a longer text.
     pub(super) fn follow(
         &mut self,
@@ -36,7 +35,6 @@ impl JsonWalk<'_, '_> {
         if state.phase == Phase::String
             || state.is_at_edge()
             || bone.most_blanks > self.machine.blanks_left(state)
-            || bone.most_blanks > 0 && !self.machine.automaton().allows_line_breaks()
         {
             return false;
         }

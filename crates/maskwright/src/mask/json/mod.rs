@@ -84,7 +84,8 @@ impl JsonWalk<'_, '_> {
         if self.machine.take_doubt() {
             self.suspect_all(route, spot);
         } else if let Some(state) = state {
-            let skeleton = route.skeleton(self.reaches, spot);
+            let skeleton =
+                route.skeleton(self.reaches, spot, self.machine.automaton().blank_kind());
             if !skeleton.is_some_and(|bones| self.follow(state, route, bones, bones.root())) {
                 self.take(state, route, spot);
             }

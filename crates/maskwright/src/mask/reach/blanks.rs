@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use crate::lexeme::BLANKS;
+use crate::lexeme::BlankKind;
 use crate::vocabulary::{TokenSet, TrieNode, Vocabulary};
 
 /// For zero and each length that such a token has, those that are no longer.
 pub(in crate::mask) struct Blanks(Vec<(u32, Arc<TokenSet>)>);
 
 impl Blanks {
-    pub(super) fn new(vocabulary: &Vocabulary) -> Self {
+    pub(super) fn new(vocabulary: &Vocabulary, kind: BlankKind) -> Self {
         let trie = vocabulary.trie();
         let (mut nodes, mut tokens, mut sets) = (vec![TrieNode::ROOT], Vec::new(), Vec::new());
         for length in 0..=vocabulary.longest() {
@@ -18,7 +18,7 @@ impl Blanks {
             if length == 0 || tokens.len() > before {
                 sets.push((length, TokenSet::new(None, tokens.clone(), vocabulary.mask_words())));
             }
-            let children = nodes.iter().flat_map(|&node| trie.children(node, BLANKS));
+            let children = nodes.iter().flat_map(|&node| trie.children(node, kind.bytes()));
             nodes = children.map(|(_, child)| child).collect();
         }
         Self(sets)

@@ -3,20 +3,20 @@
 use std::sync::{Arc, OnceLock};
 
 use super::{Reaches, Skeleton, Spot};
-use crate::lexeme::{Alphabet, Decoded, Decoder, Encoding, StringLexeme};
+use crate::lexeme::{Alphabet, BlankKind, Decoded, Decoder, Encoding, StringLexeme};
 use crate::regular::StateId;
 use crate::util::cache::Weigh;
 use crate::util::digest::Digester;
 use crate::vocabulary::{Entry, TokenId, Trie, TrieNode, Vocabulary};
 
 /// What the parts that are made on demand may come to take, for each token.
-const LAZY_BYTES_PER_TOKEN: usize = 96;
+const LAZY_BYTES_PER_TOKEN: usize = 128;
 
 pub(in crate::mask) struct Exits {
     pub(in crate::mask) trie: Trie,
     /// How many bytes of each token lie before the lexeme's reach begins.
     depth: usize,
-    skeleton: OnceLock<Skeleton>,
+    skeletons: [OnceLock<Skeleton>; BlankKind::ALL.len()],
     endings: OnceLock<Vec<(Box<[u8]>, TokenId)>>,
     closings: OnceLock<Closings>,
 }
@@ -31,8 +31,8 @@ struct Closings {
 
 impl Exits {
     pub(super) fn new(rests: Vec<(&[u8], Entry)>, depth: usize) -> Arc<Self> {
-        let (skeleton, endings, closings) = Default::default();
-        Arc::new(Self { trie: Trie::new(rests), depth, skeleton, endings, closings })
+        let (skeletons, endings, closings) = Default::default();
+        Arc::new(Self { trie: Trie::new(rests), depth, skeletons, endings, closings })
     }
 
     #[inline]
@@ -41,9 +41,10 @@ impl Exits {
     }
 
     #[inline]
-    pub(in crate::mask) fn skeleton(&self, vocabulary: &Vocabulary) -> &Skeleton {
+    pub(in crate::mask) fn skeleton(&self, vocabulary: &Vocabulary, kind: BlankKind) -> &Skeleton {
         let words = vocabulary.mask_words();
-        self.skeleton.get_or_init(|| Skeleton::new(&self.trie, Spot::ROOT, true, words))
+        self.skeletons[kind as usize]
+            .get_or_init(|| Skeleton::new(&self.trie, Spot::ROOT, kind, true, words))
     }
 
     /// Of the tokens that begin between two characters and write some before they close a JSON

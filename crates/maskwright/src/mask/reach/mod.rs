@@ -18,7 +18,7 @@ pub(super) use self::number::NumberReach;
 use self::number::Numerals;
 pub(super) use self::skeleton::{Bone, MIN_TOKENS_TO_POINT_TO, Skeleton};
 pub(super) use self::string::{Exit, StringReach};
-use crate::lexeme::{Alphabet, Encoding, StringLexeme};
+use crate::lexeme::{Alphabet, BlankKind, Encoding, StringLexeme};
 use crate::regular::Dfa;
 use crate::util::cache::Cache;
 use crate::vocabulary::{TokenBits, TrieNode, Vocabulary};
@@ -46,14 +46,31 @@ impl Spot {
     }
 }
 
-pub(super) struct Reaches {
-    pub(super) vocabulary: Vocabulary,
+/// The tokens that may stand between lexemes, under one kind of whitespace.
+pub(super) struct Gaps {
     pub(super) blanks: Blanks,
-    pub(super) numerals: Numerals,
     /// Of the tokens that begin between lexemes.
-    pub(super) gap: Skeleton,
+    pub(super) from_root: Skeleton,
     /// Of those that begin with a closing quote, from its node.
     pub(super) after_quote: Option<(TrieNode, Skeleton)>,
+}
+
+impl Gaps {
+    fn new(vocabulary: &Vocabulary, kind: BlankKind) -> Self {
+        let (trie, words) = (vocabulary.trie(), vocabulary.mask_words());
+        let after = |node| (node, Skeleton::new(trie, Spot::ROOT.child(node), kind, true, words));
+        Self {
+            blanks: Blanks::new(vocabulary, kind),
+            from_root: Skeleton::new(trie, Spot::ROOT, kind, false, words),
+            after_quote: trie.child(TrieNode::ROOT, b'"').map(after),
+        }
+    }
+}
+
+pub(super) struct Reaches {
+    pub(super) vocabulary: Vocabulary,
+    pub(super) numerals: Numerals,
+    gaps: [Gaps; BlankKind::ALL.len()],
     /// Any JSON string. The reaches of others are parts of its own.
     free: StringLexeme,
     exits: Cache<u128, Arc<Exits>>,
@@ -65,13 +82,9 @@ pub(super) struct Reaches {
 impl Reaches {
     pub(super) fn new(vocabulary: Vocabulary, alphabet: Alphabet, cache_bytes: usize) -> Self {
         let tenths = |count| cache_bytes / 10 * count;
-        let (trie, words) = (vocabulary.trie(), vocabulary.mask_words());
-        let after = |node| (node, Skeleton::new(trie, Spot::ROOT.child(node), true, words));
         Self {
-            blanks: Blanks::new(&vocabulary),
             numerals: Numerals::new(&vocabulary),
-            gap: Skeleton::new(trie, Spot::ROOT, false, words),
-            after_quote: trie.child(TrieNode::ROOT, b'"').map(after),
+            gaps: BlankKind::ALL.map(|kind| Gaps::new(&vocabulary, kind)),
             vocabulary,
             free: StringLexeme::new(Dfa::any(), Encoding::Json, alphabet),
             exits: Cache::new(tenths(1)),
@@ -79,6 +92,11 @@ impl Reaches {
             numbers: Cache::new(tenths(1)),
             classes: Cache::new(tenths(1)),
         }
+    }
+
+    #[inline]
+    pub(super) fn gaps(&self, kind: BlankKind) -> &Gaps {
+        &self.gaps[kind as usize]
     }
 
     /// What to charge a step for the reaches of rival terminals, cached or not. One is every

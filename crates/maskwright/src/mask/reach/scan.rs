@@ -99,7 +99,7 @@ impl<'s> Scan<'s> {
             escaped: self.escaped.into(),
             exits: Exits::new(self.exits, spot.depth),
             stops: self.stops,
-            union: None,
+            unions: Vec::new(),
         }
     }
 

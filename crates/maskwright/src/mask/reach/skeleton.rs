@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::Spot;
 use crate::json::automaton::WORDS;
-use crate::lexeme::BLANKS;
+use crate::lexeme::BlankKind;
 use crate::number::NUMBER_BYTES;
 use crate::util::byte_set::ByteSet;
 use crate::util::counts::Counts;
@@ -73,15 +73,23 @@ impl Sequel {
 }
 
 impl Skeleton {
-    /// Of the tokens at `root` and past it, for masks of so many words. Unless `has_blank_tokens`,
-    /// those that go on with nothing but whitespace are left out.
-    pub(super) fn new(trie: &Trie, root: Spot, has_blank_tokens: bool, words: usize) -> Self {
+    /// Of the tokens at `root` and past it, for masks of so many words. Tokens with whitespace of
+    /// another `kind` are left out. Unless `has_blank_tokens`,
+    /// those that go on with nothing but whitespace are too.
+    pub(super) fn new(
+        trie: &Trie,
+        root: Spot,
+        kind: BlankKind,
+        has_blank_tokens: bool,
+        words: usize,
+    ) -> Self {
         let bones = vec![Bone { spots: 0..1, ..Bone::default() }];
         let mut skeleton = Self { bones, entries: Vec::new(), spots: vec![root] };
         let mut sequels = vec![Sequel::Gap];
         for index in 0.. {
             let Some(&sequel) = sequels.get(index) else { break };
-            let children = skeleton.flesh_out(trie, index, sequel, index > 0 || has_blank_tokens);
+            let children =
+                skeleton.flesh_out(trie, kind, index, sequel, index > 0 || has_blank_tokens);
             skeleton.share(index, words);
             let first_child = skeleton.bones.len();
             for group in children.chunk_by(|left, right| left.0 == right.0) {
@@ -100,6 +108,7 @@ impl Skeleton {
     fn flesh_out(
         &mut self,
         trie: &Trie,
+        kind: BlankKind,
         index: usize,
         sequel: Sequel,
         has_tokens: bool,
@@ -115,7 +124,7 @@ impl Skeleton {
             children.extend(next(sequel.next_bytes()).map(|(byte, node)| (byte, spot.child(node))));
             if let Sequel::Gap = sequel {
                 spots.extend(next(NUMBER_BYTES).next().map(|_| spot));
-                waiting.extend(next(BLANKS).map(|(_, node)| (spot.child(node), blanks + 1)));
+                waiting.extend(next(kind.bytes()).map(|(_, node)| (spot.child(node), blanks + 1)));
             }
             if entries.len() + spots.len() + children.len() > before {
                 bone.most_blanks = bone.most_blanks.max(blanks);

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::scan::Scan;
 use super::stretch::total_states;
 use super::{Exits, Reaches, Spot};
-use crate::lexeme::{Decoder, StringLexeme};
+use crate::lexeme::{BlankKind, Decoder, StringLexeme};
 use crate::regular::StateId;
 use crate::util::byte_set::ByteSet;
 use crate::util::cache::Weigh;
@@ -47,8 +47,9 @@ pub(in crate::mask) struct StringReach {
     pub(in crate::mask) exits: Arc<Exits>,
     /// Where it ends for more of them, in the vocabulary's own trie, and after how many characters.
     pub(in crate::mask) stops: Vec<(Spot, u32)>,
-    /// Most steps are in a free string, which has this so that their masks are little but a copy.
-    pub(in crate::mask) union: Option<Union>,
+    /// Most steps are in a free string, which has one of these for each kind of whitespace, so that
+    /// their masks are little but a copy.
+    pub(in crate::mask) unions: Vec<Union>,
 }
 
 /// [`StringReach::inside`] with the tokens that write something and then close the string.
@@ -82,16 +83,17 @@ impl Reaches {
                 }
                 Exit::Quote { .. } if decoder == Decoder::Ready && spot == Spot::ROOT => {
                     let reach = self.scan(lexeme, state, decoder, spot, Some(exit));
-                    StringReach { union: self.union(&reach), ..reach }
+                    let unions = BlankKind::ALL.iter().filter_map(|&kind| self.union(&reach, kind));
+                    StringReach { unions: unions.collect(), ..reach }
                 }
                 _ => self.scan(lexeme, state, decoder, spot, Some(exit)),
             })
         })
     }
 
-    fn union(&self, reach: &StringReach) -> Option<Union> {
+    fn union(&self, reach: &StringReach, kind: BlankKind) -> Option<Union> {
         let TokenSet::Dense(inside) = &*reach.inside else { return None };
-        let skeleton = reach.exits.skeleton(&self.vocabulary);
+        let skeleton = reach.exits.skeleton(&self.vocabulary, kind);
         let closing = skeleton.tokens(skeleton.root(), Some(Counts::ANY)).1?.clone();
         let both = TokenSet::new(Some(inside.clone()), closing.iter().collect(), inside.0.len());
         Some(Union { closing, both })
@@ -123,7 +125,7 @@ impl Reaches {
             escaped: free.escaped.clone(),
             exits,
             stops: Vec::new(),
-            union: None,
+            unions: Vec::new(),
         }
     }
 
@@ -147,6 +149,6 @@ impl Weigh for StringReach {
             + self.exits.size_bytes() / Arc::strong_count(&self.exits)
             + size_of_val(&self.escaped[..]) / Arc::strong_count(&self.escaped)
             + size_of_val(&self.stops[..])
-            + self.union.as_ref().map_or(0, |union| union.both.size_bytes())
+            + self.unions.iter().map(|union| union.both.size_bytes()).sum::<usize>()
     }
 }

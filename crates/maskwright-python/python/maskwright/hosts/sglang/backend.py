@@ -52,7 +52,7 @@ def _schema_options(settings: Any) -> SchemaOptions:
     if longest_run is not None and longest_run < 0:
         raise ValueError("--constrained-json-max-whitespace-cnt must not be negative")
     return SchemaOptions(
-        whitespace="flexible" if longest_run is None else longest_run,
+        whitespace="auto" if longest_run is None else longest_run,
         close_objects=closes_objects(),
     )
 

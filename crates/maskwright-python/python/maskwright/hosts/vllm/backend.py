@@ -41,7 +41,7 @@ class MaskwrightBackend(StructuredOutputBackend):
         self._compiler = Compiler(served_vocabulary(tokenizer, stop_tokens, vocab_size))
         settings = vllm_config.structured_outputs_config
         self._options = SchemaOptions(
-            whitespace="compact" if settings.disable_any_whitespace else "flexible",
+            whitespace="compact" if settings.disable_any_whitespace else "auto",
             close_objects=closes_objects() or settings.disable_additional_properties,
         )
 
