@@ -44,6 +44,8 @@ pub enum SingleBytes {
     /// The same of ASCII. As in SentencePiece, no token splits a character, and most of the other
     /// characters have a token to themselves.
     Ascii,
+    /// As `Most`, and also those that the fixed text of tool calls is mostly made of.
+    MostAndMarkup,
 }
 
 /// Spellings that [`spell`] never writes.
@@ -129,7 +131,11 @@ fn with_two_stops(mut tokens: Vec<Option<Vec<u8>>>) -> VocabularyBuilder {
 }
 
 fn json_tokens(rng: &mut Rng, single_bytes: SingleBytes) -> Vec<Option<Vec<u8>>> {
-    let is_syntax = |byte: &u8| br#"{}[]:,"\-.0123456789truefalsn"#.contains(byte);
+    let is_markup = |byte: &u8| byte.is_ascii_alphabetic() || b"<>/=|_() \n".contains(byte);
+    let is_syntax = |byte: &u8| {
+        br#"{}[]:,"\-.0123456789truefalsn"#.contains(byte)
+            || single_bytes == SingleBytes::MostAndMarkup && is_markup(byte)
+    };
     let mut tokens: Vec<Option<Vec<u8>>> = (0..=u8::MAX)
         .filter(|byte| single_bytes == SingleBytes::All || is_syntax(byte) || rng.u8(..8) > 0)
         .map(|byte| Some(vec![byte]))

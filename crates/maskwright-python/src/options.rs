@@ -83,6 +83,8 @@ pub(crate) fn request_options(
             "parallel_calls" => request.parallel_calls(value.extract()?),
             "response_schema" => request.response_schema(&*value.extract::<Json>()?.0),
             "reasoning" => request.reasoning(one_of(&REASONINGS, value)?),
+            "max_reasoning_tokens" if value.is_none() => request,
+            "max_reasoning_tokens" => request.max_reasoning_tokens(value.extract()?),
             _ => return Err(unexpected(name).into()),
         })
     })?;

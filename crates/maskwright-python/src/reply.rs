@@ -12,8 +12,9 @@ type Object<'py> = Bound<'py, PyAny>;
 
 /// Reads one reply into reasoning, content and calls, whole or as it arrives.
 ///
-/// `Compiler.reply_parser` makes one. It checks the reply's frame; that arguments meet their
-/// schema is the constraint's work. Only `push` and `push_text` change it.
+/// `Compiler.reply_parser` makes one. It checks the reply's frame. That JSON arguments meet their
+/// schema is the constraint's work, while those in another style must meet it to be read.
+/// Only `push` and `push_text` change it.
 #[pyclass(module = "maskwright")]
 pub(crate) struct ReplyParser(pub(crate) maskwright::ReplyParser);
 
@@ -93,5 +94,9 @@ fn reply<'py>(py: Python<'py>, reply: &Reply) -> PyResult<Object<'py>> {
         ReplyEnd::CutOff => "cut_off",
         ReplyEnd::Malformed => "malformed",
     };
-    record(py, "Reply", (&reply.reasoning, &reply.content, calls, unfinished_call, end))
+    record(
+        py,
+        "Reply",
+        (&reply.reasoning, &reply.content, calls, unfinished_call, end, reply.is_reasoning_cut),
+    )
 }

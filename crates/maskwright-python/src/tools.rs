@@ -107,8 +107,9 @@ impl ToolFamily {
 /// The tools that one reply may call, and what else it may hold.
 ///
 /// `family` is a `ToolFamily` or the name of one. Each tool is a `Tool` or its definition. The
-/// keywords are those of `RequestOptions`: `choice`, `parallel_calls`, `response_schema` and
-/// `reasoning`. Give the request to `Compiler.tools` and `Compiler.reply_parser`.
+/// keywords are those of `RequestOptions`: `choice`, `parallel_calls`, `response_schema`,
+/// `reasoning` and `max_reasoning_tokens`.
+/// Give the request to `Compiler.tools` and `Compiler.reply_parser`.
 #[pyclass(module = "maskwright", frozen, eq, hash)]
 #[derive(PartialEq, Eq, Hash)]
 pub(crate) struct ToolRequest(pub(crate) maskwright::ToolRequest);
@@ -191,6 +192,12 @@ impl ToolRequest {
     #[getter]
     fn reasoning(&self) -> Option<&str> {
         REASONINGS.iter().find(|(_, mode)| *mode == self.0.reasoning).map(|&(name, _)| name)
+    }
+
+    /// The thinking budget: after so many tokens of reasoning, only its closing marker is allowed.
+    #[getter]
+    fn max_reasoning_tokens(&self) -> Option<u32> {
+        self.0.max_reasoning_tokens
     }
 
     fn __repr__(&self) -> String {

@@ -17,6 +17,7 @@ use crate::json::automaton::Automaton;
 use crate::json::lower::lower;
 use crate::json::options::SchemaOptions;
 use crate::json::schema::Source;
+use crate::json::spelling::Spelling;
 use crate::lexeme::{Alphabet, LexemeCaches, Lexicon};
 use crate::limits::{Allowance, Limit, Limits};
 use crate::mask::Masker;
@@ -112,7 +113,7 @@ impl Compiler {
         let hash = source.fingerprint();
         self.once(hash, || {
             self.spellings.insert(spelling, hash);
-            self.lower(&source, &lexicon, options)
+            self.lower(&source, &lexicon, options, None)
         })
     }
 
@@ -188,10 +189,15 @@ impl Compiler {
         options: &SchemaOptions,
     ) -> Result<ReplyParser, CompileError> {
         let lexicon = self.begin((request, options))?;
-        let compile_json = |schema: &str, options: &SchemaOptions| {
-            self.automaton(schema, options, &lexicon.allowance)
-        };
-        ReplyParser::new(&Syntax::new(self.vocabulary(), &lexicon, &compile_json), request, options)
+        let compile_json =
+            |schema: &str, options: &SchemaOptions, spelling: Option<&Arc<Spelling>>| {
+                self.automaton(schema, options, spelling, &lexicon.allowance)
+            };
+        ReplyParser::new(
+            &mut Syntax::new(self.vocabulary(), &lexicon, &compile_json),
+            request,
+            options,
+        )
     }
 
     /// Opens the account of one compile, unless its input is too long.
@@ -207,10 +213,11 @@ impl Compiler {
         source: &Source<'_>,
         lexicon: &Lexicon,
         options: &SchemaOptions,
+        spelling: Option<&Arc<Spelling>>,
     ) -> Result<Grammar, CompileError> {
         let before = lexicon.allowance.spent();
-        let automaton =
-            lower(&source.rules()?, lexicon, options).map_err(|it| lexicon.explain(it))?;
+        let automaton = lower(&source.rules()?, lexicon, options, spelling)
+            .map_err(|it| lexicon.explain(it))?;
         self.grammar(Program::Json(Arc::new(automaton)), lexicon.allowance.spent() - before)
     }
 
@@ -225,6 +232,7 @@ impl Compiler {
         &self,
         schema: &str,
         options: &SchemaOptions,
+        spelling: Option<&Arc<Spelling>>,
         allowance: &Allowance,
     ) -> Result<Arc<Automaton>, CompileError> {
         self.requests.fetch_add(1, Relaxed);
@@ -233,8 +241,11 @@ impl Compiler {
         let lexicon = Lexicon::new(self.lexemes.clone(), allowance.clone());
         let source = Source::parse(schema, options, &lexicon.allowance)?;
         let parsing = lexicon.allowance.spent() - allowance.spent();
-        let grammar =
-            self.cached(source.fingerprint(), || self.lower(&source, &lexicon, options))?;
+        let mut hash = source.fingerprint();
+        if let Some(spelling) = spelling {
+            hash = Digester::default().add((hash, spelling.fingerprint)).finish_blake3();
+        }
+        let grammar = self.cached(hash, || self.lower(&source, &lexicon, options, spelling))?;
         allowance.spend(parsing + grammar.0.compile_work).map_err(whole)?;
         match &grammar.0.program {
             Program::Json(automaton) => Ok(automaton.clone()),
@@ -252,9 +263,10 @@ impl Compiler {
     ) -> Result<Grammar, CompileError> {
         let lexicon = self.begin(&source)?;
         self.once(Digester::default().add((kind, source)).finish_blake3(), || {
-            let compile_json = |schema: &str, options: &SchemaOptions| {
-                self.automaton(schema, options, &lexicon.allowance)
-            };
+            let compile_json =
+                |schema: &str, options: &SchemaOptions, spelling: Option<&Arc<Spelling>>| {
+                    self.automaton(schema, options, spelling, &lexicon.allowance)
+                };
             let mut syntax = Syntax::new(self.vocabulary(), &lexicon, &compile_json);
             let start = write(&mut syntax)?;
             let network = Network::new(&syntax, &start).map_err(|it| lexicon.explain(it))?;

@@ -13,7 +13,20 @@ use crate::vocabularies::{ADDED, NAMED_STOP, SPECIAL};
 pub(super) const DELIMITERS: &[&str] =
     &["a", "ab", "aba", "]]", "é", "\n", "<f=", "</f>", "<think>", "</think>", SPECIAL, ADDED];
 const TOKENS: &[&str] = &[SPECIAL, ADDED];
-const STYLES: &[&str] = &["json", "json", "qwen_xml", "glm_xml", "minimax_xml", "deepseek_xml"];
+const STYLES: &[&str] = &[
+    "json",
+    "json",
+    "qwen_xml",
+    "qwen_xml",
+    "glm_xml",
+    "minimax_xml",
+    "deepseek_xml",
+    "kimi_k3_xml",
+    "minimax_m3_xml",
+    "cohere_xml",
+    "gemma",
+    "python",
+];
 
 pub(super) fn any_tag(rng: &mut Rng) -> String {
     let mut format = node(rng, 2);
@@ -41,11 +54,13 @@ fn node(rng: &mut Rng, depth: usize) -> Value {
         4 => token(name),
         5 if flags[0] => json!({"type": "exclude_token", "exclude_tokens": [name]}),
         5 => json!({"type": "any_tokens", "exclude_tokens": [name], "max_tokens": 3}),
-        6 if flags[0] => json!({"type": "any_text", "max_chars": rng.u8(1..9)}),
+        6 if flags[0] => json!({"type": "any_text", "max_chars": rng.choice([1, 3, 8, 65, 70])}),
+        7 if flags[0] => json!({"type": "any_text", "max_tokens": rng.u8(..9)}),
         6 | 7 => json!({"type": "any_text", "excludes": [text]}),
         8 | 9 => {
             let (schema, style) = (any_parameters(rng), pick(rng, STYLES));
-            json!({"type": "json_schema", "json_schema": schema, "style": style})
+            let excludes = Vec::from_iter((flags == [true; 2]).then_some(text));
+            json!({"type": "json_schema", "json_schema": schema, "style": style, "excludes": excludes})
         }
         10 | 11 => json!({"type": "sequence", "elements": [inner(rng), inner(rng)]}),
         12 => json!({"type": "or", "elements": [inner(rng), inner(rng)]}),

@@ -25,6 +25,8 @@ const VALUES: &[&str] = &[
     r#"{"type": "boolean"}"#,
     r#"{"type": "array", "items": {"type": "string"}, "uniqueItems": true, "minItems": 2}"#,
     r#"{"type": "object", "required": ["a"]}"#,
+    r#"{"type": "object", "additionalProperties": {"enum": ["a", 1]}, "minProperties": 2}"#,
+    r#"{"type": "array", "items": {"enum": [true, null, 1, "a"]}, "uniqueItems": true}"#,
     "{}",
 ];
 
@@ -53,7 +55,7 @@ pub fn any_request(rng: &mut Rng, family: &str) -> ToolRequest {
         1 => Tool::custom(name, CustomInput::Regex(any_regex(rng))),
         _ => Tool::function(name, any_parameters(rng).to_string()),
     };
-    let can_reason = !["llama-3", "mistral-v3"].contains(&family);
+    let can_reason = !["llama-3", "llama-pythonic", "mistral-v3"].contains(&family);
     let family = ToolFamily::named(family).expect("the family is built in");
     let request = ToolRequest::new(family, names.iter().map(tool));
     let choice = match rng.u8(..10) {
@@ -68,6 +70,7 @@ pub fn any_request(rng: &mut Rng, family: &str) -> ToolRequest {
         1 if can_reason => Reasoning::AlreadyOpen,
         _ => Reasoning::Off,
     };
-    let request = request.choice(choice).reasoning(reasoning).parallel_calls(rng.bool());
+    let mut request = request.choice(choice).reasoning(reasoning).parallel_calls(rng.bool());
+    request.max_reasoning_tokens = rng.bool().then(|| rng.u32(..12));
     if rng.u8(..6) == 0 { request.response_schema(pick(rng, VALUES)) } else { request }
 }

@@ -35,7 +35,12 @@ fn on_small_vocabularies(kind: Kind) {
 
 for_each_kind!(on_vocabularies_that_lack_bytes);
 fn on_vocabularies_that_lack_bytes(kind: Kind) {
-    check_walks(kind, 150, &marked_vocabularies(SingleBytes::Most), 0.2);
+    let mut vocabularies = marked_vocabularies(SingleBytes::Most);
+    // Most families cannot write a call at all if bytes are missing at random.
+    if matches!(kind, Kind::Tools) {
+        vocabularies.extend(marked_vocabularies(SingleBytes::MostAndMarkup));
+    }
+    check_walks(kind, 150, &vocabularies, 0.2);
 }
 
 for_each_kind!(on_real_vocabularies);

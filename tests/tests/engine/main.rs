@@ -23,6 +23,7 @@ mod replies;
 mod samples;
 mod scarcity;
 mod speculation;
+mod styles;
 mod support;
 mod walks;
 mod writable;

@@ -81,3 +81,5 @@ class RequestOptions(TypedDict, total=False):
     """For the answer, in a reply that calls nothing."""
     reasoning: Literal["off", "may_open", "already_open"]
     """Whether free reasoning comes first: `already_open` if the prompt ends with its marker."""
+    max_reasoning_tokens: int | None
+    """The thinking budget: after so many tokens of reasoning, only its closing marker may come."""

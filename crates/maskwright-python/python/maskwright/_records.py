@@ -50,6 +50,8 @@ class Reply:
     """A call that the reply broke off in. Its arguments may not be JSON: never act on it."""
     end: Literal["complete", "cut_off", "malformed"]
     """Whether the reply is whole. Free text may end anywhere, so only the host knows its fate."""
+    is_reasoning_cut: bool = False
+    """Whether the reasoning used up its budget. Only a parser that is fed tokens can tell."""
 
 
 @dataclass(frozen=True, slots=True)

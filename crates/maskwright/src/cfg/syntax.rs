@@ -4,8 +4,10 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use crate::error::{CompileError, Location};
-use crate::json::automaton::{Automaton, NodeId};
+use crate::json::automaton::{Automaton, Node};
+use crate::json::machine::{Arena, Machine, Scratch};
 use crate::json::options::SchemaOptions;
+use crate::json::spelling::Spelling;
 use crate::lexeme::Lexicon;
 use crate::regular::Language;
 use crate::util::byte_set::ByteSet;
@@ -27,6 +29,8 @@ pub(crate) enum Expr {
     Text(String),
     /// Characters written as they are, with no JSON escapes.
     Language(Language),
+    /// The same, in at most so many tokens, which is not zero. The empty text must be a member.
+    TokenLimited(Language, u32),
     Sequence(Vec<Expr>),
     /// With no members, this matches nothing.
     Choice(Vec<Expr>),
@@ -34,6 +38,9 @@ pub(crate) enum Expr {
     Rule(RuleId),
     /// One whole token.
     Token(TokenClass),
+    /// The same, but a request that stops at one of them gets a plain stop token, as if the grammar
+    /// had no place for it.
+    UnnamedToken(TokenClass),
     Json(JsonValue),
 }
 
@@ -44,19 +51,30 @@ pub(crate) struct TokenClass {
     pub(crate) negated: bool,
 }
 
-/// One JSON value, with no whitespace before or after it.
+/// One value of a schema: JSON with no whitespace before or after it, or else as it is spelled.
 #[derive(Clone, Debug)]
 pub(crate) struct JsonValue {
     pub(crate) automaton: Arc<Automaton>,
-    /// The automaton's root, or the node of some part of its values.
-    pub(crate) node: NodeId,
-    /// Whether the value itself may be a string. Some formats write those without quotes.
-    pub(crate) strings: bool,
 }
 
 impl JsonValue {
+    pub(crate) fn root(&self) -> &Node {
+        self.automaton.node(self.automaton.root)
+    }
+
+    /// At least the bytes that it may begin with.
     pub(crate) fn first_bytes(&self) -> ByteSet {
-        self.automaton.node(self.node).first - ByteSet::of(if self.strings { b"" } else { b"\"" })
+        let spelling = self.automaton.spelling.as_ref();
+        spelling.map_or(self.root().first, |spelling| spelling.op(spelling.start()).ahead.bytes)
+    }
+
+    /// An object with no keys is no text at all in some spellings.
+    pub(crate) fn may_be_empty(&self) -> bool {
+        let (mut arena, mut scratch) = (Arena::default(), Scratch::default());
+        arena.start_spelled(&self.automaton, false).is_some_and(|start| {
+            scratch.fuel.0 = usize::MAX;
+            Machine::new(&self.automaton, &mut arena, &mut scratch, 0).can_end_spelled(&start)
+        })
     }
 }
 
@@ -70,7 +88,8 @@ pub(crate) struct Syntax<'c> {
 }
 
 /// Compiles the text of a schema, or finds it in the cache.
-type CompileJson<'c> = dyn Fn(&str, &SchemaOptions) -> Result<Arc<Automaton>, CompileError> + 'c;
+type CompileJson<'c> = dyn Fn(&str, &SchemaOptions, Option<&Arc<Spelling>>) -> Result<Arc<Automaton>, CompileError>
+    + 'c;
 
 impl<'c> Syntax<'c> {
     pub(crate) fn new(
@@ -97,7 +116,16 @@ impl<'c> Syntax<'c> {
         schema: &str,
         options: &SchemaOptions,
     ) -> Result<JsonValue, CompileError> {
-        let automaton = (self.compile_json)(schema, options)?;
-        Ok(JsonValue { node: automaton.root, automaton, strings: true })
+        self.spelled(schema, options, None)
+    }
+
+    /// The same, but only those that `spelling` can write, and as it writes them.
+    pub(crate) fn spelled(
+        &self,
+        schema: &str,
+        options: &SchemaOptions,
+        spelling: Option<&Arc<Spelling>>,
+    ) -> Result<JsonValue, CompileError> {
+        Ok(JsonValue { automaton: (self.compile_json)(schema, options, spelling)? })
     }
 }

@@ -23,6 +23,11 @@ pub(crate) struct LiteralRange {
 #[derive(Debug)]
 pub(crate) struct LiteralCosts(Box<[Cost]>);
 
+/// The text of a literal that is spelled as in a JSON string, with its closing quote.
+pub(crate) fn unspell(literal: &[u8]) -> String {
+    serde_json::from_slice(&[b"\"", literal].concat()).expect("the literal is spelled as JSON")
+}
+
 impl LiteralRange {
     pub(crate) fn only(index: usize) -> Self {
         Self { start: index as u32, end: index as u32 + 1 }

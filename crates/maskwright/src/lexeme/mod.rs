@@ -14,7 +14,7 @@ pub(crate) use alphabet::Alphabet;
 pub(crate) use coverage::Coverage;
 pub(crate) use decoder::{Decoded, Decoder, Encoding};
 pub(crate) use lexicon::{LexemeCaches, Lexicon};
-pub(crate) use literals::{LiteralCosts, LiteralRange, Literals};
+pub(crate) use literals::{LiteralCosts, LiteralRange, Literals, unspell};
 pub(crate) use number::NumberLexeme;
 pub(crate) use string::{BoundedString, StringLexeme};
 

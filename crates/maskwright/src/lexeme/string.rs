@@ -121,6 +121,17 @@ impl StringLexeme {
         ascii.chain((0xC2..=0xF4).filter(|_| is_wide)).collect()
     }
 
+    /// At least the last bytes of the characters after which the string may be unable to end.
+    pub(crate) fn unfinishing(&self) -> ByteSet {
+        let states = || (0..self.dfa.state_count()).map(StateId::new);
+        let is_unfinishing = |class| {
+            states().filter_map(|state| self.next(state, class)).any(|next| self.shortest(next) > 0)
+        };
+        let is_wide = self.dfa.runs(0x80..=char::MAX.into()).any(|run| is_unfinishing(run.1));
+        let ascii = (0..0x80).filter(|&byte| is_unfinishing(self.dfa.class_of(char::from(byte))));
+        ascii.chain((0x80..=0xBF).filter(|_| is_wide)).collect()
+    }
+
     pub(crate) fn alphabet(&self) -> &Alphabet {
         &self.alphabet
     }
@@ -319,6 +330,12 @@ impl BoundedString {
     pub(crate) fn length_class(&self, chars: u32, reach: u32) -> (u32, u32) {
         let (needed, room) = (self.length.min.saturating_sub(chars), self.length.max - chars);
         (needed.min(reach + 1), room.min(reach + self.lexeme.farthest + 1))
+    }
+
+    /// Whether the next `reach` characters, with an ending after them, could pass the maximum.
+    #[inline]
+    pub(crate) fn may_overrun(&self, chars: u32, reach: u32) -> bool {
+        self.length.max - chars <= reach + self.lexeme.farthest
     }
 
     /// Whether every string may begin it.

@@ -72,6 +72,18 @@ impl<'r> Route<'r> {
     }
 }
 
+/// Where the tokens go on that end a lexeme after a number of characters within `chars`.
+pub(super) fn ways_out<'r>(
+    reach: &'r Arc<StringReach>,
+    chars: Counts,
+    vocabulary: &Vocabulary,
+) -> impl Iterator<Item = (Route<'r>, Spot)> + use<'r> {
+    let exits = Some(Route::Exits(reach, chars)).filter(|exits| exits.is_taken(vocabulary));
+    let stops = reach.stops.iter().filter(move |(_, written)| chars.contains(*written));
+    let stops = stops.map(|&(spot, _)| (Route::Vocabulary, spot));
+    exits.map(|exits| (exits, Spot::ROOT)).into_iter().chain(stops)
+}
+
 /// Where tokens go on past the end of a JSON value that is part of a longer text.
 pub(super) struct Spill {
     /// What [`Route::Exits`] borrows, unless the route is the vocabulary.

@@ -214,7 +214,7 @@ impl Masker {
                     beyond: ByOutlook::new(|_| Cost::ZERO),
                     has_hopes: costs.has_hopes,
                 });
-                JsonWalk { reaches, machine: &mut machine, found, pricing }.visit(
+                JsonWalk { reaches, machine: &mut machine, found, pricing, around: None }.visit(
                     &state.json,
                     Route::Vocabulary,
                     spot,

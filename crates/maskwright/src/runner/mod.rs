@@ -258,11 +258,9 @@ impl<'r> Runner<'r> {
 
     /// Up to two tokens of each set that the grammar takes whole tokens from here.
     fn whole_tokens(&mut self, state: &State) -> Vec<TokenId> {
-        let Parser::Chart(chart) = self.parser() else { return Vec::new() };
-        let sets = chart.threads(&state.chart).iter().filter_map(|thread| match thread.at {
-            chart::Place::Tokens(id, _) => Some(&chart.network.tokens[id.index()].set),
-            _ => None,
-        });
-        sets.flat_map(|set| set.iter().take(2)).collect()
+        match self.parser() {
+            Parser::Json(_) => Vec::new(),
+            Parser::Chart(mut chart) => chart.whole_tokens(&state.chart),
+        }
     }
 }

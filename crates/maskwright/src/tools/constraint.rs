@@ -1,5 +1,7 @@
 //! The grammar of the replies that a request allows.
 
+use std::sync::Arc;
+
 use super::family::{CallForm, Wrapper};
 use super::plan::{Callable, Plan};
 use super::request::{Reasoning, ToolRequest};
@@ -7,9 +9,10 @@ use super::template::Template;
 use super::tool::{CustomInput, INPUT_KEY};
 use crate::cfg::notation;
 use crate::cfg::syntax::{Expr, Syntax};
-use crate::cfg::tags::{Exit, Place, Spelling, Writer, choice, optional, repeat, sequence};
+use crate::cfg::tags::{Bounds, Exit, Place, Writer, choice, optional, repeat, sequence};
 use crate::error::CompileError;
 use crate::json::options::SchemaOptions;
+use crate::json::spelling::Spelling;
 use crate::util::counts::Counts;
 
 type Result<T> = std::result::Result<T, CompileError>;
@@ -32,12 +35,16 @@ struct Replies<'a, 'c> {
 
 impl Replies<'_, '_> {
     fn reply(&mut self) -> Result<Expr> {
-        let reasoning = match (self.plan.reasoning, &self.plan.family.reasoning) {
+        let (family, max_tokens) = (self.plan.family, self.plan.max_reasoning_tokens);
+        let thought = |end| self.text_until(end, Bounds { max_tokens, ..Bounds::default() });
+        let reasoning = match (self.plan.reasoning, &family.reasoning) {
             (Reasoning::Off, _) | (_, None) => sequence([]),
             (Reasoning::MayOpen, Some(wrapper)) => {
-                optional(sequence([self.gap(), self.wrapped(wrapper)?]))
+                let opened = sequence([self.writer.fixed(&wrapper.begin), thought(&wrapper.end)?]);
+                let skipped = family.no_reasoning.iter().map(|text| self.writer.fixed(text));
+                optional(sequence([self.gap(), choice(skipped.chain([opened]))]))
             }
-            (Reasoning::AlreadyOpen, Some(wrapper)) => self.text_until(&wrapper.end)?,
+            (Reasoning::AlreadyOpen, Some(wrapper)) => thought(&wrapper.end)?,
         };
         Ok(sequence([reasoning, self.body()?]))
     }
@@ -49,12 +56,12 @@ impl Replies<'_, '_> {
             _ if !plan.may_answer => None,
             (None, None) => return self.text_then(calls),
             (None, Some(wrapper)) => Some(self.wrapped(wrapper)?),
-            (Some(schema), wrapper) => {
+            (Some(schema), _) => {
                 let value = (self.writer.syntax.json(schema, self.writer.options))
                     .map_err(|error| self.root.child("response_schema").enclose(error))?;
-                let (begin, end) = wrapper.as_ref().map_or(("", ""), |it| (&it.begin, &it.end));
+                let (begin, end) = plan.answer_frame();
                 Some(sequence([
-                    self.writer.fixed(begin),
+                    self.writer.fixed(begin.unwrap_or_default()),
                     Expr::Json(value),
                     self.writer.fixed(end),
                 ]))
@@ -68,21 +75,33 @@ impl Replies<'_, '_> {
     /// Free text, in which a trigger starts the calls.
     fn text_then(&self, calls: Option<Expr>) -> Result<Expr> {
         let family = self.plan.family;
-        let excluded = family.triggers.iter().chain(family.reasoning.iter().map(|it| &it.begin));
-        let text = self.writer.free_text(excluded.map(String::as_str), &self.root)?;
+        let reasoning = family.reasoning.iter().map(|it| &it.begin).chain(&family.no_reasoning);
+        if family.calls_come_first {
+            let text = self.writer.free_text(reasoning.map(String::as_str), &self.root)?;
+            let text = text.not_starting_with(&family.triggers)?;
+            return Ok(choice(calls.into_iter().chain([Expr::Language(text)])));
+        }
+        let excluded = family.triggers.iter().chain(reasoning).map(String::as_str);
+        let text = self.writer.free_text(excluded, &self.root)?;
         let opener = |(section, form): (&str, usize)| [section, &family.calls[form].begin].concat();
         let openers: Vec<_> = self.plan.openers().map(opener).collect();
         let openers = openers.iter().map(String::as_str).collect();
-        text.around(Vec::from_iter(calls.map(|then| Exit { openers, then })), false, &[])
+        let mut exits = Vec::from_iter(calls.map(|then| Exit { openers, then }));
+        let Some(end) = &family.answer_end else { return text.around(exits, false, &[]) };
+        exits.push(Exit { openers: vec![end], then: self.writer.fixed(end) });
+        text.until(exits, Bounds::default())
     }
 
     fn wrapped(&self, wrapper: &Wrapper) -> Result<Expr> {
-        Ok(sequence([self.writer.fixed(&wrapper.begin), self.text_until(&wrapper.end)?]))
+        Ok(sequence([
+            self.writer.fixed(&wrapper.begin),
+            self.text_until(&wrapper.end, Bounds::default())?,
+        ]))
     }
 
-    fn text_until(&self, end: &str) -> Result<Expr> {
-        let text = self.writer.free_text([end], &self.root)?.before(&[end])?;
-        Ok(sequence([Expr::Language(text), self.writer.fixed(end)]))
+    fn text_until(&self, end: &str, bounds: Bounds) -> Result<Expr> {
+        let text = self.writer.free_text([end], &self.root)?;
+        Ok(sequence([text.expr(text.before(&[end])?, bounds), self.writer.fixed(end)]))
     }
 
     fn gap(&self) -> Expr {
@@ -94,9 +113,7 @@ impl Replies<'_, '_> {
 
     fn calls(&mut self) -> Result<Expr> {
         let (plan, family) = (self.plan, self.plan.family);
-        let spelling = (family.parameters.as_ref())
-            .map(|style| self.writer.spelling(style, sequence([]), &self.root))
-            .transpose()?;
+        let spelling = plan.spelling(&self.writer)?;
         let mut arguments = Vec::with_capacity(plan.tools.len());
         for tool in &plan.tools {
             arguments.push(self.arguments(tool, spelling.as_ref())?);
@@ -120,7 +137,13 @@ impl Replies<'_, '_> {
         let tools = self.plan.tools.iter().zip(arguments).map(|(tool, arguments)| {
             sequence([Expr::Text(tool.spelling.to_string()), after_name.clone(), arguments])
         });
-        sequence([self.writer.fixed(&form.begin), choice(tools), self.one_of(&form.end)])
+        let before_name = self.one_of(std::slice::from_ref(&form.before_name));
+        sequence([
+            self.writer.fixed(&form.begin),
+            before_name,
+            choice(tools),
+            self.one_of(&form.end),
+        ])
     }
 
     fn one_of(&self, texts: &[String]) -> Expr {
@@ -129,7 +152,7 @@ impl Replies<'_, '_> {
         choice(templates.map(|template| template.expr(syntax.lexicon)))
     }
 
-    fn arguments(&mut self, tool: &Callable<'_>, spelling: Option<&Spelling<'_>>) -> Result<Expr> {
+    fn arguments(&mut self, tool: &Callable<'_>, spelling: Option<&Arc<Spelling>>) -> Result<Expr> {
         let options = self.writer.options;
         match tool.tool.custom_input() {
             Some(CustomInput::Regex(regex)) => {
@@ -140,27 +163,28 @@ impl Replies<'_, '_> {
             }
             Some(CustomInput::Text) | None => {}
         }
-        let objects = tool.arguments(self.writer.syntax, options)?;
-        let Some(spelling) = spelling else { return Ok(Expr::Json(objects)) };
-        let spellings = std::slice::from_ref(spelling);
-        self.writer.parameters(&objects.automaton, spellings, &tool.place("parameters"))
+        tool.arguments(&self.writer, spelling).map(Expr::Json)
     }
 
     /// The one parameter of a custom tool, whose grammar `write` gives.
     fn input(
         &mut self,
         tool: &Callable<'_>,
-        spelling: Option<&Spelling<'_>>,
+        spelling: Option<&Arc<Spelling>>,
         write: impl FnOnce(&mut Syntax<'_>) -> Result<Expr>,
     ) -> Result<Expr> {
         let place = &tool.place("format");
-        let Some(spelling) = spelling else {
+        let style = self.plan.family.style().unwrap_or_default();
+        let Some((spelling, [before, after])) = spelling.zip(style.string_frame(INPUT_KEY)) else {
             let open = Expr::Text(format!("{{\"{INPUT_KEY}\":"));
             let space = optional(Expr::Text(" ".into()));
             let text = self.writer.quoted(place, write)?;
             return Ok(sequence([open, space, text, Expr::Text("}".into())]));
         };
-        let text = self.writer.unquoted(spelling, place, write)?;
-        Ok(spelling.string(Expr::Text(INPUT_KEY.into()), text))
+        let text = match style.has_raw_strings() {
+            true => self.writer.unquoted(&style, &spelling.strings, place, write)?,
+            false => self.writer.quoted(place, write)?,
+        };
+        Ok(sequence([self.writer.fixed(&before), text, self.writer.fixed(&after)]))
     }
 }

@@ -5,8 +5,9 @@ use std::sync::{Arc, OnceLock};
 use serde::Deserialize;
 
 use super::template::{is_bare, is_delimited};
-use crate::cfg::tags::{Place, Style};
+use crate::cfg::tags::{Parameters, Place, STYLE_NAMES, named_style};
 use crate::error::{CompileError, CompileErrorKind, Location};
+use crate::json::spelling::Style;
 
 /// Real descriptions are under a kilobyte.
 const MAX_DESCRIPTION_BYTES: usize = 8192;
@@ -17,9 +18,11 @@ macro_rules! families {
     ($($name:literal)*) => { [$(($name, include_str!(concat!("families/", $name, ".json")))),*] };
 }
 
-const BUILT_IN: [(&str, &str); 14] = families! {
-    "deepseek-v3" "deepseek-v3.1" "deepseek-v3.2" "deepseek-v4" "glm-4.5" "glm-4.7" "harmony"
-    "hermes" "kimi-k2" "llama-3" "mistral-v3" "mistral-v11" "mistral-v13" "qwen3-coder"
+const BUILT_IN: [(&str, &str); 25] = families! {
+    "cohere-command3" "cohere-command4" "cohere-xml" "deepseek-v3" "deepseek-v3.1" "deepseek-v3.2"
+    "deepseek-v4" "deepseek-v4.1" "exaone" "gemma-4" "glm-4.5" "glm-4.7" "harmony" "hermes"
+    "kimi-k2" "kimi-k3" "llama-3" "llama-pythonic" "mimo" "minimax-m2" "minimax-m3" "mistral-v3"
+    "mistral-v11" "mistral-v13" "qwen3-coder"
 };
 
 /// The format in which a family of models writes reasoning, answers and tool calls.
@@ -31,12 +34,19 @@ pub struct ToolFamily(pub(super) Arc<Description>);
 #[serde(deny_unknown_fields)]
 pub(super) struct Description {
     pub(super) reasoning: Option<Wrapper>,
+    /// May stand in place of reasoning that the model could have opened.
+    pub(super) no_reasoning: Option<String>,
     /// Around an answer. Without one, text runs until a trigger.
     pub(super) answer: Option<Wrapper>,
+    /// Closes an answer that has no wrapper, unless calls follow it. It starts with a trigger.
+    pub(super) answer_end: Option<String>,
     /// Around text before calls, in a family that wraps its answers.
     pub(super) preamble: Option<Wrapper>,
     #[serde(default)]
     pub(super) triggers: Vec<String>,
+    /// Whether a trigger counts only where the answer would begin. Later it is plain text.
+    #[serde(default)]
+    pub(super) calls_come_first: bool,
     /// How many line feeds may come before reasoning, calls or a JSON answer.
     #[serde(default)]
     pub(super) line_feeds: u8,
@@ -48,8 +58,10 @@ pub(super) struct Description {
     /// Whether a tool's name stands inside a JSON string.
     #[serde(default)]
     pub(super) quoted_names: bool,
-    /// Without a style, the arguments are a JSON object.
-    pub(super) parameters: Option<Style>,
+    /// Without this or `style`, the arguments are a JSON object.
+    parameters: Option<Parameters>,
+    /// The name of one of the styles that structural tags have.
+    style: Option<String>,
 }
 
 #[derive(Debug, PartialEq, Eq, Hash, Deserialize)]
@@ -73,11 +85,13 @@ impl Default for Section {
     }
 }
 
-/// `begin`, the tool's name, one of `after_name`, the arguments, and one of `end`.
+/// `begin`, `before_name`, the tool's name, one of `after_name`, the arguments, and one of `end`.
 #[derive(Debug, PartialEq, Eq, Hash, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct CallForm {
     pub(super) begin: String,
+    #[serde(default)]
+    pub(super) before_name: String,
     pub(super) after_name: Vec<String>,
     pub(super) end: Vec<String>,
 }
@@ -117,6 +131,12 @@ impl ToolFamily {
 }
 
 impl Description {
+    /// `None` if the arguments are JSON.
+    pub(super) fn style(&self) -> Option<Style<'_>> {
+        let named = || named_style(self.style.as_ref()?).filter(|style| !style.sites.is_empty());
+        self.parameters.as_ref().map(Parameters::style).or_else(named)
+    }
+
     /// Makes sure that each part of a reply can be told from what else might stand there.
     fn check(&self) -> Result<(), CompileError> {
         let require = |holds: bool, field: &str, reason: &str| match holds {
@@ -134,18 +154,31 @@ impl Description {
             require(!begin.is_empty() && !end.is_empty(), field, "needs a begin and an end")?;
             starts.push(begin.clone());
         }
+        if let Some(text) = &self.no_reasoning {
+            require(self.reasoning.is_some(), "no_reasoning", "needs `reasoning`")?;
+            starts.push(text.clone());
+        }
+        let is_triggered = |text: &str| {
+            self.triggers.iter().any(|trigger| !trigger.is_empty() && text.starts_with(trigger))
+        };
+        if let Some(end) = &self.answer_end {
+            let is_found = self.answer.is_none() && !self.calls_come_first && is_triggered(end);
+            require(is_found, "answer_end", "must start with a trigger that ends free text")?;
+            starts.push(end.clone());
+        }
         require(self.preamble.is_none() || self.answer.is_some(), "preamble", "needs `answer`")?;
 
         let ends_value = |end: &str| !end.bytes().next().is_some_and(is_bare);
         let continues_value = "`end` may not begin as if it continued a number";
         require(self.answer.iter().all(|it| ends_value(&it.end)), "answer", continues_value)?;
+        require(self.answer_end.iter().all(|end| ends_value(end)), "answer_end", continues_value)?;
 
         let is_list = |length| (1..=MAX_ALTERNATIVES).contains(&length);
         let list = &format!("each list needs 1 to {MAX_ALTERNATIVES} alternatives");
         require(is_list(self.section.begin.len()), "section", list)?;
         require(is_list(self.calls.len()), "calls", list)?;
         for call in &self.calls {
-            for texts in [&call.after_name, &call.end] {
+            for texts in [std::slice::from_ref(&call.before_name), &call.after_name, &call.end] {
                 require(is_list(texts.len()), "calls", list)?;
                 let reason = "`{index}` must be followed by text that is not a digit";
                 require(texts.iter().all(|text| is_delimited(text)), "calls", reason)?;
@@ -153,9 +186,7 @@ impl Description {
             }
             for section in &self.section.begin {
                 let opener = [section.as_str(), &call.begin].concat();
-                let is_trigger =
-                    |trigger: &String| !trigger.is_empty() && opener.starts_with(trigger);
-                let is_found = self.answer.is_some() || self.triggers.iter().any(is_trigger);
+                let is_found = self.answer.is_some() || is_triggered(&opener);
                 require(is_found, "triggers", "each way to begin the calls must start with one")?;
                 starts.push(opener);
             }
@@ -169,6 +200,25 @@ impl Description {
             let nexts: Vec<_> = nexts.chain(end).collect();
             let is_clear = are_distinct(&nexts) && nexts.iter().all(|next| !next.is_empty());
             require(is_clear, "separator", "another call must differ from the section's end")?;
+        }
+        if let Some(name) = &self.style {
+            require(self.parameters.is_none(), "style", "cannot stand beside `parameters`")?;
+            require(
+                named_style(name).is_some(),
+                "style",
+                &format!("the styles are {STYLE_NAMES}"),
+            )?;
+            // Only a closing bracket ends the arguments by itself.
+            if let Some((begin, false)) = self.style().and_then(|style| style.opening()) {
+                let is_clear = |end: &String| match begin.is_empty() {
+                    true => end.starts_with(')'),
+                    // A key that is a tag's name cannot begin with a slash.
+                    false if begin.ends_with('<') && end.starts_with(&format!("{begin}/")) => true,
+                    false => are_distinct(&[end.trim_start(), &begin]),
+                };
+                let is_clear = self.calls.iter().flat_map(|call| &call.end).all(is_clear);
+                require(is_clear, "calls", "a call's end must differ from another argument")?;
+            }
         }
         let Some(style) = &self.parameters else { return Ok(()) };
         let is_whole =

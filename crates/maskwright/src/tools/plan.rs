@@ -1,6 +1,7 @@
 //! A request, checked and reduced to what a reply may hold.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use foldhash::HashSet;
 use serde::de::IgnoredAny;
@@ -9,16 +10,18 @@ use super::family::{CallForm, Description, Wrapper};
 use super::request::{Reasoning, ToolChoice, ToolRequest};
 use super::template::{Fit, Template};
 use super::tool::Tool;
-use crate::cfg::syntax::{JsonValue, Syntax};
-use crate::cfg::tags::{Markers, Place, escape};
+use crate::cfg::syntax::JsonValue;
+use crate::cfg::tags::{Markers, Place, Writer, escape};
 use crate::error::CompileError;
-use crate::json::options::SchemaOptions;
+use crate::json::spelling::Spelling;
 use crate::util::byte_set::ByteSet;
 
 /// Real requests have up to a few hundred.
 const MAX_TOOLS: usize = 20_000;
 /// The APIs allow 64 or 128.
 const MAX_NAME_BYTES: usize = 1024;
+/// Chat templates write a line feed or a space between the parts of arguments, or nothing.
+const MAX_BLANKS: u32 = 1;
 /// Where a tool's schema is kept while another refers to it.
 const ARGUMENTS_URI: &str = "maskwright-tool-arguments";
 
@@ -31,6 +34,7 @@ pub(super) struct Plan<'r> {
     /// `None` if there is no second call.
     pub(super) separator: Option<&'r str>,
     pub(super) reasoning: Reasoning,
+    pub(super) max_reasoning_tokens: Option<u32>,
     /// The ways in which the section of calls may begin.
     pub(super) section_begins: Vec<&'r str>,
 }
@@ -50,14 +54,14 @@ impl Callable<'_> {
     /// The values of the tool's schema that are objects, as arguments always are.
     pub(super) fn arguments(
         &self,
-        syntax: &Syntax<'_>,
-        options: &SchemaOptions,
+        Writer { syntax, options, .. }: &Writer<'_, '_>,
+        spelling: Option<&Arc<Spelling>>,
     ) -> Result<JsonValue, CompileError> {
         let (schema, options) = (self.tool.parameters(), options.for_arguments());
         let values = syntax
-            .json(schema, &options)
+            .spelled(schema, &options, spelling)
             .map_err(|error| self.place("parameters").enclose(error))?;
-        if values.automaton.node(values.node).first == ByteSet::of(b"{") {
+        if values.root().first == ByteSet::of(b"{") {
             return Ok(values);
         }
         // As a resource, the schema stays its own `$ref` root.
@@ -101,7 +105,9 @@ impl<'r> Plan<'r> {
             });
             let thought = family.reasoning.as_ref().filter(|_| reasoning == Reasoning::MayOpen);
             if section_begins.is_empty() && !tools.is_empty()
-                || thought.is_some_and(|wrapper| may_begin_json(&wrapper.begin))
+                || thought.is_some_and(|wrapper| {
+                    family.no_reasoning.iter().chain([&wrapper.begin]).any(|it| may_begin_json(it))
+                })
             {
                 let reason = "this family's calls or reasoning begin as an answer in JSON could";
                 return Err(root.child("response_schema").unsupported("response_schema", reason));
@@ -115,15 +121,33 @@ impl<'r> Plan<'r> {
             response_schema,
             separator,
             reasoning,
+            max_reasoning_tokens: request.max_reasoning_tokens,
             section_begins,
         };
         plan.check_names(markers).map(|()| plan)
+    }
+
+    /// `None` if the family writes its arguments as JSON.
+    pub(super) fn spelling(
+        &self,
+        writer: &Writer<'_, '_>,
+    ) -> Result<Option<Arc<Spelling>>, CompileError> {
+        let style = self.family.style().filter(|_| !self.tools.is_empty());
+        style.map(|style| writer.spelling(&style, &[], MAX_BLANKS, &Place::default())).transpose()
     }
 
     /// Each way to open the first call: how the section begins, and the index of the call's form.
     pub(super) fn openers(&self) -> impl Iterator<Item = (&'r str, usize)> {
         let sections = self.section_begins.iter().filter(|_| !self.tools.is_empty());
         sections.flat_map(|&section| (0..self.family.calls.len()).map(move |form| (section, form)))
+    }
+
+    /// What stands before and after an answer.
+    pub(super) fn answer_frame(&self) -> (Option<&'r str>, &'r str) {
+        match &self.family.answer {
+            Some(Wrapper { begin, end }) => (Some(begin), end),
+            None => (None, self.family.answer_end.as_deref().unwrap_or_default()),
+        }
     }
 
     /// The wrapper of text before calls, if there may be any.
@@ -135,12 +159,14 @@ impl<'r> Plan<'r> {
 
     /// What may come right after a tool's name.
     pub(super) fn name_ends(&self, call: &CallForm, markers: &Markers<'_>) -> Vec<Template> {
-        let texts: Vec<&str> = match (&call.after_name[..], &self.family.parameters) {
-            ([only], None) if only.is_empty() => vec!["{"],
-            ([only], Some(style)) if only.is_empty() => {
-                call.end.iter().chain([&style.begin]).map(String::as_str).collect()
+        let opening = self.family.style().and_then(|style| style.opening());
+        let (opening, is_bracket) = opening.unwrap_or(("{".into(), true));
+        let texts: Vec<&str> = match &call.after_name[..] {
+            [only] if only.is_empty() && is_bracket => vec![&opening],
+            [only] if only.is_empty() => {
+                call.end.iter().chain([&opening]).map(String::as_str).collect()
             }
-            (texts, _) => texts.iter().map(String::as_str).collect(),
+            texts => texts.iter().map(String::as_str).collect(),
         };
         texts.into_iter().map(|text| Template::with_placeholders(text, markers)).collect()
     }

@@ -48,6 +48,9 @@ pub struct ToolRequest {
     pub response_schema: Option<String>,
     /// Whether free reasoning comes first.
     pub reasoning: Reasoning,
+    /// The thinking budget. After so many tokens of reasoning, only its closing marker is allowed,
+    /// and [`Reply::is_reasoning_cut`](crate::Reply::is_reasoning_cut) is set.
+    pub max_reasoning_tokens: Option<u32>,
 }
 
 /// Whether a model must call a tool, and which it may.
@@ -93,6 +96,7 @@ impl ToolRequest {
             parallel_calls: true,
             response_schema: None,
             reasoning: Reasoning::default(),
+            max_reasoning_tokens: None,
         }
     }
 
@@ -139,6 +143,11 @@ impl ToolRequest {
     /// Sets [`reasoning`](#structfield.reasoning).
     pub fn reasoning(self, reasoning: Reasoning) -> Self {
         Self { reasoning, ..self }
+    }
+
+    /// Sets [`max_reasoning_tokens`](#structfield.max_reasoning_tokens).
+    pub fn max_reasoning_tokens(self, most: u32) -> Self {
+        Self { max_reasoning_tokens: Some(most), ..self }
     }
 
     fn read_choice(mut self, value: &Value<'_>) -> Result<Self, CompileError> {

@@ -1,12 +1,54 @@
 //! What each family writes.
 
 use maskwright::{Reasoning, ToolFamily, ToolRequest};
-use serde_json::json;
+use serde_json::{Map, Value, json};
 
 use crate::kit::{ALL_MARKERS, Markers, Model, assert_error, calls, f_and_g, request, streamed};
 
 /// `$` stands for the arguments of `f` as JSON.
-const REPLIES: [(&str, &str); 18] = [
+const REPLIES: [(&str, &str); 33] = [
+    (
+        "gemma-4",
+        "<|channel>thought\nhm\n<channel|>ok<|tool_call>call:f{n:1,s:<|\"|>x<|\"|>}<tool_call|><|tool_call>call:g{}<tool_call|>",
+    ),
+    (
+        "kimi-k3",
+        "<|open|>think<|sep|>hm<|close|>think<|sep|><|open|>response<|sep|>ok<|close|>response<|sep|><|open|>tools<|sep|><|open|>call tool=\"f\" index=\"1\"<|sep|><|open|>argument key=\"s\" type=\"string\"<|sep|>x<|close|>argument<|sep|><|open|>argument key=\"n\" type=\"number\"<|sep|>1<|close|>argument<|sep|><|close|>call<|sep|><|open|>call tool=\"g\" index=\"2\"<|sep|><|close|>call<|sep|><|close|>tools<|sep|><|close|>message<|sep|>",
+    ),
+    ("kimi-k3", "ok<|close|>response<|sep|><|close|>message<|sep|>"),
+    (
+        "minimax-m2",
+        "<think>\nhm\n</think>\n\nok\n<minimax:tool_call>\n<invoke name=\"f\">\n<parameter name=\"s\">x</parameter>\n<parameter name=\"n\">1</parameter>\n</invoke>\n<invoke name=\"g\">\n</invoke>\n</minimax:tool_call>",
+    ),
+    (
+        "minimax-m3",
+        "<mm:think>hm</mm:think>ok]<]minimax[>[<tool_call>\n]<]minimax[>[<invoke name=\"f\">]<]minimax[>[<s>x]<]minimax[>[</s>]<]minimax[>[<n>1]<]minimax[>[</n>]<]minimax[>[</invoke>\n]<]minimax[>[<invoke name=\"g\">]<]minimax[>[</invoke>\n]<]minimax[>[</tool_call>",
+    ),
+    ("minimax-m3", "</mm:think>ok"),
+    ("cohere-command3", "<|START_RESPONSE|>ok<|END_RESPONSE|>"),
+    (
+        "cohere-command4",
+        "<|START_THINKING|>hm<|END_THINKING|><|START_ACTION|>[\n    {\"tool_call_id\": \"0\", \"tool_name\": \"f\", \"parameters\": $},\n    {\"tool_call_id\": \"1\", \"tool_name\": \"g\", \"parameters\": {}}\n]<|END_ACTION|>",
+    ),
+    (
+        "cohere-xml",
+        "ok<cofl:tool_calls><cofl:tool_call id=\"0\" name=\"f\"><cofl:value name=\"s\" type=\"raw\">x</cofl:value><cofl:value name=\"n\" type=\"json\">1</cofl:value></cofl:tool_call><cofl:tool_call id=\"1\" name=\"g\"></cofl:tool_call></cofl:tool_calls>",
+    ),
+    (
+        "deepseek-v4.1",
+        "\n\n<｜DSML｜ calls>\n<｜DSML｜ invoke name=\"f\">\n<｜DSML｜ parameter name=\"s\" string=\"true\">x</｜DSML｜ parameter>\n<｜DSML｜ parameter name=\"n\" string=\"false\">1</｜DSML｜ parameter>\n</｜DSML｜ invoke>\n</｜DSML｜ calls>",
+    ),
+    (
+        "mimo",
+        "<think>hm</think>ok<tool_call><function=f><parameter=s>x</parameter><parameter=n>1</parameter></function></tool_call><tool_call><function=g></function></tool_call>",
+    ),
+    (
+        "exaone",
+        "<think>\nhm\n</think>\n\n<tool_call>{\"name\": \"f\", \"arguments\": $}</tool_call>",
+    ),
+    ("llama-pythonic", "[f(s=\"x\", n=1), g()]"),
+    ("llama-pythonic", "<|python_tag|>[g()]"),
+    ("llama-pythonic", "ok"),
     (
         "hermes",
         "<think>\nhm\n</think>\n\nok\n<tool_call>\n{\"name\": \"f\", \"arguments\": $}\n</tool_call>\n<tool_call>\n{\"name\": \"g\", \"arguments\": {}}\n</tool_call>",
@@ -85,6 +127,30 @@ fn each_family_accepts_its_replies_and_reads_them_back() {
             assert_eq!(calls(&reply), json!(expected), "{text}");
         }
     }
+}
+
+/// The file holds the descriptions of the first release, and never changes.
+#[test]
+fn descriptions_of_the_first_release_still_open_whole() {
+    let stored: Map<String, Value> =
+        serde_json::from_str(include_str!("families-v1.json")).unwrap();
+    let (model, mut checked) = (Model::new(Markers::Special), 0);
+    for (name, text) in replies() {
+        let Some(description) = stored.get(name) else { continue };
+        let family = ToolFamily::from_json(&description.to_string()).unwrap();
+        let [old, new] = [ToolRequest::new(family, f_and_g()), request(name, f_and_g())]
+            .map(|request| model.read(&request.reasoning(Reasoning::MayOpen), &text));
+        assert_eq!(old, new);
+        checked += 1;
+    }
+    assert_eq!((stored.len(), checked), (14, 18));
+}
+
+#[test]
+fn a_bracket_begins_python_calls_only_at_the_start() {
+    let (model, request) = (Model::new(Markers::Special), request("llama-pythonic", f_and_g()));
+    assert_eq!(model.read(&request, "see [g()]").content, "see [g()]");
+    model.check(&model.tools(&request).unwrap(), &[], &["[see]", "\n[see]", "[g()] see"]);
 }
 
 #[test]

@@ -12,10 +12,18 @@ const MARKERS: &str = "<think> </think> <tool_call> </tool_call> <|python_tag|> 
     <｜tool▁call▁begin｜> <｜tool▁call▁end｜> ｜DSML｜ <|channel|> <|message|> <|constrain|> <|start|> \
     <|end|> <|call|> <|return|> <|tool_calls_section_begin|> <|tool_calls_section_end|> \
     <|tool_call_begin|> <|tool_call_end|> <|tool_call_argument_begin|> <arg_key> </arg_key> \
-    <arg_value> </arg_value>";
+    <arg_value> </arg_value> <|open|> <|close|> <|sep|> ]<]minimax[>[ <mm:think> </mm:think> <|\"|> \
+    <|tool_call> <tool_call|> <|channel> <channel|> <|START_THINKING|> <|END_THINKING|> \
+    <|START_ACTION|> <|END_ACTION|> <|START_TEXT|> <|END_TEXT|>";
 
 /// Tokens that cross the formats' boundaries, or tempt a walk to spell a terminator.
-const CROSSING: [&str; 24] = [
+const CROSSING: [&str; 30] = [
+    "\n<",
+    "a>",
+    "b:",
+    "1,",
+    "\")",
+    "k=\"",
     "\n\n",
     "\"}",
     "}}",

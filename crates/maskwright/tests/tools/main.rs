@@ -2,8 +2,12 @@
 
 mod families;
 mod kit;
+mod markers;
 mod parameters;
 mod parsing;
+mod reported;
 mod requests;
+mod styles;
 mod tags;
+mod thinking;
 mod walks;

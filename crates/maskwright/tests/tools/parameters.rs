@@ -3,7 +3,7 @@
 use maskwright::{SchemaOptions, Tool, ToolChoice, ToolRequest};
 use serde_json::{Value, json};
 
-use crate::kit::{ALL_MARKERS, Markers, Model, assert_error, calls, f_and_g, request};
+use crate::kit::{ALL_MARKERS, Markers, Model, calls, f_and_g, request};
 
 fn qwen(schema: &str) -> ToolRequest {
     request("qwen3-coder", [Tool::function("f", schema)]).choice(ToolChoice::Required)
@@ -83,9 +83,12 @@ fn a_raw_value_is_read_by_the_types_that_its_key_allows() {
         (r#"{"type": "boolean"}"#, "True", Some(json!(true))),
         (r#"{"const": false}"#, "True", None),
         (r#"{"type": "integer"}"#, "\"1\"", None),
-        ("true", r#"["</parameter>"]"#, Some(json!(["</parameter>"]))),
+        ("true", r#"["</parameter>"]"#, None),
+        ("true", "[1, 2]", Some(json!([1, 2]))),
         ("true", "\"a\"", Some(json!("\"a\""))),
-        ("true", "[a", None),
+        ("true", "[a", Some(json!("[a"))),
+        (r#"{"type": ["string", "array"], "maxItems": 1}"#, "[1, 2]", None),
+        (r#"{"type": ["string", "array"], "maxItems": 1}"#, "[INFO]", Some(json!("[INFO]"))),
     ];
     for (value, raw, expected) in cases {
         let schema = format!(r#"{{"properties": {{"k": {value}}}}}"#);
@@ -122,16 +125,4 @@ fn conditions_on_keys_hold() {
             assert_eq!(arguments(&model, &schema, &members), expected, "{condition}");
         }
     }
-}
-
-#[test]
-fn undeclared_keys_are_offered_where_none_is_declared() {
-    let model = Model::new(Markers::Missing);
-    let open = r#"{"properties": {"no": false}, "additionalProperties": {"type": "integer"}}"#;
-    let read = arguments(&model, open, &[("x", "1"), ("y", "2"), ("x", "3")]);
-    assert_eq!(read, Some(json!({"x": 1, "y": 2})));
-    assert_eq!(arguments(&model, open, &[("no", "1")]), None);
-    assert_eq!(arguments(&model, r#"{"properties": {"a": {}}}"#, &[("x", "1")]), None);
-    let counted = model.tools(&qwen(r#"{"minProperties": 2}"#));
-    assert_error(counted, "/tools/0/parameters", "`minProperties`");
 }

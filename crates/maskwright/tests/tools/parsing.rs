@@ -53,10 +53,10 @@ fn a_json_answer_is_complete_only_once_it_is_json() {
 fn a_marker_is_known_by_its_token() {
     let model = Model::new(Markers::Special);
     let parser = model.parser(&request("glm-4.7", f_and_g()));
-    let text = "<¦tool_call>g\n<tool_call>f<arg_key>s</arg_key><arg_value></¦arg_value></arg_value></tool_call>";
+    let text = "<¦tool_call>g\n<tool_call>f<arg_key>s</arg_key><arg_value></¦tool_call></arg_value></tool_call>";
     let reply = parser.parse(model.encode(text));
     assert_eq!(reply.content, "<tool_call>g");
-    assert_eq!(calls(&reply), json!([["f", {"s": "</arg_value>"}]]));
+    assert_eq!(calls(&reply), json!([["f", {"s": "</tool_call>"}]]));
 }
 
 #[test]

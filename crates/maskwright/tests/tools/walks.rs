@@ -70,8 +70,10 @@ fn walk(grammar: &Grammar, random: &mut TestRng) -> Vec<TokenId> {
 fn check_walk(model: &Model, request: &ToolRequest, random: &mut TestRng) -> usize {
     let tokens = walk(&model.tools(request).unwrap(), random);
     let (parser, text) = (model.parser(request), model.decode(&tokens));
-    let reply = streamed(parser.clone(), &tokens);
+    let mut reply = streamed(parser.clone(), &tokens);
     assert_eq!(reply.end, ReplyEnd::Complete, "{text:?} as {reply:?}");
+    // Text does not say how many tokens it took.
+    reply.is_reasoning_cut = false;
     assert_eq!(parser.clone().parse_text(&text), reply, "{text:?}");
     let (mut in_pieces, mut rest) = (parser, &*text);
     while !rest.is_empty() {
@@ -119,10 +121,13 @@ fn walks_read_back_as_valid_calls() {
                     _ => request = request.choice(ToolChoice::Required),
                 }
                 request.reasoning = match turn % 7 {
-                    0 if !matches!(family, "llama-3" | "mistral-v3") => Reasoning::AlreadyOpen,
+                    0 if !matches!(family, "llama-3" | "llama-pythonic" | "mistral-v3") => {
+                        Reasoning::AlreadyOpen
+                    }
                     1 | 2 => Reasoning::MayOpen,
                     _ => Reasoning::Off,
                 };
+                request.max_reasoning_tokens = (turn % 3 == 0).then_some(turn as u32 / 3);
                 call_count += check_walk(&model, &request, &mut random);
             }
             assert!(call_count >= WALKS / 2, "{family}");

@@ -3,7 +3,6 @@
 use super::{Chart, Place, SetId, State, Thread};
 use crate::cfg::network::{JsonId, NetworkCosts, PointId};
 use crate::json::automaton::Costs;
-use crate::json::machine::Phase;
 use crate::util::cost::{ByOutlook, Cost, Outlook};
 
 impl<'c> Chart<'c> {
@@ -29,7 +28,16 @@ impl<'c> Chart<'c> {
                     ),
                     to,
                 ),
-                Place::Json { id, state, to } => (self.json_cost(id, state, costs, outlook), to),
+                Place::Json { id, state, to } => {
+                    let schema = self.json_costs(id);
+                    let (mut machine, state) = self.json(id, state);
+                    (machine.cost(&state, schema, outlook), to)
+                }
+                Place::Spelled { id, state, to } => {
+                    let schema = self.json_costs(id);
+                    let (mut machine, state) = self.spelled(id, state);
+                    (machine.cost_spelled(&state, schema, outlook), to)
+                }
                 Place::Fixed { id, range, depth } => {
                     let fixed = &self.network.fixed[id.index()];
                     return Cost::least(range.indexes().map(|index| {
@@ -40,22 +48,6 @@ impl<'c> Chart<'c> {
             };
             terminal + self.cost_from(to, origin, costs, outlook)
         }))
-    }
-
-    fn json_cost(
-        &mut self,
-        id: JsonId,
-        state: u32,
-        costs: &NetworkCosts,
-        outlook: Outlook,
-    ) -> Cost {
-        let schema = self.json_costs(id);
-        let (mut machine, state) = self.json(id, state);
-        if state.is_at_edge() && matches!(state.phase, Phase::Value { .. }) {
-            costs.json[outlook][id.index()]
-        } else {
-            machine.cost(&state, schema, outlook)
-        }
     }
 
     pub(crate) fn json_costs(&self, id: JsonId) -> &'c Costs {
@@ -129,6 +121,10 @@ impl<'c> Chart<'c> {
                 let schema = self.json_costs(id);
                 let (machine, state) = self.json(id, state);
                 json = json.max(machine.cost_ceiling(&state, schema, brackets));
+            } else if let Place::Spelled { id, state, .. } = at {
+                let schema = self.json_costs(id);
+                let (machine, state) = self.spelled(id, state);
+                json = json.max(machine.cost_ceiling_spelled(&state, schema, brackets));
             }
         }
         let levels = if costs.is_recursive { depth + self.reach + 1 } else { 1 };

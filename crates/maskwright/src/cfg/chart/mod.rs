@@ -6,10 +6,12 @@
 
 mod cost;
 mod settle;
+mod spelled;
+mod token_limit;
 
 use super::network::{FixedId, JsonId, Network, PointId, TextId, TokensId};
 use super::syntax::RuleId;
-use crate::json::machine::{self, Machine, Phase};
+use crate::json::machine::{self, Machine, Phase, Spelled, Symbol};
 use crate::lexeme::{Decoded, Decoder, Encoding, LiteralRange};
 use crate::regular::StateId;
 use crate::util::byte_set::ByteSet;
@@ -45,6 +47,7 @@ pub(crate) enum Place {
     Fixed { id: FixedId, range: LiteralRange, depth: u32 },
     Text(InText, PointId),
     Json { id: JsonId, state: u32, to: PointId },
+    Spelled { id: JsonId, state: u32, to: PointId },
     Tokens(TokensId, PointId),
     Done(PointId),
 }
@@ -56,6 +59,8 @@ pub(crate) struct InText {
     pub(crate) decoder: Decoder,
     /// Counted only as far as the bounds on length care.
     pub(crate) chars: u32,
+    /// Counted only in a text that has a limit on them.
+    tokens: u32,
 }
 
 /// The calls made at one place in the text.
@@ -83,6 +88,7 @@ logs! {
         /// For as many calls as a budget has needed, what is left of the text once each returns.
         returns: ByOutlook<Cost>,
         json: machine::State,
+        spelled: Spelled,
     }
 }
 
@@ -92,6 +98,7 @@ pub(crate) struct Scratch {
     waiting: Vec<(PointId, SetId)>,
     reached: foldhash::HashSet<(PointId, SetId)>,
     calls: Vec<Call>,
+    spelled: Vec<Spelled>,
     digester: Digester,
 }
 
@@ -147,11 +154,14 @@ impl<'c> Chart<'c> {
 
     /// The machine that runs a JSON terminal, and its state.
     pub(crate) fn json(&mut self, id: JsonId, state: u32) -> (Machine<'_>, machine::State) {
+        let state = self.store.json[state as usize];
+        (self.machine(id), state)
+    }
+
+    #[inline]
+    fn machine(&mut self, id: JsonId) -> Machine<'_> {
         let automaton = &self.network.json[id.index()].automaton;
-        (
-            Machine::new(automaton, self.json_arena, self.json_scratch, self.reach),
-            self.store.json[state as usize],
-        )
+        Machine::new(automaton, self.json_arena, self.json_scratch, self.reach)
     }
 
     /// Reads bytes, and says whether the text can still be finished. If not, `state` is spoilt.
@@ -169,15 +179,26 @@ impl<'c> Chart<'c> {
         let mut as_text = *state;
         if !text.is_some_and(|text| self.advance(&mut as_text, text)) {
             as_text.threads = Span::default();
+        } else if !self.network.token_limited.is_empty() {
+            self.count_token(&mut as_text);
         }
         let mut threads = as_text.threads;
-        for index in state.threads.range().filter(|_| !self.network.tokens.is_empty()) {
-            if let Thread { at: Place::Tokens(id, to), origin } = self.store.threads[index]
-                && self.network.tokens[id.index()].set.contains(token)
-            {
-                threads = self.store.threads.extend(threads, |threads| {
-                    threads.push(Thread { at: Place::Done(to), origin })
-                });
+        if self.network.takes_whole_tokens() {
+            let start = self.store.threads.len();
+            for index in state.threads.range() {
+                match self.store.threads[index] {
+                    Thread { at: Place::Tokens(id, to), origin }
+                        if self.network.tokens[id.index()].set.contains(token) =>
+                    {
+                        self.store.threads.push(Thread { at: Place::Done(to), origin });
+                    }
+                    thread => self.step_spelled(thread, Symbol::Marker(token), start),
+                }
+            }
+            let as_itself = self.store.threads.since(start);
+            for index in as_itself.range() {
+                let thread = self.store.threads[index];
+                threads = self.store.threads.extend(threads, |threads| threads.push(thread));
             }
         }
         *state = self.settled(unsettled(threads));
@@ -195,7 +216,7 @@ impl<'c> Chart<'c> {
         }
         let start = self.store.threads.len();
         for index in state.threads.range() {
-            self.step_thread(self.store.threads[index], byte);
+            self.step_thread(self.store.threads[index], byte, start);
         }
         self.json_scratch.fuel.burn(state.threads.len());
         self.store.threads.dedup_since(start);
@@ -203,10 +224,13 @@ impl<'c> Chart<'c> {
         !state.threads.is_empty() && self.json_scratch.fuel.0 > 0
     }
 
-    /// Appends what becomes of the thread.
+    /// Appends what becomes of the thread to those of this step, which begin at `start`.
     #[inline]
-    fn step_thread(&mut self, Thread { at, origin }: Thread, byte: u8) {
+    fn step_thread(&mut self, Thread { at, origin }: Thread, byte: u8, start: usize) {
         let next = match at {
+            Place::Spelled { .. } => {
+                return self.step_spelled(Thread { at, origin }, Symbol::Byte(byte), start);
+            }
             Place::Tokens(..) | Place::Done(_) => None,
             Place::Fixed { id, range, depth } => {
                 let fixed = &self.network.fixed[id.index()];
@@ -219,12 +243,8 @@ impl<'c> Chart<'c> {
             }
             Place::Text(text, to) => self.step_text(text, to, byte),
             Place::Json { id, state, to } => {
-                let first_bytes = self.network.json[id.index()].first_bytes();
                 let (mut machine, mut state) = self.json(id, state);
-                let is_barred = state.is_at_edge()
-                    && matches!(state.phase, Phase::Value { .. })
-                    && !first_bytes.contains(byte);
-                (!is_barred && machine.advance(&mut state, &[byte])).then(|| match state.phase {
+                machine.advance(&mut state, &[byte]).then(|| match state.phase {
                     Phase::After if state.is_at_edge() => Place::Done(to),
                     _ => Place::Json { id, state: self.store.json.push(state) as u32, to },
                 })
@@ -262,6 +282,10 @@ impl<'c> Chart<'c> {
                     let (machine, state) = self.json(id, state);
                     bytes |= machine.next_bytes(&state) | blanks;
                 }
+                Place::Spelled { id, state, .. } => {
+                    let (machine, state) = self.spelled(id, state);
+                    bytes |= machine.op(&state).ahead.bytes;
+                }
                 Place::Fixed { .. } | Place::Tokens(..) | Place::Done(_) => {}
             }
         }
@@ -283,10 +307,25 @@ impl<'c> Chart<'c> {
                     let (machine, state) = self.json(id, state);
                     bytes |= machine.fixed_bytes(&state);
                 }
+                Place::Spelled { id, state, .. } => {
+                    let (machine, state) = self.spelled(id, state);
+                    bytes |= machine.fixed_bytes_spelled(&state);
+                }
                 Place::Text(..) | Place::Tokens(..) | Place::Done(_) => {}
             }
         }
         bytes
+    }
+
+    /// Up to two tokens of each set that may be taken whole in a settled state, and every marker.
+    pub(crate) fn whole_tokens(&mut self, state: &State) -> Vec<TokenId> {
+        let sets = self.threads(state).iter().filter_map(|thread| match thread.at {
+            Place::Tokens(id, _) => Some(&self.network.tokens[id.index()].set),
+            _ => None,
+        });
+        let mut tokens = sets.flat_map(|set| set.iter().take(2)).collect();
+        self.markers(state, &mut tokens);
+        tokens
     }
 
     /// A settled state with only the threads that `keep` is true of.
@@ -321,14 +360,19 @@ impl<'c> Chart<'c> {
             let Thread { mut at, origin } = self.store.threads[index];
             let detail = match &mut at {
                 Place::Text(text, _) => {
-                    let (needed, room) = self.network.texts[text.id.index()]
-                        .string
-                        .length_class(std::mem::take(&mut text.chars), self.reach);
+                    let whole = &self.network.texts[text.id.index()];
+                    text.tokens = whole.tokens_class(text.tokens);
+                    let (needed, room) =
+                        whole.string.length_class(std::mem::take(&mut text.chars), self.reach);
                     u128::from(needed) << 32 | u128::from(room)
                 }
                 Place::Json { id, state, .. } => {
                     let (mut machine, state) = self.json(*id, std::mem::take(state));
                     machine.fingerprint(&state)
+                }
+                Place::Spelled { id, state, .. } => {
+                    let (mut machine, state) = self.spelled(*id, std::mem::take(state));
+                    machine.fingerprint_spelled(&state)
                 }
                 _ => 0,
             };
@@ -343,9 +387,11 @@ impl Place {
     #[inline]
     fn target(&self) -> Option<PointId> {
         match *self {
-            Self::Text(_, to) | Self::Json { to, .. } | Self::Tokens(_, to) | Self::Done(to) => {
-                Some(to)
-            }
+            Self::Text(_, to)
+            | Self::Json { to, .. }
+            | Self::Spelled { to, .. }
+            | Self::Tokens(_, to)
+            | Self::Done(to) => Some(to),
             Self::Fixed { .. } => None,
         }
     }

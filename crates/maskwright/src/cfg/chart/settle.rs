@@ -53,13 +53,17 @@ impl Chart<'_> {
 
     fn can_end(&mut self, at: Place) -> bool {
         match at {
-            Place::Text(InText { id, state, decoder, chars }, _) => {
+            Place::Text(InText { id, state, decoder, chars, .. }, _) => {
                 decoder == Decoder::Ready
                     && self.network.texts[id.index()].string.can_close(state, chars)
             }
             Place::Json { id, state, .. } => {
                 let (machine, state) = self.json(id, state);
                 machine.can_end(&state)
+            }
+            Place::Spelled { id, state, .. } => {
+                let (mut machine, state) = self.spelled(id, state);
+                machine.can_end_spelled(&state)
             }
             Place::Done(_) => true,
             Place::Fixed { .. } | Place::Tokens(..) => false,
@@ -98,11 +102,22 @@ impl Chart<'_> {
                 Label::Tokens(id) => Place::Tokens(id, edge.to),
                 Label::Text(id) => {
                     let state = network.texts[id.index()].string.start;
-                    Place::Text(InText { id, state, decoder: Decoder::Ready, chars: 0 }, edge.to)
+                    Place::Text(
+                        InText { id, state, decoder: Decoder::Ready, chars: 0, tokens: 0 },
+                        edge.to,
+                    )
                 }
                 Label::Json(id) => {
-                    let state = self.json_arena.start_embedded(network.json[id.index()].node);
-                    Place::Json { id, state: self.store.json.push(state) as u32, to: edge.to }
+                    let (automaton, to) = (&network.json[id.index()].automaton, edge.to);
+                    match self.json_arena.start_spelled(automaton, false) {
+                        Some(state) => {
+                            Place::Spelled { id, state: self.store.spelled.push(state) as u32, to }
+                        }
+                        None => {
+                            let state = self.json_arena.start_embedded(automaton.root);
+                            Place::Json { id, state: self.store.json.push(state) as u32, to }
+                        }
+                    }
                 }
             };
             self.store.threads.push(Thread { at, origin });

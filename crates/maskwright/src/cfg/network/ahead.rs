@@ -15,6 +15,9 @@ impl Network {
             }
         }
         self.wide_openers.insert(b'"');
+        for value in self.json.iter().filter(|value| value.automaton.spelling.is_some()) {
+            self.wide_openers |= value.first_bytes();
+        }
         for fixed in &self.fixed {
             for text in fixed.literals.iter() {
                 self.points[fixed.from.index()].ahead.insert(text[0]);

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::cfg::syntax::{Expr, JsonValue, RuleId, Syntax, TokenClass};
 use crate::error::{CompileError, CompileErrorKind, Location};
-use crate::json::automaton::{Automaton, NodeId};
+use crate::json::automaton::Automaton;
 use crate::lexeme::{Coverage, Encoding, Literals};
 use crate::regular::Language;
 use crate::util::byte_set::ByteSet;
@@ -21,6 +21,10 @@ use crate::vocabulary::{TokenId, TokenSet};
 
 /// Covers the point that a link leads to, and the passes over both.
 const WORK_PER_LINK: usize = 48;
+/// A maximum length up to this is always built into the states of a text that overlaps its follower.
+const SHORT_LENGTH: u32 = 64;
+/// So is one up to this if they overlap in letters, since most tokens could then end the text.
+const LONG_LENGTH: u32 = 4_096;
 const MAX_TOKEN_CLASSES: usize = 1_024;
 
 type Result<T> = std::result::Result<T, CompileErrorKind>;
@@ -41,9 +45,9 @@ struct Builder<'s> {
     links: Vec<(PointId, Symbol<'s>, PointId)>,
     /// Alternatives that begin alike share the points after their common beginning.
     successors: HashMap<(PointId, Symbol<'s>), PointId>,
-    text_ids: HashMap<&'s Language, Option<TextId>>,
-    token_ids: HashMap<&'s TokenClass, Option<TokensId>>,
-    json_ids: HashMap<(*const Automaton, NodeId, bool), JsonId>,
+    text_ids: HashMap<(&'s Language, Option<u32>), Option<TextId>>,
+    token_ids: HashMap<(&'s TokenClass, bool), Option<TokensId>>,
+    json_ids: HashMap<*const Automaton, JsonId>,
 }
 
 impl Network {
@@ -62,8 +66,10 @@ impl Network {
             edges: Vec::new(),
             fixed: Vec::new(),
             texts: Vec::new(),
+            token_limited: Vec::new(),
             tokens: Vec::new(),
             json: Vec::new(),
+            markers: Vec::new(),
             wide_openers: ByteSet::EMPTY,
             coverage: Coverage::default(),
             costs: OnceLock::new(),
@@ -146,6 +152,10 @@ impl<'s> Builder<'s> {
             && string.can_close(string.start, 0)
         {
             self.skip(from, to)?;
+        } else if let Symbol::Label(Label::Json(id)) = symbol
+            && self.network.json[id.index()].may_be_empty()
+        {
+            self.skip(from, to)?;
         }
         self.link(from, symbol, to)
     }
@@ -212,30 +222,41 @@ impl<'s> Builder<'s> {
                 return Ok(self.syntax.lexicon.can_write(text).then_some(Symbol::Fixed(text)));
             }
             Expr::Rule(rule) => Some(Label::Call(*rule)),
-            Expr::Language(language) => self.text(language)?.map(Label::Text),
-            Expr::Token(class) => self.tokens(class)?.map(Label::Tokens),
-            Expr::Json(value) => self.json(value).map(Label::Json),
+            Expr::Language(language) => self.text(language, None)?.map(Label::Text),
+            Expr::TokenLimited(language, most) => {
+                self.text(language, Some(*most))?.map(Label::Text)
+            }
+            Expr::Token(class) => self.tokens(class, !class.negated)?.map(Label::Tokens),
+            Expr::UnnamedToken(class) => self.tokens(class, false)?.map(Label::Tokens),
+            Expr::Json(value) if value.automaton.spelling.iter().any(|it| !it.is_writable) => None,
+            Expr::Json(value) => Some(Label::Json(self.json(value))),
             Expr::Sequence(_) | Expr::Choice(_) | Expr::Repeat(..) => None,
         };
         Ok(label.map(Symbol::Label))
     }
 
-    fn text(&mut self, language: &'s Language) -> Result<Option<TextId>> {
-        let texts = &mut self.network.texts;
-        Ok(match self.text_ids.entry(language) {
+    fn text(&mut self, language: &'s Language, max_tokens: Option<u32>) -> Result<Option<TextId>> {
+        let Network { texts, token_limited, .. } = &mut self.network;
+        Ok(match self.text_ids.entry((language, max_tokens)) {
             Entry::Occupied(known) => *known.get(),
             Entry::Vacant(new) => {
                 self.syntax.lexicon.allowance.spend(language.dfa.cell_count() / 2)?;
                 *new.insert(self.syntax.lexicon.string(language, Encoding::Utf8)?.map(|string| {
-                    texts.push(Text { string, follow: ByteSet::EMPTY });
+                    texts.push(Text {
+                        string,
+                        follow: ByteSet::EMPTY,
+                        counts_overlap: false,
+                        max_tokens,
+                    });
+                    token_limited.extend(max_tokens.map(|_| TextId::new(texts.len() - 1)));
                     TextId::new(texts.len() - 1)
                 }))
             }
         })
     }
 
-    fn tokens(&mut self, class: &'s TokenClass) -> Result<Option<TokensId>> {
-        if let Some(&known) = self.token_ids.get(class) {
+    fn tokens(&mut self, class: &'s TokenClass, is_named: bool) -> Result<Option<TokensId>> {
+        if let Some(&known) = self.token_ids.get(&(class, is_named)) {
             return Ok(known);
         }
         if self.token_ids.len() == MAX_TOKEN_CLASSES {
@@ -269,23 +290,23 @@ impl<'s> Builder<'s> {
         let id = (!members.is_empty()).then(|| {
             self.network.tokens.push(Tokens {
                 set: TokenSet::new(None, members, vocabulary.mask_words()),
-                is_named: !class.negated,
+                is_named,
             });
             TokensId::new(self.network.tokens.len() - 1)
         });
-        self.token_ids.insert(class, id);
+        self.token_ids.insert((class, is_named), id);
         Ok(id)
     }
 
-    fn json(&mut self, value: &JsonValue) -> Option<JsonId> {
-        let id = self
-            .json_ids
-            .entry((Arc::as_ptr(&value.automaton), value.node, value.strings))
-            .or_insert_with(|| {
-                self.network.json.push(value.clone());
-                JsonId::new(self.network.json.len() - 1)
-            });
-        (!value.first_bytes().is_empty()).then_some(*id)
+    fn json(&mut self, value: &JsonValue) -> JsonId {
+        let Network { json, markers, .. } = &mut self.network;
+        *self.json_ids.entry(Arc::as_ptr(&value.automaton)).or_insert_with(|| {
+            for marker in value.automaton.spelling.iter().flat_map(|spelling| &spelling.markers) {
+                markers.extend((!markers.contains(marker)).then_some(marker));
+            }
+            json.push(value.clone());
+            JsonId::new(json.len() - 1)
+        })
     }
 
     fn finish(self) -> Result<Network> {
@@ -335,10 +356,16 @@ impl<'s> Builder<'s> {
             .for_each(|(point, to_go)| point.is_nullable = to_go == Cost::ZERO);
         network.look_ahead(&syntax.lexicon.allowance)?;
 
-        // Masks take a token that a lexeme can hold to be allowed only if it does hold it.
-        for Text { string, follow } in &mut network.texts {
-            if string.length.is_bounded() && !(string.lexeme.first_bytes(None) & *follow).is_empty()
-            {
+        // Near its maximum, a text that overlaps its follower has more exits for masks to walk.
+        for Text { string, follow, counts_overlap, .. } in &mut network.texts {
+            if !string.length.is_bounded() {
+                continue;
+            }
+            let overlap = string.lexeme.first_bytes(None) & *follow;
+            let is_wide = overlap.iter().any(|byte| byte.is_ascii_alphanumeric() || byte >= 0x80);
+            if string.length.max > if is_wide { LONG_LENGTH } else { SHORT_LENGTH } {
+                *counts_overlap = !overlap.is_empty();
+            } else if !overlap.is_empty() {
                 let dfa = syntax.lexicon.with_length(string.lexeme.dfa(), string.length)?;
                 let unrolled = syntax
                     .lexicon

@@ -66,8 +66,6 @@ pub(super) fn distances(network: &Network, links: Vec<Link>) -> Vec<Cost> {
 pub(crate) struct NetworkCosts {
     /// By [`super::FixedId`].
     pub(crate) fixed: Vec<LiteralCosts>,
-    /// By [`super::JsonId`].
-    pub(crate) json: ByOutlook<Vec<Cost>>,
     /// By point, what is left of its rule.
     pub(crate) to_end: ByOutlook<Vec<Cost>>,
     /// The rules begun at one place in the text have no more than this to go between them,
@@ -116,12 +114,7 @@ impl NetworkCosts {
             .collect::<Option<Vec<_>>>()?;
         let json = ByOutlook::new(|outlook| {
             let cost = |(value, costs): (&JsonValue, &&Costs)| {
-                let prices = costs.prices(&value.automaton, outlook);
-                if value.strings {
-                    prices.node(value.node)
-                } else {
-                    costs.without_strings(prices, value.node, fuel)
-                }
+                costs.prices(&value.automaton, outlook).node(value.automaton.root)
             };
             network.json.iter().zip(&schemas).map(cost).collect::<Vec<_>>()
         });
@@ -172,7 +165,6 @@ impl NetworkCosts {
         (fuel.0 > 0).then(|| Self {
             worst_json,
             fixed,
-            json,
             to_end,
             worst_level,
             is_recursive: is_recursive(network),

@@ -39,8 +39,12 @@ pub(crate) struct Network {
     edges: Vec<Edge>,
     pub(crate) fixed: Vec<Fixed>,
     pub(crate) texts: Vec<Text>,
+    /// Those that have `max_tokens`.
+    pub(crate) token_limited: Vec<TextId>,
     pub(crate) tokens: Vec<Tokens>,
     pub(crate) json: Vec<JsonValue>,
+    /// Those that its spelled values hold.
+    markers: Vec<TokenId>,
     /// Every terminal that can hold a character beyond ASCII begins with one of these bytes.
     pub(crate) wide_openers: ByteSet,
     /// Its schemas' included.
@@ -88,10 +92,12 @@ pub(crate) struct Fixed {
 /// A regular language.
 #[derive(Debug)]
 pub(crate) struct Text {
-    /// It has a maximum length only if no byte can both continue it and follow it.
     pub(crate) string: BoundedString,
     /// At least the bytes that can follow it.
     pub(crate) follow: ByteSet,
+    /// Whether it counts up to a maximum length, though some byte can both continue and follow it.
+    pub(crate) counts_overlap: bool,
+    pub(crate) max_tokens: Option<u32>,
 }
 
 /// Any one of some tokens.
@@ -127,6 +133,12 @@ impl Network {
 
     pub(crate) fn names(&self, token: TokenId) -> bool {
         self.tokens.iter().any(|tokens| tokens.is_named && tokens.set.contains(token))
+            || self.markers.contains(&token)
+    }
+
+    #[inline]
+    pub(crate) fn takes_whole_tokens(&self) -> bool {
+        !self.tokens.is_empty() || !self.markers.is_empty()
     }
 
     /// Lexemes and schemas count in full, though other grammars may share them.

@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 
 use foldhash::HashSet;
 
+use super::macros::{MACROS, Macro};
 use super::scanner::{Dialect, Scanner};
 use super::source::{Parsed, Source};
 use super::tokens;
@@ -12,9 +13,6 @@ use crate::regular::regex::{self, Class};
 use crate::vocabulary::Vocabulary;
 
 const GBNF: Dialect = Dialect { comment_starts: &["#"], escape, multiline_strings: true };
-
-const MACROS: [&str; 6] =
-    ["Regex", "Substring", "TagDispatch", "Token", "ExcludeToken", "TokenTagDispatch"];
 
 const RULE_OPTIONS: [&str; 5] = ["max_tokens", "max_chars", "capture", "lazy", "temperature"];
 
@@ -121,12 +119,11 @@ impl<'s> Reader<'s, '_> {
     fn group(&mut self) -> Parsed<NodeId> {
         let at = self.scanner.at();
         self.scanner.open()?;
-        if self.scanner.eat("=") {
-            return self.source.unsupported(at, "(=", "remove the look-ahead assertion");
-        }
+        // XGrammar prints what follows a rule's every use, as a hint for its masks. It matches nothing.
+        let is_hint = self.scanner.eat("=");
         let body = self.alternatives()?;
         self.scanner.close(")", at)?;
-        Ok(body)
+        Ok(if is_hint { self.tree.empty() } else { body })
     }
 
     /// To llama.cpp, `a.b` is three items and `Token(x)` two. They are one to XGrammar.
@@ -142,7 +139,8 @@ impl<'s> Reader<'s, '_> {
             }
             Some('(') if !self.is_defined(name) => {
                 if let Some(name) = MACROS.into_iter().find(|&known| known == name) {
-                    return self.source.unsupported(at, name, "write the macro out as rules");
+                    let Self { scanner, tree, vocabulary, .. } = self;
+                    return Macro { scanner, tree, vocabulary }.read(name, at);
                 }
             }
             _ => {}

@@ -10,6 +10,7 @@ mod gbnf;
 mod lark;
 mod loops;
 mod lower;
+mod macros;
 mod regex;
 mod scanner;
 mod source;
@@ -24,26 +25,34 @@ use self::tree::{Node, Tree};
 use super::syntax::{Expr, Syntax};
 use crate::error::CompileError;
 use crate::json::options::SchemaOptions;
+use crate::json::spelling::SplitMarkers;
 use crate::regular::regex::Dialect;
 
 /// The texts that a regex matches from start to end.
 pub(crate) fn regex(syntax: &mut Syntax<'_>, pattern: &str) -> Result<Expr, CompileError> {
-    regex_in(syntax, pattern, Dialect::REGEX)
+    regex_in(syntax, pattern, Dialect::REGEX, None)
 }
 
-/// The same for a regex in a structural tag, whose classes are XGrammar's.
-pub(crate) fn tag_regex(syntax: &mut Syntax<'_>, pattern: &str) -> Result<Expr, CompileError> {
-    regex_in(syntax, pattern, Dialect::TAG)
+/// The same for a regex in a structural tag, whose classes are XGrammar's, and whose literal text
+/// may spell markers.
+pub(crate) fn tag_regex(
+    syntax: &mut Syntax<'_>,
+    pattern: &str,
+    split: &SplitMarkers<'_>,
+) -> Result<Expr, CompileError> {
+    regex_in(syntax, pattern, Dialect::TAG, Some(split))
 }
 
 fn regex_in(
     syntax: &mut Syntax<'_>,
     pattern: &str,
     dialect: Dialect,
+    split: Option<&SplitMarkers<'_>>,
 ) -> Result<Expr, CompileError> {
     let source = Source::verbatim(pattern, &syntax.lexicon.allowance)?;
     let mut tree = Tree::new(&source);
-    let regex = regex::read(&mut tree, 0..pattern.len(), dialect, "")?;
+    let regex = regex::read_text(&tree, pattern, |at| at, dialect, "")?;
+    let regex = regex::add_with_markers(&mut tree, regex, split);
     let start = tree.add(Node::Terminal(regex));
     lower::lower(syntax, tree, start)
 }

@@ -4,7 +4,9 @@ use std::ops::Range;
 
 use super::source::Parsed;
 use super::tree::{Node, NodeId, Tree};
+use crate::cfg::syntax::TokenClass;
 use crate::error::CompileErrorKind;
+use crate::json::spelling::SplitMarkers;
 use crate::regular::Budget;
 use crate::regular::regex::{self, Dialect, Fault, Regex};
 
@@ -17,21 +19,33 @@ pub(super) fn read(
     dialect: Dialect,
     flags: &str,
 ) -> Parsed<NodeId> {
-    let (source, start) = (tree.source, span.start);
-    let text = &source.text()[span];
+    let (text, start) = (&tree.source.text()[span.clone()], span.start);
+    let regex = read_text(tree, text, |at| start + at, dialect, flags)?;
+    Ok(add_whole(tree, regex))
+}
+
+/// `locate` takes an offset in `text` to one in the source.
+pub(super) fn read_text(
+    tree: &Tree<'_>,
+    text: &str,
+    locate: impl Fn(usize) -> usize,
+    dialect: Dialect,
+    flags: &str,
+) -> Parsed<Regex> {
+    let source = tree.source;
     if text.len() > MAX_REGEX_BYTES {
-        return source.over_limit(start, "bytes in a regex", MAX_REGEX_BYTES);
+        return source.over_limit(locate(0), "bytes in a regex", MAX_REGEX_BYTES);
     }
     let budget = Budget::within(source.allowance);
     let regex =
         regex::read(text, dialect, flags, &budget).or_else(|Fault { at, kind }| match kind {
             CompileErrorKind::InvalidPattern { reason, .. } => {
-                source.invalid(start + at, format!("invalid regex: {reason}"))
+                source.invalid(locate(at), format!("invalid regex: {reason}"))
             }
-            kind => source.fail(start + at, kind),
+            kind => source.fail(locate(at), kind),
         })?;
-    source.spend(start, budget.work())?;
-    Ok(add_whole(tree, regex))
+    source.spend(locate(0), budget.work())?;
+    Ok(regex)
 }
 
 /// Adds a Lark terminal that is part of this crate.
@@ -52,15 +66,36 @@ pub(super) fn add_caseless(tree: &mut Tree<'_>, at: usize, text: &str) -> Parsed
     Ok(tree.sequence(letters))
 }
 
-fn add_whole(tree: &mut Tree<'_>, mut regex: Regex) -> NodeId {
-    regex.drop_outer_anchors();
-    let has_assertion = regex.has_assertion();
-    let body = add(tree, regex);
-    if has_assertion { tree.add(Node::Whole { parts: vec![body], negated: false }) } else { body }
+pub(super) fn add_whole(tree: &mut Tree<'_>, regex: Regex) -> NodeId {
+    add_with_markers(tree, regex, None)
 }
 
-fn add(tree: &mut Tree<'_>, regex: Regex) -> NodeId {
-    let mut add_all = |parts: Vec<Regex>| parts.into_iter().map(|part| add(tree, part)).collect();
+/// Makes tokens of the markers that `split` finds in the regex's literal text. A regex with an
+/// assertion has to be one automaton, so there they stay text.
+pub(super) fn add_with_markers(
+    tree: &mut Tree<'_>,
+    mut regex: Regex,
+    split: Option<&SplitMarkers<'_>>,
+) -> NodeId {
+    regex.drop_outer_anchors();
+    if !regex.has_assertion() {
+        return add(tree, regex, split);
+    }
+    let parts = vec![add(tree, regex, None)];
+    tree.add(Node::Whole { parts, negated: false })
+}
+
+fn add(tree: &mut Tree<'_>, regex: Regex, split: Option<&SplitMarkers<'_>>) -> NodeId {
+    if let (Regex::Text(text), Some(split)) = (&regex, split) {
+        let pieces = split(text).into_iter().map(|(text, token)| match token {
+            Some(id) => tree.add(Node::Token(TokenClass { ids: vec![id..=id], negated: false })),
+            None => tree.add(Node::Text(text.into())),
+        });
+        let pieces = pieces.collect();
+        return tree.sequence(pieces);
+    }
+    let mut add_all =
+        |parts: Vec<Regex>| parts.into_iter().map(|part| add(tree, part, split)).collect();
     let node = match regex {
         Regex::Text(text) => Node::Text(text),
         Regex::Class(class) => Node::Class(class),
@@ -69,11 +104,11 @@ fn add(tree: &mut Tree<'_>, regex: Regex) -> NodeId {
             return tree.sequence(items);
         }
         Regex::Choice(options) => Node::Choice(add_all(options)),
-        Regex::Repeat { body, counts, .. } => Node::Repeat(add(tree, *body), counts),
+        Regex::Repeat { body, counts, .. } => Node::Repeat(add(tree, *body, split), counts),
         Regex::Start => Node::Start,
         Regex::End => Node::End,
         Regex::LookAround { direction, negated, body } => {
-            Node::LookAround { direction, negated, body: add(tree, *body) }
+            Node::LookAround { direction, negated, body: add(tree, *body, split) }
         }
     };
     tree.add(node)

@@ -131,6 +131,10 @@ impl<'a> Fields<'a> {
         Some(Value { text: raw.get(), place: self.place.child(key) })
     }
 
+    pub(crate) fn is_null(&self, key: &str) -> bool {
+        self.members.get(key).is_some_and(Option::is_none)
+    }
+
     pub(crate) fn require(&mut self, key: &str) -> Result<Value<'a>> {
         self.take(key).ok_or_else(|| self.place.invalid(format!("`{key}` is missing")))
     }

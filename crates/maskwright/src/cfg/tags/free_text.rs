@@ -10,11 +10,12 @@ use foldhash::HashMap;
 use super::compose::{choice, group, optional, repeat, sequence};
 use super::fields::Place;
 use super::writer::Writer;
-use crate::cfg::syntax::Expr;
+use crate::cfg::syntax::{Expr, TokenClass};
 use crate::error::CompileError;
 use crate::lexeme::Lexicon;
 use crate::regular::Language;
 use crate::util::counts::Counts;
+use crate::vocabulary::TokenId;
 
 /// Real triggers and terminators are a few dozen bytes long.
 const MAX_STRING_BYTES: usize = 1024;
@@ -30,12 +31,21 @@ pub(crate) struct Exit<'a> {
     pub(crate) then: Expr,
 }
 
+/// How long free text may be.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Bounds {
+    pub(crate) max_chars: Option<u32>,
+    pub(crate) max_tokens: Option<u32>,
+}
+
 /// The texts that hold none of some strings.
 pub(crate) struct FreeText<'a> {
     lexicon: &'a Lexicon,
     cells: &'a Cell<usize>,
     place: &'a Place,
     excluded: Vec<&'a str>,
+    /// The special tokens that may stand in it, if there are any.
+    specials: Option<TokenClass>,
     /// For each way to cut one of those in two: the first halves, by the second.
     heads: HashMap<&'a str, Vec<&'a str>>,
 }
@@ -63,13 +73,61 @@ impl Writer<'_, '_> {
             lexicon: self.syntax.lexicon,
             cells: &self.free_text_cells,
             place,
+            specials: self.specials(&excluded).filter(|class| !class.ids.is_empty()),
             excluded,
             heads,
         })
     }
+
+    /// The special tokens that do not stop, and whose names could be no part of an excluded string.
+    fn specials(&self, excluded: &[&str]) -> Option<TokenClass> {
+        let vocabulary = self.syntax.vocabulary;
+        let find = || {
+            let is_free = |&(name, token): &(&str, TokenId)| {
+                vocabulary.token_bytes(token).is_none()
+                    && !vocabulary.stop_tokens().contains(&token)
+                    && self.syntax.lexicon.allowance.spend(1 + excluded.len()).is_ok()
+                    && !excluded
+                        .iter()
+                        .any(|text| can_overlap(name, text) || can_overlap(text, name))
+            };
+            let mut tokens: Vec<_> =
+                vocabulary.special_tokens().filter(is_free).map(|it| it.1).collect();
+            tokens.sort_unstable();
+            let runs = tokens.chunk_by(|left, right| right.0 - left.0 <= 1);
+            TokenClass {
+                ids: runs.map(|run| run[0]..=run[run.len() - 1]).collect(),
+                negated: false,
+            }
+        };
+        let key = excluded.iter().map(|&text| text.to_owned()).collect();
+        Some(self.specials.as_ref()?.borrow_mut().entry(key).or_insert_with(find).clone())
+    }
+}
+
+/// Whether `later` can begin at some byte of `earlier`.
+fn can_overlap(earlier: &str, later: &str) -> bool {
+    let (earlier, later) = (earlier.as_bytes(), later.as_bytes());
+    (0..earlier.len()).any(|at| earlier[at..].iter().zip(later).all(|(left, right)| left == right))
 }
 
 impl<'a> FreeText<'a> {
+    /// Text of a language that [`Self::before`] gave. Only unbounded text holds special tokens.
+    pub(crate) fn expr(&self, text: Language, bounds: Bounds) -> Expr {
+        let text =
+            Language { length: bounds.max_chars.map_or(Counts::ANY, Counts::at_most), ..text };
+        match (bounds.max_tokens, self.specials.clone()) {
+            (Some(0), _) => sequence([]),
+            (Some(most), _) => Expr::TokenLimited(text, most),
+            (None, Some(specials)) if bounds.max_chars.is_none() => {
+                let text = Expr::Language(text);
+                let more = sequence([Expr::UnnamedToken(specials), text.clone()]);
+                sequence([text, repeat(more, Counts::ANY)])
+            }
+            (None, _) => Expr::Language(text),
+        }
+    }
+
     /// The texts after which any of `followers` may stand.
     pub(crate) fn before(&self, followers: &[&str]) -> Result<Language, CompileError> {
         let tails = self.overlaps(followers);
@@ -84,14 +142,23 @@ impl<'a> FreeText<'a> {
         Ok(text)
     }
 
-    /// Text of a given length, and then one of the exits.
-    pub(crate) fn until(&self, exits: Vec<Exit<'_>>, length: Counts) -> Result<Expr, CompileError> {
+    /// The texts that do not begin with one of `openers`, even after line feeds.
+    pub(crate) fn not_starting_with(&self, openers: &[String]) -> Result<Language, CompileError> {
+        let escape = |text: &String| {
+            let units = text.encode_utf16().map(|unit| format!(r"\u{unit:04x}"));
+            (!text.is_empty()).then(|| units.collect::<String>())
+        };
+        let pattern =
+            format!(r"^\n*(?:{})", Vec::from_iter(openers.iter().filter_map(escape)).join("|"));
+        let opened = self.lexicon.pattern(&pattern).map_err(|error| self.place.error(error))?;
+        (self.lexicon.intersect(&self.before(&[])?, &self.lexicon.complement(&opened.dfa)))
+            .map_err(|error| self.place.error(error))
+    }
+
+    /// Text within `bounds`, and then one of the exits.
+    pub(crate) fn until(&self, exits: Vec<Exit<'_>>, bounds: Bounds) -> Result<Expr, CompileError> {
         let ways = self.ways(exits)?.into_iter();
-        Ok(choice(
-            ways.map(|(text, exits)| {
-                sequence([Expr::Language(Language { length, ..text }), exits])
-            }),
-        ))
+        Ok(choice(ways.map(|(text, exits)| sequence([self.expr(text, bounds), exits]))))
     }
 
     /// Text that may take an exit, and if it `resumes` go on after it. `followers` come last.
@@ -103,7 +170,7 @@ impl<'a> FreeText<'a> {
     ) -> Result<Expr, CompileError> {
         let (last, mut ways) = (self.before(followers)?, self.ways(exits)?);
         let is_uniform = matches!(&ways[..], [(only, _)] if *only == last);
-        let last = Expr::Language(last);
+        let last = self.expr(last, Bounds::default());
         // Where one language serves throughout, the parser runs one lexeme at a time.
         if is_uniform {
             let (_, exits) = ways.remove(0);
@@ -113,7 +180,9 @@ impl<'a> FreeText<'a> {
             };
             return Ok(sequence([last, rest]));
         }
-        let taken = ways.into_iter().map(|(text, exits)| sequence([Expr::Language(text), exits]));
+        let taken = ways
+            .into_iter()
+            .map(|(text, exits)| sequence([self.expr(text, Bounds::default()), exits]));
         Ok(match resumes {
             true => sequence([repeat(choice(taken), Counts::ANY), last]),
             false => choice(taken.chain([last])),

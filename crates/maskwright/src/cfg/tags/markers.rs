@@ -50,6 +50,11 @@ impl<'v> Markers<'v> {
         })
     }
 
+    /// [`Self::split`], for those who know nothing of tags.
+    pub(super) fn splitter(&self) -> impl Fn(&str) -> Vec<(&str, Option<TokenId>)> {
+        |text| self.split(text).map(|piece| (piece.text, piece.token)).collect()
+    }
+
     fn longest_prefix(&self, mut text: &[u8]) -> Option<(&'v str, TokenId)> {
         loop {
             let after = self.tokens.partition_point(|(name, _)| name.as_bytes() <= text);

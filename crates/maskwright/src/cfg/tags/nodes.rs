@@ -2,14 +2,14 @@
 
 use super::compose::{choice, one_token, optional, repeat, sequence};
 use super::fields::{Fields, Value};
-use super::free_text::Exit;
-use super::style::Style;
+use super::free_text::{Bounds, Exit};
+use super::spelled::bare;
+use super::styles::named_style;
 use super::writer::Writer;
 use crate::cfg::notation;
 use crate::cfg::syntax::{Expr, Syntax, TokenClass};
-use crate::error::CompileError;
+use crate::error::{CompileError, CompileErrorKind};
 use crate::json::options::{KeyOrder, SchemaOptions, Whitespace};
-use crate::regular::Language;
 use crate::util::counts::Counts;
 use crate::vocabulary::TokenId;
 
@@ -17,8 +17,8 @@ type Result<T> = std::result::Result<T, CompileError>;
 
 /// Real tags nest about six deep.
 const MAX_DEPTH: usize = 48;
-/// The whitespace that may stand around XML parameters.
-const BLANKS: &str = r"^[ \t\n]{0,16}$";
+/// The longest run of whitespace around XML parameters.
+const MAX_BLANKS: u32 = 16;
 
 /// What a node needs to know of those around it.
 #[derive(Clone, Copy, Default)]
@@ -43,7 +43,7 @@ pub(crate) fn structural_tag(
     json: &str,
     options: &SchemaOptions,
 ) -> Result<Expr> {
-    let mut writer = Writer::new(syntax, options);
+    let mut writer = Writer::new(syntax, options).with_specials_in_text();
     let mut envelope = Value::parse(json)?.fields()?;
     if let Some(kind) = envelope.take("type")
         && kind.string()? != "structural_tag"
@@ -70,7 +70,8 @@ impl Writer<'_, '_> {
             "const_string" => self.fixed(&fields.require("value")?.string()?),
             "regex" => {
                 let pattern = fields.require("pattern")?;
-                notation::tag_regex(self.syntax, &pattern.string()?)
+                let split = &self.markers.splitter();
+                notation::tag_regex(self.syntax, &pattern.string()?, split)
                     .map_err(|error| pattern.place.enclose(error))?
             }
             "grammar" => self.grammar(fields)?,
@@ -123,43 +124,44 @@ impl Writer<'_, '_> {
     }
 
     fn json_schema(&mut self, fields: &mut Fields<'_>, default_style: &str) -> Result<Expr> {
-        let schema = fields.require("json_schema")?;
-        let options = self.schema_options(fields)?;
-        let value =
-            self.syntax.json(schema.text, &options).map_err(|error| schema.place.enclose(error))?;
-        let style = fields.string("style")?;
-        let styles = match style.as_deref().unwrap_or(default_style) {
-            "json" => return Ok(Expr::Json(value)),
-            name => Style::named(name).ok_or_else(|| {
-                let reason = "the styles are json, qwen_xml, glm_xml, minimax_xml, deepseek_xml \
-                              and deepseek_v4_1_xml";
-                fields.place.child("style").unsupported("style", reason)
-            })?,
+        let place = fields.place.child("json_schema");
+        // Hosts send null for a tool that has no schema.
+        let schema = match fields.is_null("json_schema") {
+            true => "true",
+            false => fields.require("json_schema")?.text,
         };
-        if value.automaton.node(value.automaton.root).objects.is_empty() {
-            let reason = "this style writes only objects, and the schema allows none";
-            return Err(schema.place.unsupported("style", reason));
+        let (options, max_blanks) = self.schema_options(fields)?;
+        let name = fields.string("style")?.unwrap_or_else(|| default_style.into());
+        let excludes = strings(fields.items("excludes")?)?;
+        let compile = |writer: &mut Self, name: &str, excludes: &[String]| {
+            let spelling = writer.named_spelling(name, excludes, max_blanks, &fields.place)?;
+            let value = writer.syntax.spelled(schema, &options, spelling.as_ref());
+            value.map_err(|error| place.enclose(error))
+        };
+        match compile(self, &name, &excludes) {
+            Err(error) if *error.kind() == CompileErrorKind::Unsatisfiable && name != "json" => {
+                let style = named_style(&name).unwrap_or_default();
+                let terminators = style.terminators.iter().map(|&end| end.to_owned());
+                let value = compile(self, "json", &Vec::from_iter(terminators.chain(excludes)))?;
+                if !value.root().objects.is_empty() {
+                    return Err(error);
+                }
+                bare(value, &style, &place)
+            }
+            value => value.map(Expr::Json),
         }
-        let blanks =
-            self.syntax.lexicon.pattern(BLANKS).map_err(|kind| fields.place.error(kind))?;
-        let blanks = Expr::Language(blanks);
-        let spellings = (styles.iter())
-            .map(|style| self.spelling(style, blanks.clone(), &fields.place))
-            .collect::<Result<Vec<_>>>()?;
-        Ok(sequence([blanks, self.parameters(&value.automaton, &spellings, &schema.place)?]))
     }
 
-    /// The options that a `json_schema` node asks for. Hosts send tools' arguments as such nodes.
-    fn schema_options(&self, fields: &mut Fields<'_>) -> Result<SchemaOptions> {
-        if !fields.items("excludes")?.is_empty() {
-            let reason = "give the strings a `pattern` or `not` in the schema";
-            return Err(fields.place.child("excludes").unsupported("excludes", reason));
-        }
+    /// The options that a `json_schema` node asks for, and the most blanks between XML elements.
+    /// Hosts send tools' arguments as such nodes.
+    fn schema_options(&self, fields: &mut Fields<'_>) -> Result<(SchemaOptions, u32)> {
+        let mut max_blanks = MAX_BLANKS;
         let mut options = self.options.for_arguments();
         if fields.flag("any_order")? == Some(true) {
             options.key_order = KeyOrder::Any;
         }
         if let Some(most) = fields.take("max_whitespace_cnt") {
+            max_blanks = max_blanks.min(most.count()?);
             options.whitespace = match (options.whitespace, most.count()?) {
                 (Whitespace::Compact, _) | (_, 0) => Whitespace::Compact,
                 (Whitespace::Spaced, _) => Whitespace::Spaced,
@@ -167,14 +169,14 @@ impl Writer<'_, '_> {
                 (Whitespace::AtMost(own), most) => Whitespace::AtMost(most.min(own)),
             };
         }
-        Ok(options)
+        Ok((options, max_blanks))
     }
 
     fn any_text(&self, fields: &mut Fields<'_>, within: Within<'_>) -> Result<Expr> {
-        let (excludes, length) = text_limits(fields)?;
+        let (excludes, bounds) = text_limits(fields)?;
         let excluded = excludes.iter().map(String::as_str).chain(within.end_strings.to_vec());
-        let text = self.free_text(excluded, &fields.place)?.before(within.followers)?;
-        Ok(Expr::Language(Language { length, ..text }))
+        let text = self.free_text(excluded, &fields.place)?;
+        Ok(text.expr(text.before(within.followers)?, bounds))
     }
 
     pub(super) fn tag(
@@ -211,11 +213,11 @@ impl Writer<'_, '_> {
             && fields.string("type")?.as_deref() == Some("any_text")
         {
             // Each end may follow different texts.
-            let (excludes, length) = text_limits(&mut fields)?;
+            let (excludes, bounds) = text_limits(&mut fields)?;
             fields.finish()?;
             let excluded = excludes.iter().map(String::as_str).chain(ends.to_vec());
             let exits = ends.iter().map(|&end| Exit { openers: vec![end], then: self.fixed(end) });
-            return self.free_text(excluded, &content.place)?.until(exits.collect(), length);
+            return self.free_text(excluded, &content.place)?.until(exits.collect(), bounds);
         }
         let content =
             self.node(content, Within { end_strings: ends, followers: ends, ..within })?;
@@ -271,12 +273,10 @@ pub(super) fn strings(values: Vec<Value<'_>>) -> Result<Vec<String>> {
 }
 
 /// What an `any_text` node excludes, and its length.
-fn text_limits(fields: &mut Fields<'_>) -> Result<(Vec<String>, Counts)> {
-    if let Some(most) = fields.take("max_tokens") {
-        let reason = "text may be split into tokens in any way; use `max_chars`, or `any_tokens`";
-        return Err(most.place.unsupported("max_tokens", reason));
-    }
-    Ok((strings(fields.items("excludes")?)?, most(fields, "max_chars")?))
+fn text_limits(fields: &mut Fields<'_>) -> Result<(Vec<String>, Bounds)> {
+    let mut most = |key| fields.take(key).map(|most| most.count()).transpose();
+    let bounds = Bounds { max_chars: most("max_chars")?, max_tokens: most("max_tokens")? };
+    Ok((strings(fields.items("excludes")?)?, bounds))
 }
 
 fn most(fields: &mut Fields<'_>, key: &str) -> Result<Counts> {

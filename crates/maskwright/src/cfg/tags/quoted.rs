@@ -1,10 +1,10 @@
 //! A regex or grammar as the value of a string parameter.
 
 use super::fields::Place;
-use super::parameters::Spelling;
 use super::writer::Writer;
 use crate::cfg::syntax::{Expr, Syntax};
 use crate::error::{CompileError, CompileErrorKind};
+use crate::json::spelling::Style;
 use crate::regular::{Language, StateId};
 
 type Visit<'v> = dyn FnMut(&mut Expr) -> Result<(), CompileErrorKind> + 'v;
@@ -31,16 +31,21 @@ impl<'c> Writer<'_, 'c> {
     /// The texts of the grammar that `write` gives, as raw strings.
     pub(crate) fn unquoted(
         &mut self,
-        Spelling { style, strings, .. }: &Spelling<'_>,
+        style: &Style<'_>,
+        strings: &Language,
         place: &Place,
         write: impl FnOnce(&mut Syntax<'c>) -> Result<Expr, CompileError>,
     ) -> Result<Expr, CompileError> {
-        let mut unwritten: Vec<char> = style.end.trim().chars().collect();
+        // By terminator, its characters that no terminal holds.
+        let mut unwritten: Vec<Vec<char>> =
+            style.terminators.iter().map(|end| end.chars().collect()).collect();
         let text = self.rewritten(place, write, &mut |terminal| {
-            match terminal {
-                Expr::Text(text) => unwritten.retain(|&c| !text.contains(c)),
-                Expr::Language(language) => unwritten.retain(|&c| !can_hold(language, c)),
-                _ => return Err(NOT_TEXT),
+            for chars in &mut unwritten {
+                match terminal {
+                    Expr::Text(text) => chars.retain(|&c| !text.contains(c)),
+                    Expr::Language(language) => chars.retain(|&c| !can_hold(language, c)),
+                    _ => return Err(NOT_TEXT),
+                }
             }
             Ok(())
         })?;
@@ -49,7 +54,7 @@ impl<'c> Writer<'_, 'c> {
             Expr::Language(language) => (self.syntax.lexicon.intersect(&language, strings))
                 .map(Expr::Language)
                 .map_err(|error| place.error(error)),
-            _ if unwritten.is_empty() => Err(place.unsupported(
+            _ if unwritten.iter().any(|chars| chars.is_empty()) => Err(place.unsupported(
                 "grammar",
                 "this family writes strings raw, and the grammar could spell their terminator",
             )),

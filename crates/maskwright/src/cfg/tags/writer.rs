@@ -1,12 +1,16 @@
 //! What tags and tool families write their grammars with.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
+use std::sync::Arc;
+
+use foldhash::HashMap;
 
 use super::compose::{one_token, sequence};
 use super::fields::Place;
 use super::markers::{Markers, Piece};
-use crate::cfg::syntax::{Expr, Syntax};
+use crate::cfg::syntax::{Expr, Syntax, TokenClass};
 use crate::json::options::SchemaOptions;
+use crate::json::spelling::Spelling;
 
 pub(crate) struct Writer<'w, 'c> {
     pub(crate) syntax: &'w mut Syntax<'c>,
@@ -14,6 +18,11 @@ pub(crate) struct Writer<'w, 'c> {
     pub(crate) markers: Markers<'c>,
     /// The size of all the free text's automata so far.
     pub(super) free_text_cells: Cell<usize>,
+    /// By the strings that free text excludes, the special tokens that it may hold. `None` if it
+    /// never holds any.
+    pub(super) specials: Option<RefCell<HashMap<Vec<String>, TokenClass>>>,
+    /// By a style's name, its excludes and its longest run of blanks. A tag repeats them for each tool.
+    pub(super) spellings: HashMap<(String, Vec<String>, u32), Arc<Spelling>>,
 }
 
 impl<'w, 'c> Writer<'w, 'c> {
@@ -23,7 +32,15 @@ impl<'w, 'c> Writer<'w, 'c> {
             syntax,
             options,
             free_text_cells: Cell::new(0),
+            specials: None,
+            spellings: HashMap::default(),
         }
+    }
+
+    /// Lets free text hold special tokens. Hosts write their tags for XGrammar, which does, and
+    /// list under `excludes` those that they do not want.
+    pub(super) fn with_specials_in_text(self) -> Self {
+        Self { specials: Some(RefCell::default()), ..self }
     }
 
     /// Text in which each marker must be the model's own token.

@@ -103,11 +103,6 @@ impl Clauses {
         (clauses, owed)
     }
 
-    pub(super) fn met_by_absence(&self, slot: SlotId) -> ClauseSet {
-        let leaves_out = |way: &&Way| way.slot == slot && way.kind == WayKind::LeaveOut;
-        self.ways.iter().flatten().find(leaves_out).map_or(ClauseSet::EMPTY, |way| way.meets)
-    }
-
     /// Whether closing the object now meets every clause that is owed.
     pub(super) fn are_met_by_absence(
         &self,

@@ -3,7 +3,9 @@
 //! Fixed texts are counted in the vocabulary's tokens, and all else in bytes, each of which has
 //! a token. The sum is therefore never more than the bytes of the shortest text.
 
-use super::{Automaton, Node, NodeId, ObjectId, Progress, SlotId, WORDS};
+use super::punctuation::{Containers, Punctuation, tile_raw};
+use super::{Array, ArrayId, Automaton, Node, NodeId, ObjectId, Progress, SlotId, WORDS};
+use crate::json::spelling::{Action, Kind, SiteTable};
 use crate::lexeme::{BoundedString, Decoder, LiteralCosts};
 use crate::number::{MAX_NUMBER_BYTES, NumberPrefix};
 use crate::util::cost::{ByOutlook, Cost, Outlook};
@@ -19,7 +21,7 @@ pub(crate) struct Costs {
     pub(crate) literals: Vec<LiteralCosts>,
     /// By object. These count the colon too.
     pub(crate) names: Vec<LiteralCosts>,
-    pairs: Pairs,
+    containers: Containers,
     /// By node, its cheapest value.
     nodes: ByOutlook<Vec<Cost>>,
     /// No open container, or scalar, has more than this to go by itself.
@@ -30,21 +32,14 @@ pub(crate) struct Costs {
     pub(crate) moves: usize,
 }
 
-/// Of the punctuation around a key, which most vocabularies write in one token.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Pairs {
-    brace_quote: Cost,
-    comma_quote: Cost,
-    pub(crate) quote_colon: Cost,
-}
-
 /// An automaton's costs under one outlook.
 #[derive(Clone, Copy)]
 pub(crate) struct Prices<'p> {
     pub(crate) automaton: &'p Automaton,
+    literals: &'p [LiteralCosts],
     names: &'p [LiteralCosts],
     nodes: &'p [Cost],
-    pub(crate) pairs: Pairs,
+    containers: &'p Containers,
     pub(crate) outlook: Outlook,
 }
 
@@ -71,29 +66,33 @@ impl Costs {
         let fuel_before = fuel.0;
         let mut words = [[Cost::NEVER; 5]; 3];
         WORDS.iter().zip(&mut words).for_each(|(word, costs)| tile(word, &mut costs[..word.len()]));
-        let literals: Vec<_> =
-            automaton.nodes.iter().map(|node| node.literals.costs(tile)).collect();
-        let with_colon = |name: &[u8], costs: &mut [Cost]| {
-            let mut longer = vec![Cost::NEVER; name.len() + 1];
-            tile(&[name, b":"].concat(), &mut longer);
-            costs.copy_from_slice(&longer[..name.len()]);
-        };
-        let names: Vec<_> =
-            automaton.objects.iter().map(|object| object.names.costs(with_colon)).collect();
-        let [brace_quote, comma_quote, quote_colon] = [b"{\"", b",\"", b"\":"].map(|pair| {
-            let mut costs = [Cost::NEVER; 2];
-            tile(pair, &mut costs);
-            costs[0]
+        let containers = Containers::new(automaton, tile);
+        let literals = automaton.nodes.iter().map(|node| match automaton.closing_quote(node) {
+            Cost::ZERO => node.literals.costs(|text, costs| _ = tile_raw(tile, text, costs)),
+            _ => node.literals.costs(tile),
         });
-        let pairs = Pairs { brace_quote, comma_quote, quote_colon };
-        let scalars = |(node, literals)| cheapest_scalar(automaton, node, &words, literals, true);
+        let literals: Vec<_> = literals.collect();
+        let names = automaton.objects.iter().enumerate().map(|(id, object)| {
+            let punctuation = containers.object(ObjectId::new(id));
+            object.names.costs(|name, costs| tile_key(tile, punctuation, name, costs))
+        });
+        let names: Vec<_> = names.collect();
+        let scalars = |(node, literals): (&Node, _)| match node.site {
+            None => cheapest_scalar(automaton, node, &words, literals),
+            Some(_) => Cost::NEVER,
+        };
         let scalars: Vec<_> = automaton.nodes.iter().zip(&literals).map(scalars).collect();
         let nodes = ByOutlook::new(|outlook| {
             let (mut nodes, mut is_settled) = (scalars.clone(), false);
             while !std::mem::replace(&mut is_settled, true) && fuel.burn(nodes.len()) {
                 for (index, node) in automaton.nodes.iter().enumerate().rev() {
-                    let cost = Prices { automaton, names: &names, pairs, nodes: &nodes, outlook }
-                        .cheapest_container(node, fuel);
+                    let (literals, names, containers) = (&literals, &names, &containers);
+                    let prices =
+                        Prices { automaton, literals, names, containers, nodes: &nodes, outlook };
+                    let cost = match automaton.site(node) {
+                        None => prices.cheapest_container(node, fuel),
+                        Some(site) => prices.cheapest_form(NodeId::new(index), site, fuel),
+                    };
                     is_settled &= cost >= nodes[index];
                     nodes[index] = nodes[index].min(cost);
                 }
@@ -109,8 +108,9 @@ impl Costs {
             .any(|object| !object.regions.is_empty() && object.keys.may_need_unlisted());
         let prices = Prices {
             automaton,
+            literals: &literals,
             names: &names,
-            pairs,
+            containers: &containers,
             nodes: &nodes[Outlook::Hopeful],
             outlook: Outlook::Hopeful,
         };
@@ -119,7 +119,7 @@ impl Costs {
             words,
             literals,
             names,
-            pairs,
+            containers,
             nodes,
             worst_frame,
             has_hopes,
@@ -136,18 +136,30 @@ impl Costs {
     pub(crate) fn prices<'p>(&'p self, automaton: &'p Automaton, outlook: Outlook) -> Prices<'p> {
         Prices {
             automaton,
+            literals: &self.literals,
             names: &self.names,
-            pairs: self.pairs,
+            containers: &self.containers,
             nodes: &self.nodes[outlook],
             outlook,
         }
     }
+}
 
-    /// The node's cheapest value that is not a string.
-    pub(crate) fn without_strings(&self, prices: Prices<'_>, id: NodeId, fuel: &mut Fuel) -> Cost {
-        let node = prices.automaton.node(id);
-        cheapest_scalar(prices.automaton, node, &self.words, &self.literals[id.index()], false)
-            .min(prices.cheapest_container(node, fuel))
+/// As `tile`, for a listed key. It counts the colon too, or the key's second copy.
+fn tile_key(
+    tile: &impl Fn(&[u8], &mut [Cost]),
+    punctuation: &Punctuation,
+    name: &[u8],
+    costs: &mut [Cost],
+) {
+    if !punctuation.is_spelled {
+        let mut longer = vec![Cost::NEVER; name.len() + 1];
+        tile(&[name, b":"].concat(), &mut longer);
+        return costs.copy_from_slice(&longer[..name.len()]);
+    }
+    let length = tile_raw(tile, name, costs);
+    if punctuation.repeats_key {
+        costs.iter_mut().for_each(|cost| *cost = *cost + Cost(length));
     }
 }
 
@@ -156,22 +168,26 @@ fn cheapest_scalar(
     node: &Node,
     words: &[[Cost; 5]; 3],
     literals: &LiteralCosts,
-    with_strings: bool,
 ) -> Cost {
     let words = WORDS
         .iter()
         .zip(words)
         .filter(|(word, _)| node.first.contains(word[0]))
         .map(|(_, costs)| costs[0]);
-    let numbers = node.numbers.iter().map(|numbers| numbers.bytes_to_go(NumberPrefix::default()));
-    let literals = node
-        .literals
-        .all()
-        .indexes()
-        .map(|index| PUNCTUATION + node.literals.cost(literals, index, 0));
-    let strings = literals
-        .chain(node.strings.iter().map(|&id| unquoted(automaton.string(id)) + PUNCTUATION * 2));
-    Cost::least(words.chain(numbers).chain(strings.filter(|_| with_strings)))
+    let strings = PUNCTUATION + cheapest_string(automaton, node, literals);
+    Cost::least(words.chain([cheapest_number(node), strings]))
+}
+
+fn cheapest_number(node: &Node) -> Cost {
+    Cost::least(node.numbers.iter().map(|numbers| numbers.bytes_to_go(NumberPrefix::default())))
+}
+
+/// After its opening quote.
+fn cheapest_string(automaton: &Automaton, node: &Node, literals: &LiteralCosts) -> Cost {
+    let literals =
+        node.literals.all().indexes().map(|index| node.literals.cost(literals, index, 0));
+    let open = node.strings.iter().map(|&id| unquoted(automaton.string(id)));
+    Cost::least(literals.chain(open.map(|cost| cost + automaton.closing_quote(node))))
 }
 
 fn unquoted(string: &BoundedString) -> Cost {
@@ -184,6 +200,16 @@ impl Prices<'_> {
         self.nodes[id.index()]
     }
 
+    #[inline]
+    pub(crate) fn of_array(&self, id: ArrayId) -> &Punctuation {
+        self.containers.array(id)
+    }
+
+    #[inline]
+    pub(crate) fn of_object(&self, id: ObjectId) -> &Punctuation {
+        self.containers.object(id)
+    }
+
     /// A comma, a key, a colon and a value.
     pub(crate) fn member(&self, id: ObjectId, slot: SlotId, value: NodeId) -> Cost {
         let object = self.automaton.object(id);
@@ -192,14 +218,14 @@ impl Prices<'_> {
         } else {
             let languages = object.regions.iter().filter(|(region, _)| *region == slot);
             let names = languages.map(|&(_, string)| unquoted(self.automaton.string(string)));
-            self.outlook.hope(Cost::least(names) + self.pairs.quote_colon)
+            self.outlook.hope(self.of_object(id).unlisted_key(Cost::ZERO, Cost::least(names)))
         };
-        self.pairs.comma_quote + key + self.node(value)
+        self.of_object(id).next + key + self.node(value)
     }
 
     /// What is left of members once the comma before the first has been written, or if it has none.
-    pub(crate) fn past_comma(&self, members: Cost) -> Cost {
-        members.less(self.pairs.comma_quote) + PUNCTUATION
+    pub(crate) fn past_comma(&self, id: ObjectId, members: Cost) -> Cost {
+        members.less(self.of_object(id).next) + self.of_object(id).first
     }
 
     /// What is left of an object after the value of its `size`th key, the closing brace included.
@@ -212,46 +238,71 @@ impl Prices<'_> {
     ) -> Cost {
         let keys = &self.automaton.object(id).keys;
         keys.cheapest_members(progress, size, &|slot, value| self.member(id, slot, value), fuel)
-            + PUNCTUATION
+            + self.of_object(id).close
     }
 
     /// The same for an array.
     pub(crate) fn rest_of_array(
         &self,
-        array: &super::Array,
+        id: ArrayId,
         length: u32,
         tallies: super::TallyState,
         fuel: &mut Fuel,
     ) -> Cost {
+        let (array, punctuation) = (self.automaton.array(id), self.of_array(id));
         let item = |position: u32, node| {
-            let cost = self.node(node) + if position == 0 { Cost::ZERO } else { PUNCTUATION };
+            let cost = self.node(node) + if position == 0 { Cost::ZERO } else { punctuation.next };
             if array.plan().unique && position > 0 { self.outlook.hope(cost) } else { cost }
         };
-        array.cheapest_items(length, tallies, item, fuel) + PUNCTUATION
+        array.cheapest_items(length, tallies, item, fuel) + punctuation.close
     }
 
     /// What is left of an object that has just opened.
     pub(crate) fn whole_object(&self, id: ObjectId, fuel: &mut Fuel) -> Cost {
         let start = Progress(self.automaton.object(id).keys.start());
         if start.can_close() {
-            PUNCTUATION
+            self.of_object(id).close
         } else {
-            self.past_comma(self.rest_of_object(id, start, 0, fuel))
+            self.past_comma(id, self.rest_of_object(id, start, 0, fuel))
         }
     }
 
+    /// After its opening bracket.
+    fn cheapest_array(&self, node: &Node, fuel: &mut Fuel) -> Cost {
+        Cost::least(node.arrays.iter().map(|&id| {
+            let cost = self.rest_of_array(id, 0, Array::START, fuel);
+            if self.automaton.array(id).plan().repeats { self.outlook.hope(cost) } else { cost }
+        }))
+    }
+
     fn cheapest_container(&self, node: &Node, fuel: &mut Fuel) -> Cost {
-        let arrays = Cost::least(node.arrays.iter().map(|&id| {
-            let array = self.automaton.array(id);
-            let cost = self.rest_of_array(array, 0, super::Array::START, fuel);
-            if array.plan().repeats { self.outlook.hope(cost) } else { cost }
-        }));
         let objects =
             Cost::least(node.objects.iter().map(|&id| match self.whole_object(id, fuel) {
                 PUNCTUATION => PUNCTUATION * 2,
-                from_quote => self.pairs.brace_quote + from_quote.less(PUNCTUATION),
+                from_quote => self.containers.brace_quote + from_quote.less(PUNCTUATION),
             }));
-        objects.min(PUNCTUATION + arrays)
+        objects.min(PUNCTUATION + self.cheapest_array(node, fuel))
+    }
+
+    /// The cheapest value of a spelled node, with the text around it.
+    fn cheapest_form(&self, id: NodeId, site: &SiteTable, fuel: &mut Fuel) -> Cost {
+        let (node, spelling) = (self.automaton.node(id), self.automaton.spelling.as_deref());
+        let Some(spelling) = spelling else { return Cost::NEVER };
+        let text = spelling.known_costs();
+        Cost::least(spelling.op(site.value).moves.iter().filter_map(|form| {
+            let Action::Enter(kind, resume) = form.action else { return None };
+            let body = match kind {
+                _ if !node.first.contains(kind.first_byte()) => return None,
+                Kind::Null | Kind::True | Kind::False => Cost::ZERO,
+                Kind::Number => cheapest_number(node),
+                Kind::String => cheapest_string(self.automaton, node, &self.literals[id.index()]),
+                Kind::Array => self.cheapest_array(node, fuel),
+                Kind::Object => {
+                    Cost::least(node.objects.iter().map(|&id| self.whole_object(id, fuel)))
+                }
+            };
+            Some(text[form.to.index()] + body + resume.map_or(Cost::ZERO, |op| text[op.index()]))
+        }))
     }
 
     fn worst_frame(&self) -> Cost {
@@ -264,8 +315,11 @@ impl Prices<'_> {
             literals.flat_map(|literals| literals.iter()).map(|text| Cost(text.len() as u32));
         let scalar = Cost::most(texts.chain(strings.iter().map(BoundedString::worst_bytes_to_go)))
             .max(Cost(MAX_NUMBER_BYTES));
-        let arrays =
-            arrays.iter().map(|array| array.dearest_items(|node| self.node(node) + PUNCTUATION));
+        let arrays = arrays.iter().enumerate().map(|(id, array)| {
+            array.dearest_items(|node| self.node(node) + self.of_array(ArrayId::new(id)).next)
+        });
+        let spelling = self.automaton.spelling.iter().flat_map(|spelling| spelling.known_costs());
+        let fixed_text = Cost::most(spelling.copied());
         let objects = objects.iter().enumerate().map(|(id, object)| {
             object.keys.dearest_members(&|slot, value| self.member(ObjectId::new(id), slot, value))
         });
@@ -275,5 +329,6 @@ impl Prices<'_> {
             .max()
             .unwrap_or(scalar)
             + PUNCTUATION * 4
+            + fixed_text * 2
     }
 }

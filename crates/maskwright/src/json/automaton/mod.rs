@@ -8,8 +8,9 @@ mod clauses;
 mod costs;
 mod members;
 mod object;
+mod punctuation;
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 pub(crate) use array::{Array, ArrayPlan, ItemChoice, TallyState};
 pub(crate) use clauses::{ClauseSet, MAX_CLAUSES, ValueChoice};
@@ -17,8 +18,9 @@ pub(crate) use costs::{Costs, Prices};
 pub(crate) use object::{Keys, Object, ObjectPlan, Progress, SlotId, SlotPlan};
 
 use crate::json::options::Whitespace;
+use crate::json::spelling::{SiteId, SiteTable, Spelling};
 use crate::lexeme::{
-    Alphabet, BlankKind, BoundedString, Coverage, LiteralCosts, Literals, NumberLexeme,
+    Alphabet, BlankKind, BoundedString, Coverage, Encoding, LiteralCosts, Literals, NumberLexeme,
 };
 use crate::util::byte_set::ByteSet;
 use crate::util::cost::{ByOutlook, Cost};
@@ -50,6 +52,8 @@ pub(crate) struct Automaton {
     pub(crate) whitespace: Whitespace,
     pub(crate) alphabet: Alphabet,
     pub(crate) coverage: Coverage,
+    /// `None` if the values are written as JSON.
+    pub(crate) spelling: Option<Arc<Spelling>>,
     /// Whether what has been written can use up the keys or items that the tables still offer.
     pub(crate) can_run_out: bool,
     /// Worked out when a token budget first needs them.
@@ -61,6 +65,8 @@ pub(crate) struct Automaton {
 pub(crate) struct Node {
     /// The bytes that may begin one. `n`, `t` and `f` stand for `null`, `true` and `false`.
     pub(crate) first: ByteSet,
+    /// Where the spelling writes them, unless they are plain JSON.
+    pub(crate) site: Option<SiteId>,
     pub(crate) numbers: Option<Box<NumberLexeme>>,
     pub(crate) literals: Literals,
     pub(crate) strings: Vec<StringId>,
@@ -87,6 +93,15 @@ impl Automaton {
     #[inline]
     pub(crate) fn object(&self, id: ObjectId) -> &Object {
         &self.objects[id.index()]
+    }
+
+    pub(crate) fn site(&self, node: &Node) -> Option<&SiteTable> {
+        Some(self.spelling.as_ref()?.site(node.site?))
+    }
+
+    /// The cost of what closes one of the node's strings. A raw string's is the spelling's.
+    pub(crate) fn closing_quote(&self, node: &Node) -> Cost {
+        Cost(self.site(node).is_none_or(|site| site.encoding == Encoding::Json).into())
     }
 
     /// The longest run of whitespace inside `depth` brackets. It grows as indentation does.

@@ -221,11 +221,6 @@ impl Keys {
         self.slots[slot.index()].required
     }
 
-    /// The clauses that leaving the slot out meets.
-    pub(crate) fn met_by_absence(&self, slot: SlotId) -> ClauseSet {
-        self.clauses.as_ref().map_or(ClauseSet::EMPTY, |clauses| clauses.met_by_absence(slot))
-    }
-
     /// The values that the slot can have, by the clauses that they meet.
     #[inline]
     pub(crate) fn choices(&self, slot: SlotId) -> impl Iterator<Item = ValueChoice> {

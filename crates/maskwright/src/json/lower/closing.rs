@@ -46,6 +46,7 @@ impl<'a> Lowering<'a> {
     pub(super) fn widen(&mut self, id: ObjectId, scope: KeyScope) -> Result<()> {
         let old = &self.draft.objects[id.index()];
         let (shape, origin) = (Rc::clone(&old.shape), old.origin);
+        self.site = old.site;
         match self.draft_object(&shape, scope, origin)? {
             Some(wider) => self.draft.objects[id.index()] = wider,
             None => self.draft.objects[id.index()].scope = KeyScope::All,

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use crate::json::automaton::{ArrayPlan, Node, NodeId, ObjectPlan, SlotId, StringId};
 use crate::json::schema::rules::RuleId;
 use crate::json::shape::ObjectShape;
+use crate::json::spelling::SiteId;
 use crate::lexeme::{BoundedString, Literals};
 
 #[derive(Default)]
@@ -27,6 +28,7 @@ pub(super) struct ArrayDraft {
 pub(super) struct ObjectDraft<'a> {
     pub(super) shape: Rc<ObjectShape<'a>>,
     pub(super) scope: KeyScope,
+    pub(super) site: Option<SiteId>,
     pub(super) plan: ObjectPlan,
     pub(super) names: Literals,
     pub(super) regions: Vec<(SlotId, StringId)>,

@@ -85,6 +85,7 @@ impl Lowering<'_> {
             whitespace,
             alphabet,
             coverage: self.lexicon.coverage.borrow().clone(),
+            spelling: self.spelling.filter(|spelling| spelling.root().is_some()).cloned(),
             can_run_out,
             costs: OnceLock::new(),
         })

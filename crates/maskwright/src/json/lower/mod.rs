@@ -7,18 +7,22 @@ mod draft;
 mod inhabit;
 mod object;
 mod variety;
+mod writable;
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 
 use self::draft::{Draft, KeyScope};
+use self::writable::{Position, Writable};
 use crate::error::CompileError;
 use crate::json::automaton::{ArrayId, Automaton, Node, NodeId, ObjectId, StringId};
 use crate::json::options::SchemaOptions;
 use crate::json::schema::Rules;
 use crate::json::schema::rules::RuleId;
 use crate::json::shape::{ArrayShape, Normalizer, ObjectShape, Shapes, TermId};
+use crate::json::spelling::{Kind, SiteId, Spelling};
 use crate::lexeme::{Encoding, Lexicon, Literals};
 use crate::number::NumberPrefix;
 use crate::regular::Language;
@@ -26,18 +30,22 @@ use crate::util::byte_set::ByteSet;
 
 type Result<T> = std::result::Result<T, CompileError>;
 
+/// With a `spelling`, the automaton has only the values that it can write.
 pub(crate) fn lower(
     rules: &Rules<'_>,
     lexicon: &Lexicon,
     options: &SchemaOptions,
+    spelling: Option<&Arc<Spelling>>,
 ) -> Result<Automaton> {
     let mut lowering = Lowering {
         shapes: Normalizer::new(rules, lexicon, options.close_objects),
         lexicon,
         options,
+        spelling,
+        site: spelling.and_then(|spelling| spelling.root()),
         draft: Draft { nodes: vec![Node::default()], ..Draft::default() },
-        terms: vec![TermId::NOTHING],
-        node_ids: HashMap::from_iter([(TermId::NOTHING, NodeId::NOTHING)]),
+        terms: vec![(TermId::NOTHING, None)],
+        node_ids: HashMap::from_iter([((TermId::NOTHING, None), NodeId::NOTHING)]),
         string_ids: HashMap::default(),
         array_ids: HashMap::default(),
         object_ids: HashMap::default(),
@@ -45,8 +53,8 @@ pub(crate) fn lower(
     let root = lowering.shapes.and(TermId::ANYTHING, rules.root());
     let root = lowering.node(root);
     loop {
-        while let Some(&term) = lowering.terms.get(lowering.draft.nodes.len()) {
-            let node = lowering.draft_node(term)?;
+        while let Some(&(term, position)) = lowering.terms.get(lowering.draft.nodes.len()) {
+            let node = lowering.draft_node(term, position)?;
             lowering.draft.nodes.push(node);
         }
         let draft = std::mem::take(&mut lowering.draft);
@@ -64,51 +72,77 @@ struct Lowering<'a> {
     shapes: Normalizer<'a>,
     lexicon: &'a Lexicon,
     options: &'a SchemaOptions,
+    spelling: Option<&'a Arc<Spelling>>,
+    /// Where the entries of the container that is being drafted stand, unless they are JSON.
+    site: Option<SiteId>,
     draft: Draft<'a>,
     /// By node. Those past the draft's last node are waiting their turn.
-    terms: Vec<TermId>,
-    node_ids: HashMap<TermId, NodeId>,
-    string_ids: HashMap<Language, Option<StringId>>,
-    array_ids: HashMap<Rc<ArrayShape>, Option<ArrayId>>,
-    object_ids: HashMap<Rc<ObjectShape<'a>>, Option<ObjectId>>,
+    terms: Vec<(TermId, Option<Position>)>,
+    node_ids: HashMap<(TermId, Option<Position>), NodeId>,
+    string_ids: HashMap<(Language, Encoding), Option<StringId>>,
+    array_ids: HashMap<(Rc<ArrayShape>, Option<SiteId>), Option<ArrayId>>,
+    object_ids: HashMap<(Rc<ObjectShape<'a>>, Option<SiteId>), Option<ObjectId>>,
 }
 
 impl<'a> Lowering<'a> {
     fn node(&mut self, term: TermId) -> NodeId {
-        *self.node_ids.entry(term).or_insert_with(|| {
-            self.terms.push(term);
+        self.node_within(term, term)
+    }
+
+    /// The node of `term`, which is one part of the values that may stand in a place: the `whole`.
+    fn node_within(&mut self, term: TermId, whole: TermId) -> NodeId {
+        let key = (term, self.position(whole).filter(|_| term != TermId::NOTHING));
+        *self.node_ids.entry(key).or_insert_with(|| {
+            self.terms.push(key);
             NodeId::new(self.terms.len() - 1)
         })
     }
 
-    fn draft_node(&mut self, term: TermId) -> Result<Node> {
+    fn draft_node(&mut self, term: TermId, position: Option<Position>) -> Result<Node> {
         let origin = self.shapes.origin(term);
         let shapes = self.shapes.expand(term)?;
         self.shapes.spend(8 + shapes.weight(), origin)?;
-        let mut node = self.scalar_node(&shapes, origin)?;
-        for shape in &shapes.arrays {
-            if !self.array_ids.contains_key(shape) {
-                let id = self.draft_array(shape, origin)?;
-                self.array_ids.insert(shape.clone(), id);
-            }
-            node.arrays.extend(self.array_ids[shape]);
+        let site = position.map(|position| position.site);
+        // Only the root may lack forms, and it then has those of objects alone.
+        let has_only_objects = self.site_table(site).is_some_and(|site| !site.has(Kind::Array));
+        let mut node = Node::default();
+        if !has_only_objects {
+            let strings = self.writable_strings(term, position, origin)?;
+            node = self.scalar_node(&shapes, strings, origin)?;
         }
+        node.site = site;
+        self.site = self.site_table(site).and_then(|site| site.inner(Kind::Array));
+        for shape in shapes.arrays.iter().filter(|_| !has_only_objects) {
+            let key = (shape.clone(), self.site);
+            if !self.array_ids.contains_key(&key) {
+                let id = self.draft_array(shape, origin)?;
+                self.array_ids.insert(key.clone(), id);
+            }
+            node.arrays.extend(self.array_ids[&key]);
+        }
+        self.site = self.site_table(site).and_then(|site| site.inner(Kind::Object));
         for shape in &shapes.objects {
-            if !self.object_ids.contains_key(shape) {
+            let key = (shape.clone(), self.site);
+            if !self.object_ids.contains_key(&key) {
                 let is_closed = self.shapes.is_closed(shape);
                 let scope = if is_closed { KeyScope::Named } else { KeyScope::All };
                 let object = self.draft_object(shape, scope, origin)?;
                 let id = object.is_some().then_some(ObjectId::new(self.draft.objects.len()));
                 self.draft.objects.extend(object);
-                self.object_ids.insert(shape.clone(), id);
+                self.object_ids.insert(key.clone(), id);
             }
-            node.objects.extend(self.object_ids[shape]);
+            node.objects.extend(self.object_ids[&key]);
         }
 
         Ok(node)
     }
 
-    fn scalar_node(&mut self, shapes: &Shapes<'a>, origin: RuleId) -> Result<Node> {
+    fn scalar_node(
+        &mut self,
+        shapes: &Shapes<'a>,
+        writable: Writable,
+        origin: RuleId,
+    ) -> Result<Node> {
         let lexicon = self.lexicon;
         let words =
             [(shapes.null, "null"), (shapes.booleans[0], "false"), (shapes.booleans[1], "true")];
@@ -123,13 +157,15 @@ impl<'a> Lowering<'a> {
             node.first |= ByteSet::of(b"-0123456789");
         }
         if let Some(strings) = &shapes.strings {
-            let texts = strings.literals.iter().filter(|text| lexicon.can_spell(text, false));
+            let texts =
+                strings.literals.iter().filter(|text| writable.contains(text, false, lexicon));
             let spell = |text: &str, into: &mut _| lexicon.spell(text, false, into);
             node.literals = Literals::new(texts.map(|&text| (text, ())), spell).0;
             for language in
                 strings.languages(self.lexicon).map_err(|error| self.shapes.error(origin, error))?
             {
-                node.strings.extend(self.string(language, origin)?);
+                let language = self.narrowed(language, &writable, origin)?;
+                node.strings.extend(self.string(language, writable.encoding, origin)?);
             }
         }
         if node.literals.len() + node.strings.len() > 0 {
@@ -139,20 +175,26 @@ impl<'a> Lowering<'a> {
     }
 
     /// `None` if no member can be written.
-    fn string(&mut self, language: Language, origin: RuleId) -> Result<Option<StringId>> {
-        if let Some(&id) = self.string_ids.get(&language) {
+    fn string(
+        &mut self,
+        language: Language,
+        encoding: Encoding,
+        origin: RuleId,
+    ) -> Result<Option<StringId>> {
+        let key = (language, encoding);
+        if let Some(&id) = self.string_ids.get(&key) {
             return Ok(id);
         }
         let string = self
             .lexicon
-            .string(&language, Encoding::Json)
+            .string(&key.0, encoding)
             .map_err(|error| self.shapes.error(origin, error))?;
 
         let id = string.map(|string| {
             self.draft.strings.push(string);
             StringId::new(self.draft.strings.len() - 1)
         });
-        self.string_ids.insert(language, id);
+        self.string_ids.insert(key, id);
         Ok(id)
     }
 }

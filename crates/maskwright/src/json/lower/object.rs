@@ -106,6 +106,9 @@ impl<'a> Lowering<'a> {
             clause_count: shape.clauses.len(),
         };
         let mut named_keys = None;
+        let [writable, _] = self.writable_keys();
+        let is_ordered = self.options.key_order == KeyOrder::Declared
+            && !self.spelling.is_some_and(|spelling| spelling.sorts_keys);
         for position in positions {
             let Entry { name, declared, required, ref claims } = roster.entries[position];
             let mut slot = self.slot(&shape, Key::Named(name), claims, &general_claims)?;
@@ -114,10 +117,10 @@ impl<'a> Lowering<'a> {
                 || scope != KeyScope::Named
                 || named_keys.get_or_insert_with(|| self.shapes.named_keys(&shape)).contains(name)
                 || self.shapes.describes(&shape, Key::Named(name))?;
-            if !is_offered || !lexicon.can_spell(name, is_open) {
+            if !is_offered || !writable.contains(name, is_open, lexicon) {
                 (slot.value, slot.choices) = (NodeId::NOTHING, Vec::new());
             }
-            let gates = declared && required && self.options.key_order == KeyOrder::Declared;
+            let gates = declared && required && is_ordered;
             plan.order[position] = SlotId::new(plan.slots.len());
             plan.slots.push(SlotPlan { required, gates, ..slot });
         }
@@ -153,6 +156,7 @@ impl<'a> Lowering<'a> {
         Ok(Some(ObjectDraft {
             shape: whole.clone(),
             scope,
+            site: self.site,
             plan,
             names,
             regions: languages,
@@ -207,7 +211,7 @@ impl<'a> Lowering<'a> {
         enumerated: &mut Vec<String>,
         origin: RuleId,
     ) -> Result<Vec<Region>> {
-        let mut regions = Vec::new();
+        let (mut regions, [_, unlisted]) = (Vec::new(), self.writable_keys());
         for names in self.shapes.regions(shape)? {
             let key = Key::Unnamed(names);
             if scope != KeyScope::All && !self.shapes.describes(shape, key)?
@@ -222,11 +226,12 @@ impl<'a> Lowering<'a> {
             for language in
                 set.languages(self.lexicon).map_err(|error| self.shapes.error(origin, error))?
             {
+                let language = self.narrowed(language, &unlisted, origin)?;
                 let members =
                     |budget: &_| language.dfa.members(language.length, MAX_KEYS_TO_LIST, budget);
                 match self.lexicon.census(members) {
                     Some(members) => enumerated.extend(members),
-                    None => strings.extend(self.string(language, origin)?),
+                    None => strings.extend(self.string(language, unlisted.encoding, origin)?),
                 }
             }
             regions.extend((!strings.is_empty()).then_some(Region { names, strings }));
@@ -270,7 +275,7 @@ impl<'a> Lowering<'a> {
         }
         for variant in self.shapes.variants(value, &schemas)? {
             let meets = variant.satisfied.iter().map(|&index| clauses[index]).collect();
-            slot.choices.push(ValueChoice { node: self.node(variant.term), meets });
+            slot.choices.push(ValueChoice { node: self.node_within(variant.term, value), meets });
         }
         Ok(slot)
     }

@@ -42,7 +42,12 @@ impl Arena {
         let alt = self.alts.push(Alt { shape: Shape::Root, serves: NodeId::NOTHING, awaits });
         State {
             phase: Phase::Value { first: false },
-            frame: Frame { container, alts: Span::only(alt), ..Frame::default() },
+            frame: Frame {
+                container,
+                is_edge: container == Container::Embedded,
+                alts: Span::only(alt),
+                ..Frame::default()
+            },
             ..State::default()
         }
     }
@@ -61,6 +66,8 @@ pub(crate) struct Scratch {
     pub(super) leaned_on_assumption: bool,
     pub(super) nodes: Vec<(NodeId, AltId)>,
     pub(super) costs: [Vec<(NodeId, Cost)>; 2],
+    /// One byte of a raw string, as JSON spells it.
+    pub(super) escaped: Vec<u8>,
     pub(super) digester: Digester,
     pub(super) branches: Vec<Branch>,
     pub(super) dead_ends: foldhash::HashSet<u128>,

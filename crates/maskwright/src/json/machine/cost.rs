@@ -78,7 +78,8 @@ impl Machine<'_> {
                 }
                 (Phase::Key { .. }, Shape::Object(id, progress)) => {
                     let object = self.automaton.object(id);
-                    let member = |slot, value| prices.past_comma(prices.member(id, slot, value));
+                    let member =
+                        |slot, value| prices.past_comma(id, prices.member(id, slot, value));
                     self.cheapest_member(
                         id,
                         progress,
@@ -91,7 +92,7 @@ impl Machine<'_> {
                 (Phase::Value { first: true }, Shape::Array(id, _))
                     if self.automaton.array(id).can_end(0, Array::START) =>
                 {
-                    Cost::ONE
+                    prices.of_array(id).close
                 }
                 _ => {
                     self.value_cost(state, alt.awaits, costs, prices)
@@ -154,7 +155,8 @@ impl Machine<'_> {
                                 )
                             })),
                             Position::Open { .. } => {
-                                self.open_string_cost(state, cursor) + Cost::ONE
+                                self.open_string_cost(state, cursor)
+                                    + self.automaton.closing_quote(node)
                             }
                         },
                     ),
@@ -200,9 +202,9 @@ impl Machine<'_> {
                 )
             }
             Position::Open { region, .. } => {
-                let key = prices
-                    .outlook
-                    .hope(self.open_string_cost(state, &cursor) + prices.pairs.quote_colon);
+                let rest = self.open_string_cost(state, &cursor);
+                let key = prices.of_object(id).unlisted_key(Cost(state.string.bytes), rest);
+                let key = prices.outlook.hope(key);
                 self.cheapest_member(
                     id,
                     progress,
@@ -269,7 +271,7 @@ impl Machine<'_> {
             ),
             Shape::Array(id, tallies) => {
                 let array = self.automaton.array(id);
-                let cost = prices.rest_of_array(array, count, tallies, &mut self.scratch.fuel);
+                let cost = prices.rest_of_array(id, count, tallies, &mut self.scratch.fuel);
                 if array.plan().repeats && !frame.items.has_repeat {
                     prices.outlook.hope(cost)
                 } else {

@@ -64,6 +64,9 @@ impl Machine<'_> {
         if let Some(sum) = items.sum {
             into.add((arena.sums[sum.index()], count, arena.bytes.get(items.key)));
         }
+        if frame.is_edge {
+            into.add((frame.resume, arena.bytes.get(items.key)));
+        }
         into.add(alts.len() as u32);
         for alt in arena.alts.get(alts) {
             into.add((alt.serves, if awaits_value { alt.awaits } else { alt.serves }));

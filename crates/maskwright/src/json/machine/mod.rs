@@ -13,11 +13,13 @@ mod fingerprint;
 mod items;
 mod search;
 mod seen;
+mod spelled;
 mod state;
 mod strings;
 
 pub(crate) use arena::{Arena, Mark, Scratch};
 pub(crate) use candidates::Candidates;
+pub(crate) use spelled::{Spelled, Symbol, raw_bytes};
 pub(crate) use state::{Phase, State};
 pub(crate) use strings::OpenString;
 
@@ -85,10 +87,15 @@ impl<'m> Machine<'m> {
     /// Whether the text is a whole, valid value.
     #[inline]
     pub(crate) fn can_end(&self, state: &State) -> bool {
+        state.frame.parent.is_none() && self.ends_value(state)
+    }
+
+    /// Whether a value of the innermost container has just ended, or can.
+    #[inline]
+    pub(crate) fn ends_value(&self, state: &State) -> bool {
         let is_whole =
             |prefix| self.awaited_numbers(state).any(|numbers| numbers.set().accepts(prefix));
-        state.frame.parent.is_none()
-            && (state.phase == Phase::After || self.number_prefix(state).is_some_and(is_whole))
+        state.phase == Phase::After || self.number_prefix(state).is_some_and(is_whole)
     }
 
     /// Follows the tables, which do not know what has been used up.
@@ -271,10 +278,10 @@ impl State {
         if self.phase == Phase::String { self.string.cursors.len() } else { self.frame.alts.len() }
     }
 
-    /// Whether the value is part of a longer text, and no bracket of its own is open.
+    /// Whether the current value is part of a text that is not JSON, and no bracket of its own is open.
     #[inline]
     pub(crate) fn is_at_edge(&self) -> bool {
-        self.frame.container == Container::Embedded
+        self.frame.is_edge
     }
 }
 

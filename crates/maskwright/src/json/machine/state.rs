@@ -3,6 +3,7 @@
 use super::arena::{AltId, FrameId, NumberId, SumId};
 use super::seen::Seen;
 use crate::json::automaton::{ArrayId, NodeId, ObjectId, SlotId, StringId, TallyState};
+use crate::json::spelling::OpId;
 use crate::lexeme::{Decoder, LiteralRange};
 use crate::regular::StateId;
 use crate::util::log::Span;
@@ -68,6 +69,10 @@ impl Container {
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Frame {
     pub(super) container: Container,
+    /// Whether the text around its values belongs to a spelling, or to the grammar outside.
+    pub(super) is_edge: bool,
+    /// In a spelled container, where the spelling goes on after it.
+    pub(super) resume: OpId,
     pub(super) parent: Option<FrameId>,
     pub(super) depth: u32,
     /// How many values have ended in it.

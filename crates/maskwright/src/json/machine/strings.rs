@@ -342,6 +342,11 @@ impl<'m> Machine<'m> {
 }
 
 impl State {
+    /// The length so far of the current string, as JSON spells it.
+    pub(crate) fn string_bytes(&self) -> u32 {
+        self.string.bytes
+    }
+
     /// Of the current string: how much of a character has been read, and how many whole ones.
     #[inline]
     pub(crate) fn string_progress(&self) -> (Decoder, u32) {

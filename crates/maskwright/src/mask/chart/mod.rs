@@ -4,15 +4,16 @@ mod visits;
 
 use self::visits::VisitId;
 pub(super) use self::visits::Visits;
-use super::findings::{Findings, Route, Spill, price};
+use super::findings::{Findings, Route, Spill, price, ways_out};
 use super::json::{JsonWalk, Pricing};
 use super::reach::{Exit, Reaches, Spot};
 use crate::cfg::chart::{Chart, InText, Place, State};
-use crate::cfg::network::{JsonId, NetworkCosts};
+use crate::cfg::network::{JsonId, NetworkCosts, Text};
 use crate::json::machine::Phase;
 use crate::lexeme::Decoder;
 use crate::util::cost::{ByOutlook, Cost, Outlook};
 use crate::util::counts::Counts;
+use crate::vocabulary::TrieNode;
 
 pub(super) struct ChartWalk<'w, 'c> {
     pub(super) reaches: &'w Reaches,
@@ -34,12 +35,14 @@ pub(super) struct Budget<'b> {
 enum Shared {
     Text(InText),
     Json(JsonId, u32),
+    Spelled(JsonId, u32),
 }
 
 fn shared(place: &Place) -> Option<Shared> {
     match *place {
         Place::Text(text, _) => Some(Shared::Text(text)),
         Place::Json { id, state, .. } => Some(Shared::Json(id, state)),
+        Place::Spelled { id, state, .. } => Some(Shared::Spelled(id, state)),
         Place::Fixed { .. } | Place::Tokens(..) | Place::Done(_) => None,
     }
 }
@@ -56,8 +59,25 @@ impl ChartWalk<'_, '_> {
                 self.found.add(&self.chart.network.tokens[id.index()].set, None, price);
             }
         }
+        self.chart.markers(state, &mut self.found.added);
         let start = self.meet(*state);
         self.visit(start, Route::Vocabulary, spot);
+        if !self.chart.network.token_limited.is_empty() {
+            self.suspect_unfinished(state);
+        }
+    }
+
+    /// Near a limit on tokens, suspects those that may leave the text where it cannot end.
+    fn suspect_unfinished(&mut self, state: &State) {
+        let vocabulary = &self.reaches.vocabulary;
+        let last_bytes = self.chart.tight_texts(state).map(|text| text.string.lexeme.unfinishing());
+        let Some(last_bytes) = last_bytes.reduce(|all, bytes| all | bytes) else { return };
+        self.found.suspects.extend(vocabulary.ragged());
+        if !last_bytes.is_empty() {
+            let tokens = vocabulary.trie().under(TrieNode::ROOT).iter().map(|entry| entry.token);
+            let last = |token| vocabulary.text(token).last().copied().unwrap_or_default();
+            self.found.suspects.extend(tokens.filter(|&token| last_bytes.contains(last(token))));
+        }
     }
 
     /// Finds the allowed tokens that go on past `spot`, where the parser is in the state `from`.
@@ -79,7 +99,9 @@ impl ChartWalk<'_, '_> {
                 let after = |walk: &mut Self| walk.after_terminal(from, index);
                 match self.found.visits.terminal(index) {
                     Shared::Text(text) => self.visit_text(text, spot, after),
-                    Shared::Json(id, inner) => self.visit_json(id, inner, spot, after),
+                    value @ (Shared::Json(id, _) | Shared::Spelled(id, _)) => {
+                        self.visit_value(id, value, spot, after)
+                    }
                 }
             }
             from = fixed;
@@ -105,11 +127,11 @@ impl ChartWalk<'_, '_> {
     /// `after` gives the state that follows the terminal.
     fn visit_text(&mut self, text: InText, spot: Spot, after: impl Fn(&mut Self) -> VisitId) {
         let (network, vocabulary) = (self.chart.network, &self.reaches.vocabulary);
-        let (string, follow) =
-            (&network.texts[text.id.index()].string, network.texts[text.id.index()].follow);
+        let &Text { ref string, follow, counts_overlap, .. } = &network.texts[text.id.index()];
         let exit = Exit::Before {
             follow,
             wide_openers: if follow.is_empty() { follow } else { network.wide_openers },
+            may_overrun: counts_overlap && string.may_overrun(text.chars, vocabulary.longest()),
         };
         let reach = self.reaches.of_string(&string.lexeme, text.state, text.decoder, spot, exit);
         let more = Counts {
@@ -126,22 +148,16 @@ impl ChartWalk<'_, '_> {
         });
         self.found.add_inside(&reach, more.max, to_go, vocabulary);
 
-        let exits = Some(Route::Exits(&reach, more)).filter(|exits| exits.is_taken(vocabulary));
-        let stops = reach
-            .stops
-            .iter()
-            .filter(|(_, chars)| more.contains(*chars))
-            .map(|&(spot, _)| (Route::Vocabulary, spot));
-        for (route, spot) in exits.map(|exits| (exits, Spot::ROOT)).into_iter().chain(stops) {
+        for (route, spot) in ways_out(&reach, more, vocabulary) {
             let after = after(self);
             self.visit(after, route, spot);
         }
     }
 
-    fn visit_json(
+    fn visit_value(
         &mut self,
         id: JsonId,
-        inner: u32,
+        value: Shared,
         spot: Spot,
         after: impl Fn(&mut Self) -> VisitId,
     ) {
@@ -152,15 +168,25 @@ impl ChartWalk<'_, '_> {
             beyond,
             has_hopes: self.has_hopes(),
         });
-        let (first_spill, first_bytes) =
-            (self.found.spills.len(), self.chart.network.json[id.index()].first_bytes());
-        let (mut machine, inner) = self.chart.json(id, inner);
-        let mut walk =
-            JsonWalk { reaches: self.reaches, machine: &mut machine, found: self.found, pricing };
-        if inner.is_at_edge() && matches!(inner.phase, Phase::Value { .. }) {
-            walk.visit_between(&inner, Route::Vocabulary, spot, first_bytes);
-        } else {
-            walk.visit(&inner, Route::Vocabulary, spot);
+        let (first_spill, reaches, found) =
+            (self.found.spills.len(), self.reaches, &mut *self.found);
+        match value {
+            Shared::Json(_, inner) => {
+                let (machine, inner) = &mut self.chart.json(id, inner);
+                let mut walk = JsonWalk { reaches, machine, found, pricing, around: None };
+                if inner.is_at_edge() && matches!(inner.phase, Phase::Value { .. }) {
+                    let bytes = walk.machine.next_bytes(inner);
+                    walk.visit_between(inner, Route::Vocabulary, spot, bytes);
+                } else {
+                    walk.visit(inner, Route::Vocabulary, spot);
+                }
+            }
+            Shared::Spelled(_, inner) => {
+                let (machine, inner) = &mut self.chart.spelled(id, inner);
+                let mut walk = JsonWalk { reaches, machine, found, pricing, around: None };
+                walk.visit_spelled(inner, Route::Vocabulary, spot);
+            }
+            Shared::Text(_) => {}
         }
         while self.found.spills.len() > first_spill
             && let Some(Spill { exits, spot: spill }) = self.found.spills.pop()

@@ -3,9 +3,11 @@
 mod gaps;
 mod literals;
 mod rivals;
+mod spelled;
 
 use std::sync::Arc;
 
+use self::spelled::Around;
 use super::findings::{Findings, Route, Spill, price};
 use super::reach::{Exit, Reaches, Spot};
 use crate::json::automaton::Costs;
@@ -22,6 +24,8 @@ pub(super) struct JsonWalk<'w, 'm> {
     pub(super) machine: &'w mut Machine<'m>,
     pub(super) found: &'w mut Findings,
     pub(super) pricing: Option<Pricing<'w>>,
+    /// Set while the walk is in JSON that a spelled value holds.
+    pub(super) around: Option<Around<'w>>,
 }
 
 /// What a walk for a budget needs.
@@ -123,15 +127,21 @@ impl JsonWalk<'_, '_> {
     /// Hands what follows a whole value back to the grammar around it.
     #[inline]
     fn go_on(&mut self, state: &State, route: Route<'_>, spot: Spot) {
-        if state.is_at_edge() && self.machine.can_end(state) {
-            let exits = if let Route::Exits(reach, chars) = route {
-                Some((reach.clone(), chars))
-            } else {
-                None
-            };
-            self.found.spills.push(Spill { exits, spot });
+        if state.is_at_edge() && self.machine.ends_value(state) {
+            self.leave_json(state, route, spot);
+            if state.phase == Phase::After {
+                return;
+            }
         }
         self.visit(state, route, spot);
+    }
+
+    fn spill(&mut self, route: Route<'_>, spot: Spot) {
+        let exits = match route {
+            Route::Exits(reach, chars) => Some((reach.clone(), chars)),
+            Route::Vocabulary => None,
+        };
+        self.found.spills.push(Spill { exits, spot });
     }
 
     fn visit_number(&mut self, state: &State, spot: Spot) {
@@ -168,9 +178,10 @@ impl JsonWalk<'_, '_> {
         }
     }
 
-    /// The mask is the union of the masks of the string's cursors, so each language can be
-    /// taken on its own, and the literals together.
-    fn visit_string(&mut self, state: &State, spot: Spot) {
+    /// Pushes the string's places in languages onto [`Findings::places`], each once, and returns
+    /// where they begin. It pushes none if the step has no moves left for them.
+    #[inline]
+    fn list_places(&mut self, state: &State, spot: Spot) -> usize {
         let first = self.found.places.len();
         for place in self.machine.open_strings(state) {
             if !self.found.places[first..].contains(&place) {
@@ -178,8 +189,15 @@ impl JsonWalk<'_, '_> {
             }
         }
         if !self.machine.burn(self.reaches.moves_to_scan(self.found.places.len() - first, spot)) {
-            return self.found.places.truncate(first);
+            self.found.places.truncate(first);
         }
+        first
+    }
+
+    /// The mask is the union of the masks of the string's cursors, so each language can be
+    /// taken on its own, and the literals together.
+    fn visit_string(&mut self, state: &State, spot: Spot) {
+        let first = self.list_places(state, spot);
         // One cursor alone does not know whether another's arrays will compare their items, which
         // makes an ending less sure. So its tokens are priced one by one.
         let pricing = self.pricing;

@@ -36,12 +36,9 @@ impl JsonWalk<'_, '_> {
         rival_ending_from(self.machine, state, b"\"", &mut self.found.text) == Some(b"\"")
     }
 
-    /// Suspects the tokens that stay inside the string and keep to a rival: every way to end
-    /// the string after one of them may be taken, or the way round too long for a budget.
-    pub(super) fn follow_rivals(&mut self, state: &State, node: TrieNode) {
-        let trie = self.reaches.vocabulary.trie();
-        let mut bytes = ByteSet::EMPTY;
-        let mut from = Some(0);
+    /// The bytes that the rivals go on with, in their fixed spelling, after the text so far.
+    pub(super) fn rival_bytes(&mut self, state: &State) -> ByteSet {
+        let (mut bytes, mut from) = (ByteSet::EMPTY, Some(0));
         while let Some(byte) = from
             && let Some(&[next, ..]) =
                 rival_ending_from(self.machine, state, &[byte], &mut self.found.text)
@@ -49,6 +46,13 @@ impl JsonWalk<'_, '_> {
             bytes.insert(next);
             from = next.checked_add(1);
         }
+        bytes
+    }
+
+    /// Suspects the tokens that stay inside the string and keep to a rival: every way to end
+    /// the string after one of them may be taken, or the way round too long for a budget.
+    pub(super) fn follow_rivals(&mut self, state: &State, node: TrieNode) {
+        let (trie, mut bytes) = (self.reaches.vocabulary.trie(), self.rival_bytes(state));
         if bytes.is_empty() {
             return;
         }

@@ -109,6 +109,9 @@ impl Reaches {
                     doubtful.insert(token);
                 }
             }
+            if let Some(Exit::Before { may_overrun: true, .. }) = exit {
+                held.combine(&later(ByteSet::ALL - exit_letters), |held, staying| held & staying);
+            }
             let starting = self.class(Place::First, first);
             doubtful.combine_two(
                 &later(ByteSet::ALL - exit_letters),

@@ -195,6 +195,11 @@ impl<'s> Scan<'s> {
     fn stays(&mut self, token: TokenId, end: Point) {
         let overhang = i64::from(end.chars + end.distance) - i64::from(end.length);
         self.inside.push(token);
+        if let Some(Exit::Before { may_overrun: true, .. }) = self.exit {
+            let text = self.vocabulary.text(token);
+            let exit = |&(depth, chars): &_| (&text[depth..], Entry { token, skipped: chars });
+            self.exits.extend(self.ends.iter().map(exit));
+        }
         self.farthest = self.farthest.max(end.distance - u32::from(end.decoder != Decoder::Ready));
         self.overhang.1 = self.overhang.1.max(overhang);
         if end.has_escape {
@@ -218,6 +223,7 @@ impl<'s> Scan<'s> {
                             .find(|&&byte| !BLANKS.contains(byte))
                             .is_none_or(|byte| b",:]}".contains(byte))
                 }
+                Some(Exit::Before { may_overrun: true, .. }) => true,
                 Some(Exit::Before { wide_openers, .. }) => {
                     text[refused].is_ascii()
                         || text[depth..=refused].iter().any(|&byte| wide_openers.contains(byte))

@@ -19,7 +19,10 @@ pub(in crate::mask) enum Exit {
     /// With a quote. Unless it `ends_value`, what follows that is JSON's punctuation.
     Quote { ends_value: bool },
     /// Before one of `follow`. No wide character can then come before one of `wide_openers`.
-    Before { follow: ByteSet, wide_openers: ByteSet },
+    ///
+    /// A token that the lexeme can hold is allowed, however else it might be read, unless it
+    /// `may_overrun` the maximum length. Only then are such tokens listed among the exits too.
+    Before { follow: ByteSet, wide_openers: ByteSet, may_overrun: bool },
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -14,16 +14,46 @@ pub(super) struct Input {
     bytes: Vec<u8>,
     /// By byte, whether a marker may begin there. One that was spelled in pieces may not.
     may_mark: Vec<bool>,
+    /// By byte, how many tokens came before its own.
+    tokens_before: Vec<u32>,
+    tokens: u32,
+    /// How many tokens hold a byte that has been read.
+    tokens_begun: u32,
+    /// Whether some of the reply came as text, so that its tokens cannot be counted.
+    has_text: bool,
     read: usize,
     pub(super) has_ended: bool,
 }
 
 impl Input {
+    /// Adds one token.
     pub(super) fn extend(&mut self, bytes: &[u8], may_mark: bool) {
+        self.tokens_before.drain(..self.read);
         self.bytes.drain(..self.read);
         self.may_mark.drain(..std::mem::take(&mut self.read));
         self.bytes.extend(bytes);
         self.may_mark.resize(self.bytes.len(), may_mark);
+        self.tokens_before.resize(self.bytes.len(), self.tokens);
+        self.tokens = self.tokens.saturating_add((!bytes.is_empty()).into());
+    }
+
+    pub(super) fn extend_text(&mut self, text: &str) {
+        self.has_text = true;
+        self.extend(text.as_bytes(), true);
+    }
+
+    /// How many tokens have been read to their end.
+    pub(super) fn tokens_read(&self) -> u32 {
+        self.tokens_before.get(self.read).copied().unwrap_or(self.tokens)
+    }
+
+    /// How many have been read at least in part, unless that is unknown.
+    pub(super) fn tokens_begun(&self) -> Option<u32> {
+        (!self.has_text).then_some(self.tokens_begun)
+    }
+
+    pub(super) fn starts_with(&self, any: &[Template]) -> bool {
+        any.iter().any(|template| matches!(self.fit(template, 0), Fit::Whole(_)))
     }
 
     pub(super) fn rest(&self) -> &[u8] {
@@ -32,6 +62,9 @@ impl Input {
 
     pub(super) fn skip(&mut self, length: usize) {
         self.read += length;
+        if length > 0 {
+            self.tokens_begun = self.tokens_before[self.read - 1].saturating_add(1);
+        }
     }
 
     pub(super) fn skip_line_feeds(&mut self) {

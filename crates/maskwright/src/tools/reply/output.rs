@@ -9,6 +9,9 @@ use crate::tools::tool::INPUT_KEY;
 pub struct Reply {
     /// The text of the reasoning section; empty if there was none.
     pub reasoning: String,
+    /// Whether the reasoning used up its budget, so that the model had to close it. Only a parser
+    /// that is fed tokens can tell.
+    pub is_reasoning_cut: bool,
     /// The answer, or the text before the calls.
     pub content: String,
     /// The calls that were written to their end.

@@ -1,148 +1,116 @@
-//! Turns XML-like parameters into a JSON object.
+//! Turns arguments that are not JSON into a JSON object.
+//!
+//! It runs the same automaton as the constraint, so what it reads back is valid. Where a text has
+//! several readings, it passes on what they agree on, and in the end takes the one that the style
+//! prefers.
 
-use std::sync::Arc;
-
-use foldhash::HashSet;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use super::input::{Halt, Input};
-use super::json::JsonScanner;
-use super::layout::ParameterTags;
 use super::output::{Channel, Output};
-use crate::cfg::tags::{PYTHON_WORDS, Reading, Readings, escape};
-use crate::regular::{Dfa, StateId};
+use crate::json::automaton::Automaton;
+use crate::json::machine::{Arena, Machine, Scratch, Spelled, Symbol};
 use crate::tools::template::Template;
 
-#[derive(Clone, Debug, Default)]
+/// As a matcher's default limit on the work of one step.
+const MOVES_PER_BYTE: usize = 20_000_000;
+
+#[derive(Debug)]
 pub(super) struct ParameterReader {
-    state: State,
-    /// The key or value so far, where it cannot be passed on yet.
-    held: String,
-    keys: HashSet<String>,
-    /// Only undeclared keys can repeat. The first value stands.
-    is_repeat: bool,
+    automaton: Arc<Automaton>,
+    /// Locked only by `clone`, which has to mark as shared what it shares.
+    arena: Mutex<Arena>,
+    /// Each with its JSON that has not been passed on. The preferred one is first.
+    readings: Vec<(Spelled, Vec<u8>)>,
 }
 
-#[derive(Clone, Debug, Default)]
-enum State {
-    #[default]
-    Between,
-    Key,
-    /// A value that is JSON if it stays within the automaton.
-    Undecided(Arc<Dfa>, Option<StateId>),
-    String,
-    Json(JsonScanner),
-    Word,
-    End,
+impl Clone for ParameterReader {
+    fn clone(&self) -> Self {
+        let arena = Mutex::new(self.arena.lock().unwrap_or_else(PoisonError::into_inner).fork());
+        Self { automaton: self.automaton.clone(), arena, readings: self.readings.clone() }
+    }
 }
 
 impl ParameterReader {
-    /// Reads one part. Returns whether it was one of `call_ends`.
-    pub(super) fn step(
+    pub(super) fn new(automaton: Arc<Automaton>) -> Self {
+        let mut arena = Arena::default();
+        let readings = Vec::from_iter(arena.start_spelled(&automaton, true).zip(Some(Vec::new())));
+        Self { automaton, arena: Mutex::new(arena), readings }
+    }
+
+    /// Reads the arguments and then one of `call_ends`, or as much of that as has arrived.
+    pub(super) fn read(
         &mut self,
-        (tags, readings): (&ParameterTags, &Readings),
         call_ends: &[Template],
         input: &mut Input,
         output: &mut Output,
-    ) -> Result<bool, Halt> {
-        let mut json = String::new();
-        let result = self.read(tags, readings, call_ends, input, &mut json);
-        if !self.is_repeat {
-            output.write(Channel::Arguments, &json);
-        }
+    ) -> Result<(), Halt> {
+        let mut scratch = Scratch::default();
+        let result = loop {
+            scratch.fuel.0 = MOVES_PER_BYTE;
+            match self.step(call_ends, input, &mut scratch) {
+                Ok(false) => {}
+                result => break result.map(drop),
+            }
+        };
+        output.write(Channel::Arguments, &self.take_agreed());
         result
     }
 
-    fn read(
+    /// Reads one byte, or else the call's end. Returns whether it was that.
+    fn step(
         &mut self,
-        tags: &ParameterTags,
-        readings: &Readings,
         call_ends: &[Template],
         input: &mut Input,
-        json: &mut String,
+        scratch: &mut Scratch,
     ) -> Result<bool, Halt> {
-        let value_end = std::slice::from_ref(&tags.end);
-        let opens_container = matches!(input.rest().first(), Some(b'[' | b'{'));
-        self.state = match &mut self.state {
-            State::Between => {
-                self.is_repeat = false;
-                let ends = call_ends.iter().map(|end| (end, true));
-                if input.expect(ends.chain([(&tags.begin, false)]))? {
-                    json.push_str(if self.keys.is_empty() { "{}" } else { "}" });
+        let arena = self.arena.get_mut().unwrap_or_else(PoisonError::into_inner);
+        // Readings of one text that are twins at all have equal counters, so none need be told apart.
+        let mut machine = Machine::new(&self.automaton, arena, scratch, 0);
+        let mut whole = self.readings.iter().filter(|(at, _)| machine.can_end_spelled(at));
+        if let Some((at, json)) = whole.next() {
+            match input.expect(call_ends.iter().map(|end| (end, ()))) {
+                Ok(()) => {
+                    let rest = machine.ending_json(at).unwrap_or_default();
+                    self.readings = vec![(*at, [&json[..], &rest].concat())];
                     return Ok(true);
                 }
-                State::Key
+                Err(Halt::Malformed) => {}
+                Err(Halt::NeedsMore) => return Err(Halt::NeedsMore),
             }
-            State::Key => {
-                let key = self.hold_until(&tags.key_ends, input)?;
-                let is_json = input.expect(tags.key_ends.iter().zip([false, true]))?;
-                let lead = if self.keys.is_empty() { "{" } else { ", " };
-                *json = format!("{lead}\"{}\": ", escape(&key));
-                let reading = if is_json { &Reading::Json } else { readings.of(Some(&key)) };
-                self.is_repeat = !self.keys.insert(key);
-                match reading {
-                    Reading::String => open_string(json),
-                    Reading::Json => State::Word,
-                    Reading::Either(looks) => State::Undecided(looks.clone(), looks.start()),
+        }
+        let &byte = input.rest().first().ok_or(Halt::NeedsMore)?;
+        let (mut outcomes, mut readings) = (Vec::new(), Vec::<(Spelled, Vec<u8>)>::new());
+        for (at, json) in &mut self.readings {
+            machine.step_spelled(at, Symbol::Byte(byte), &mut outcomes);
+            let count = outcomes.len();
+            for (index, mut next) in outcomes.drain(..).enumerate() {
+                if !readings.iter().any(|(other, _)| machine.are_twins(&next, other)) {
+                    let mut json =
+                        if index + 1 == count { std::mem::take(json) } else { json.clone() };
+                    json.extend(machine.take_json(&mut next));
+                    readings.push((next, json));
                 }
             }
-            State::Undecided(looks, at) => {
-                let step = |at: Option<StateId>, c| looks.next(at?, looks.class_of(c));
-                let first = input.rest().first().map(|&byte| char::from(byte));
-                if self.held.is_empty()
-                    && opens_container
-                    && first.and_then(|c| step(*at, c)).is_some()
-                {
-                    State::Word
-                } else {
-                    let (text, is_whole) = input.take_until(value_end);
-                    *at = text.chars().fold(*at, step);
-                    self.held += &text;
-                    match *at {
-                        Some(_) if !is_whole => return Err(Halt::NeedsMore),
-                        Some(at) if looks.is_accepting(at) => State::Word,
-                        _ => open_string(json),
-                    }
-                }
-            }
-            State::String => {
-                let (text, is_whole) = input.take_until(value_end);
-                *json = escape(&(std::mem::take(&mut self.held) + &text));
-                if !is_whole {
-                    return Err(Halt::NeedsMore);
-                }
-                json.push('"');
-                State::End
-            }
-            State::Word if self.held.is_empty() && opens_container => {
-                State::Json(JsonScanner::default())
-            }
-            State::Word => {
-                let word = self.hold_until(value_end, input)?;
-                let respelled = PYTHON_WORDS.iter().find(|python| python.0 == word);
-                json.push_str(respelled.map_or(&word, |python| python.1));
-                State::End
-            }
-            State::Json(scanner) => {
-                let is_whole;
-                (*json, is_whole) = scanner.take(input);
-                if !is_whole {
-                    return Err(Halt::NeedsMore);
-                }
-                State::End
-            }
-            State::End => input.expect([(&tags.end, State::Between)])?,
-        };
+        }
+        if readings.is_empty() {
+            return Err(Halt::Malformed);
+        }
+        self.readings = readings;
+        input.skip(1);
         Ok(false)
     }
 
-    fn hold_until(&mut self, ends: &[Template], input: &mut Input) -> Result<String, Halt> {
-        let (text, is_whole) = input.take_until(ends);
-        self.held += &text;
-        if is_whole { Ok(std::mem::take(&mut self.held)) } else { Err(Halt::NeedsMore) }
+    /// The whole characters that the JSON of every reading begins with.
+    fn take_agreed(&mut self) -> String {
+        let Some((_, first)) = self.readings.first() else { return String::new() };
+        let shared = |(_, json): &(_, Vec<u8>)| {
+            first.iter().zip(json).take_while(|(left, right)| left == right).count()
+        };
+        let length = self.readings[1..].iter().map(shared).min().unwrap_or(first.len());
+        let agreed = first[..length].utf8_chunks().next().map_or("", |chunk| chunk.valid());
+        let agreed = agreed.to_owned();
+        self.readings.iter_mut().for_each(|(_, json)| drop(json.drain(..agreed.len())));
+        agreed
     }
-}
-
-fn open_string(json: &mut String) -> State {
-    json.push('"');
-    State::String
 }

@@ -19,7 +19,8 @@ use crate::vocabulary::TokenId;
 /// Reads one reply into reasoning, content and calls, whole or as it arrives.
 ///
 /// [`Compiler::reply_parser`](crate::Compiler::reply_parser) makes one, and a clone of it is
-/// cheap. It checks the reply's frame; that arguments meet their schema is the constraint's work.
+/// cheap. It checks the reply's frame. That JSON arguments meet their schema is the constraint's
+/// work, while arguments in another style are read by their schema, and must meet it.
 #[derive(Clone)]
 pub struct ReplyParser {
     layout: Arc<Layout>,
@@ -40,18 +41,21 @@ struct Reader {
 #[derive(Clone, Debug)]
 enum State {
     MayReason,
-    Reasoning,
+    /// With how many tokens had been read to their end before it.
+    Reasoning(u32),
     Body,
     Preamble,
     Text,
     JsonAnswer(JsonScanner),
     AnswerEnd,
+    /// At a trigger.
+    AfterText,
     FirstCall,
     /// These hold the index of the call's form.
     Name(usize),
     AfterName(usize, ToolIndex),
     JsonArguments(usize, JsonScanner),
-    Parameters(usize, ToolIndex, ParameterReader),
+    Parameters(usize, Box<ParameterReader>),
     CallEnd(usize),
     NextCall,
     Done,
@@ -62,7 +66,7 @@ type ToolIndex = usize;
 
 impl ReplyParser {
     pub(crate) fn new(
-        syntax: &Syntax<'_>,
+        syntax: &mut Syntax<'_>,
         request: &ToolRequest,
         options: &SchemaOptions,
     ) -> Result<Self, CompileError> {
@@ -70,7 +74,7 @@ impl ReplyParser {
         let state = match layout.reasoning {
             Reasoning::Off => State::Body,
             Reasoning::MayOpen => State::MayReason,
-            Reasoning::AlreadyOpen => State::Reasoning,
+            Reasoning::AlreadyOpen => State::Reasoning(0),
         };
         let (input, output) = Default::default();
         let reader = Reader { state, input, output, held_line_feeds: 0 };
@@ -96,7 +100,7 @@ impl ReplyParser {
     /// token, unless it is one of the family's markers.
     pub fn push_text(&mut self, text: &str) -> Vec<ReplyEvent> {
         self.has_begun |= !text.is_empty();
-        self.reader.input.extend(text.as_bytes(), true);
+        self.reader.input.extend_text(text);
         self.reader.run(&self.layout)
     }
 
@@ -150,13 +154,20 @@ impl Reader {
         match self.state {
             State::MayReason => {
                 input.skip_line_feeds();
-                match input.expect(layout.reasoning_begin.iter().zip([State::Reasoning])) {
+                let opened = layout.reasoning_begin.iter().zip([true]);
+                match input.expect(opened.chain(layout.no_reasoning.iter().zip([false]))) {
                     Err(Halt::NeedsMore) if !input.has_ended => Err(Halt::NeedsMore),
-                    opened => opened.or(Ok(State::Body)),
+                    Ok(true) => Ok(State::Reasoning(input.tokens_read())),
+                    _ => Ok(State::Body),
                 }
             }
-            State::Reasoning => {
-                self.wrapped(Channel::Reasoning, &layout.reasoning_end, State::Body)
+            State::Reasoning(before) => {
+                self.text(Channel::Reasoning, std::slice::from_ref(&layout.reasoning_end))?;
+                let tokens = self.input.tokens_begun().map(|begun| begun - before);
+                self.output.reply.is_reasoning_cut = tokens
+                    .zip(layout.max_reasoning_tokens)
+                    .is_some_and(|(tokens, most)| tokens >= most);
+                self.input.expect([(&layout.reasoning_end, State::Body)])
             }
             State::Body => self.body(layout),
             State::Preamble => {
@@ -165,10 +176,17 @@ impl Reader {
             State::Text if layout.answer_begin.is_some() => {
                 self.wrapped(Channel::Content, &layout.answer_end, State::Done)
             }
-            State::Text => match self.text(Channel::Content, &layout.triggers) {
-                Err(_) if self.input.has_ended => Ok(State::Done),
-                triggered => triggered.and(Ok(State::FirstCall)),
-            },
+            State::Text => {
+                let triggers = if layout.calls_come_first { &[][..] } else { &layout.triggers };
+                match self.text(Channel::Content, triggers) {
+                    Err(_) if self.input.has_ended && !layout.closes_text => Ok(State::Done),
+                    triggered => triggered.and(Ok(State::AfterText)),
+                }
+            }
+            State::AfterText => {
+                let end = layout.closes_text.then_some((&layout.answer_end, State::Done));
+                input.expect(openers(&layout.first_openers).chain(end))
+            }
             State::JsonAnswer(ref mut scanner) => {
                 let (text, is_whole) = scanner.take(input);
                 self.output.write(Channel::Content, &text);
@@ -192,8 +210,8 @@ impl Reader {
             }
             State::AfterName(form, tool) => {
                 input.expect(layout.forms[form].after_name.iter().map(|text| (text, ())))?;
-                Ok(match layout.parameter {
-                    Some(_) => State::Parameters(form, tool, ParameterReader::default()),
+                Ok(match layout.tools[tool].spelled.clone() {
+                    Some(values) => State::Parameters(form, Box::new(ParameterReader::new(values))),
                     None => State::JsonArguments(form, JsonScanner::default()),
                 })
             }
@@ -202,10 +220,8 @@ impl Reader {
                 self.output.write(Channel::Arguments, &text);
                 is_whole.then_some(State::CallEnd(form)).ok_or(Halt::NeedsMore)
             }
-            State::Parameters(form, tool, ref mut reader) => {
-                let style = layout.parameter.as_ref().zip(layout.tools[tool].readings.as_ref());
-                let (style, ends) = (style.ok_or(Halt::Malformed)?, &layout.forms[form].end);
-                while !reader.step(style, ends, input, &mut self.output)? {}
+            State::Parameters(form, ref mut reader) => {
+                reader.read(&layout.forms[form].end, input, &mut self.output)?;
                 self.end_call()
             }
             State::CallEnd(form) => {
@@ -237,7 +253,13 @@ impl Reader {
             .chain(layout.answer_begin.iter().zip(answer.clone()));
         let is_bare = layout.answer_begin.is_none();
         match answer {
-            Some(State::Text) if is_bare => Ok(State::Text),
+            Some(State::Text) if is_bare && !layout.calls_come_first => Ok(State::Text),
+            // The reply may have ended in what only looked like the start of a trigger.
+            Some(State::Text) if is_bare => match self.input.expect(options) {
+                Err(Halt::NeedsMore) if !self.input.has_ended => Err(Halt::NeedsMore),
+                Err(_) if self.input.starts_with(&layout.triggers) => Ok(State::FirstCall),
+                opened => opened.or(Ok(State::Text)),
+            },
             Some(json) if is_bare => match self.input.expect(options) {
                 Err(Halt::Malformed) => Ok(json),
                 opened => opened,

@@ -12,7 +12,8 @@ fn outline(grammar: &str) -> String {
         LexemeCaches::new(Alphabet::new(vocabulary.single_bytes(), vocabulary.texts()), 0).into(),
         Default::default(),
     );
-    let mut syntax = Syntax::new(&vocabulary, &lexicon, &|_, _| unreachable!("there is no %json"));
+    let mut syntax =
+        Syntax::new(&vocabulary, &lexicon, &|_, _, _| unreachable!("there is no %json"));
     let start = match grammar.starts_with("root") {
         true => notation::gbnf(&mut syntax, grammar),
         false => notation::lark(&mut syntax, grammar, &SchemaOptions::default()),

@@ -43,6 +43,30 @@ fn xgrammar_spellings_are_read() {
 }
 
 #[test]
+fn what_xgrammar_prints_is_read() {
+    let dispatch = |loops| {
+        format!(
+            "root ::= TagDispatch(\n  (\"aa\", n),\n  loop_after_dispatch={loops},\n  \
+             excludes=(\"x\")\n)\nn ::= [0-9]"
+        )
+    };
+    let tokens = "root ::= TokenTagDispatch((257, n), excludes=(258))\nn ::= [0-9]";
+    check(
+        gbnf,
+        &[
+            ("root ::= a \",\"\na ::= ((\"a\") | (\"b\" a)) (=([ ]* [,]))", &["bba,"], &["a ,"]),
+            (r#"root ::= Regex("^\\d.$")"#, &["1\""], &["１a"]),
+            (r#"root ::= Regex("^\\d.$", json_string=true)"#, &["1a"], &["1\"", "1\\"]),
+            ("root ::= ((Token(257, 97))) ExcludeToken(258)", &["⟦a", "a⟦"], &["⟦⟧", "ba"]),
+            (&dispatch(true), &["", "a", "baa1caa2a"], &["aa", "aaa1", "x"]),
+            (&dispatch(false), &["b", "baa1"], &["aa1b"]),
+            ("root ::= TagDispatch(loop_after_dispatch=false, excludes=())", &["", "ab"], &[]),
+            (tokens, &["a⟦1b⟦2"], &["⟦a", "⟧"]),
+        ],
+    );
+}
+
+#[test]
 fn any_recursion_works() {
     check(
         gbnf,
@@ -105,9 +129,11 @@ fn faults_are_located() {
             ("root ::= <nope>", "1:10: the vocabulary has no token named \"<nope>\""),
             ("root ::= !a", "1:11: expected a token"),
             ("root ::= <[259]>", "1:12: there is no token 259"),
-            ("root ::= Regex(\"a\")", "1:10: `Regex` is not supported"),
+            ("root ::= Substring(\"a\")", "1:10: `Substring` is not supported"),
+            ("root ::= Regex(\"(\")", "1:15: invalid regex"),
+            ("root ::= Token(259)", "1:16: there is no token 259"),
+            ("root ::= TagDispatch((\"\", root))", "1:23: this string is empty"),
             ("root[max_tokens=3] ::= .", "1:6: `max_tokens` is not supported"),
-            ("root ::= . (= \"a\")", "1:12: `(=` is not supported"),
             ("root ::= \"a\" root", "1:1: unsatisfiable"),
             ("root ::= []", "1:1: unsatisfiable"),
         ],

@@ -1,0 +1,50 @@
+//! Threads in a value that is not plain JSON. Each reading of its text is a thread of its own.
+
+use super::{Chart, Place, State, Thread};
+use crate::cfg::network::JsonId;
+use crate::json::machine::{Machine, Spelled, Symbol};
+use crate::vocabulary::TokenId;
+
+impl Chart<'_> {
+    /// The machine that runs a spelled terminal, and its state.
+    pub(crate) fn spelled(&mut self, id: JsonId, state: u32) -> (Machine<'_>, Spelled) {
+        let state = self.store.spelled[state as usize];
+        (self.machine(id), state)
+    }
+
+    /// Appends what becomes of the thread, if it is in a spelled value, to those from `start` on.
+    pub(super) fn step_spelled(&mut self, thread: Thread, symbol: Symbol, start: usize) {
+        let Thread { at: Place::Spelled { id, state, to }, origin } = thread else { return };
+        let mut outcomes = std::mem::take(&mut self.scratch.spelled);
+        let (mut machine, state) = self.spelled(id, state);
+        machine.step_spelled(&state, symbol, &mut outcomes);
+        for next in outcomes.drain(..) {
+            let has_twin = (start..self.store.threads.len()).any(|index| {
+                let other = self.store.threads[index];
+                let Place::Spelled { id: other_id, state, to: other_to } = other.at else {
+                    return false;
+                };
+                let (mut machine, state) = self.spelled(other_id, state);
+                (id, to, origin) == (other_id, other_to, other.origin)
+                    && machine.are_twins(&next, &state)
+            });
+            if next.is_over() {
+                self.store.threads.push(Thread { at: Place::Done(to), origin });
+            } else if !has_twin {
+                let state = self.store.spelled.push(next) as u32;
+                self.store.threads.push(Thread { at: Place::Spelled { id, state, to }, origin });
+            }
+        }
+        self.scratch.spelled = outcomes;
+    }
+
+    /// Appends the markers that spelled values may go on with.
+    pub(crate) fn markers(&mut self, state: &State, into: &mut Vec<TokenId>) {
+        for index in state.threads.range() {
+            if let Place::Spelled { id, state, .. } = self.store.threads[index].at {
+                let (mut machine, state) = self.spelled(id, state);
+                machine.markers(&state, into);
+            }
+        }
+    }
+}
