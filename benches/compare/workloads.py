@@ -13,6 +13,7 @@ GRAMMARS = REPOSITORY / "grammars"
 DATA = REPOSITORY / "benches/data"
 PROSE = (DATA / "prose.txt").read_text()
 
+LEAD = "I will look up the records first, and then make the changes that you asked for."
 TRIGGER = "<tool_call>"
 CALL_END = "}\n</tool_call>"
 ARGUMENTS: dict[str, dict[str, Any]] = {
@@ -43,6 +44,10 @@ def everything() -> list[Workload]:
         _tools(3),
         _tools(30),
         _tools(1000),
+        _xml_tools(1),
+        _xml_tools(30),
+        _xml_tools(1000),
+        _xml_file(),
     ]
 
 
@@ -103,27 +108,70 @@ def _grammar(name: str, text_file: str) -> Workload:
 
 @dataclass(frozen=True)
 class _Tool:
-    opening: str
-    """What stands between the trigger and the arguments."""
+    name: str
     schema: dict[str, Any]
     arguments: dict[str, Any]
+
+    @property
+    def opening(self) -> str:
+        """What stands between the trigger and the arguments, in Hermes's format."""
+        return f'\n{{"name": "{self.name}", "arguments": '
 
 
 def _tool(definition: dict[str, Any], number: int) -> _Tool:
     """A numbered variant of a tool, with a parameter that no other has."""
     name, schema, key = definition["name"], definition["parameters"], f"account_{number}"
     return _Tool(
-        f'\n{{"name": "{name}_{number}", "arguments": ',
+        f"{name}_{number}",
         schema | {"properties": schema["properties"] | {key: {"type": "integer"}}},
         ARGUMENTS[name] | {key: 48213},
     )
 
 
+def _variants(count: int) -> list[_Tool]:
+    definitions = [it["function"] for it in json.loads((GRAMMARS / "tools.json").read_text())]
+    return [_tool(definitions[number % len(definitions)], number) for number in range(count)]
+
+
+def _xml_tools(count: int) -> Workload:
+    tools = _variants(count)
+    called = [tools[index * count // 4] for index in range(4)]
+    return _xml(f"XML tools: {count:,}", tools, called)
+
+
+def _xml_file() -> Workload:
+    """A call that writes 20 KB of source code."""
+    source = "".join((DATA / name).read_text() for name in ["program.txt", "report.sql"])
+    source += '<p class="a">1 < 2</p>\n' + PROSE
+    strings = {"path": {"type": "string"}, "content": {"type": "string"}}
+    schema = {"type": "object", "properties": strings, "required": list(strings)}
+    content = (source * (20_000 // len(source) + 1))[:20_000]
+    tool = _Tool("write_file", schema, {"path": "notes/all.txt", "content": content})
+    return _xml("XML tools: a 20 KB file", [tool], [tool])
+
+
+def _xml(name: str, tools: list[_Tool], called: list[_Tool]) -> Workload:
+    """Free text with calls in Qwen3-Coder's format, as the hosts write its tag."""
+    tags = [
+        {
+            "begin": f"{TRIGGER}\n<function={tool.name}>\n",
+            "content": {"type": "json_schema", "json_schema": tool.schema, "style": "qwen_xml"},
+            "end": "\n</function>\n</tool_call>",
+        }
+        for tool in tools
+    ]
+    reply = LEAD
+    for tool in called:
+        reply += f"\n{TRIGGER}\n<function={tool.name}>\n"
+        for key, value in tool.arguments.items():
+            reply += f"<parameter={key}>\n{value}\n</parameter>\n"
+        reply += "</function>\n</tool_call>"
+    return Workload(name, {"structural_tag": _triggered(tags)}, [reply])
+
+
 def _tools(count: int) -> Workload:
     """Free text with calls in Hermes's format."""
-    definitions = [it["function"] for it in json.loads((GRAMMARS / "tools.json").read_text())]
-    tools = [_tool(definitions[number % len(definitions)], number) for number in range(count)]
-    reply = "I will look up the records first, and then make the changes that you asked for."
+    tools, reply = _variants(count), LEAD
     for tool in (tools[index * count // 4] for index in range(4)):
         reply += f"\n{TRIGGER}{tool.opening}{json.dumps(tool.arguments)}{CALL_END}"
     constraint: Constraint = {"structural_tag": _tag(tools), "llguidance_lark": _lark(tools)}
@@ -139,6 +187,10 @@ def _tag(tools: list[_Tool]) -> str:
         }
         for tool in tools
     ]
+    return _triggered(tags)
+
+
+def _triggered(tags: list[Any]) -> str:
     triggered = {"type": "triggered_tags", "triggers": [TRIGGER], "tags": tags}
     return json.dumps({"type": "structural_tag", "format": triggered})
 

@@ -120,3 +120,17 @@ def test_a_family_can_be_described(compiler):
 def test_bad_requests_are_refused(build, error):
     with pytest.raises(error):
         build()
+
+
+def test_a_thinking_budget_closes_the_reasoning_and_is_reported() -> None:
+    compiler = maskwright.Compiler(maskwright.Vocabulary.bytes())
+    request = ToolRequest("hermes", [], reasoning="already_open", max_reasoning_tokens=2)
+    assert request.max_reasoning_tokens == 2
+    assert ToolRequest("hermes", [], max_reasoning_tokens=None).max_reasoning_tokens is None
+
+    matcher = compiler.tools(request).matcher()
+    assert matcher.accept_all(list(b"hm"))
+    assert list(matcher.mask()) == [ord("<")]
+    parser = compiler.reply_parser(request)
+    assert parser.parse(list(b"hm</think>ok")).is_reasoning_cut
+    assert not parser.parse(list(b"h</think>ok")).is_reasoning_cut

@@ -13,7 +13,7 @@ use crate::regular::Language;
 use crate::util::byte_set::ByteSet;
 use crate::util::counts::Counts;
 use crate::util::id::id;
-use crate::vocabulary::{TokenId, Vocabulary};
+use crate::vocabulary::{TokenId, TokenSet, Vocabulary};
 
 id! {
     /// A nonterminal.
@@ -29,8 +29,7 @@ pub(crate) enum Expr {
     Text(String),
     /// Characters written as they are, with no JSON escapes.
     Language(Language),
-    /// The same, in at most so many tokens, which is not zero. The empty text must be a member.
-    TokenLimited(Language, u32),
+    FreeText(FreeText),
     Sequence(Vec<Expr>),
     /// With no members, this matches nothing.
     Choice(Vec<Expr>),
@@ -38,10 +37,26 @@ pub(crate) enum Expr {
     Rule(RuleId),
     /// One whole token.
     Token(TokenClass),
-    /// The same, but a request that stops at one of them gets a plain stop token, as if the grammar
-    /// had no place for it.
-    UnnamedToken(TokenClass),
     Json(JsonValue),
+}
+
+/// Text that stays clear of some strings. The empty text is one.
+#[derive(Clone, Debug)]
+pub(crate) struct FreeText {
+    pub(crate) language: Language,
+    /// Not zero.
+    pub(crate) max_tokens: Option<u32>,
+    /// Only in text that has no bound on its length.
+    pub(crate) specials: Option<Arc<Specials>>,
+}
+
+/// The special tokens that some free text may hold.
+#[derive(Debug)]
+pub(crate) struct Specials {
+    /// Those whose names could be no part of an excluded string.
+    pub(crate) harmless: Arc<TokenSet>,
+    /// The others, with their names. Whether one may come depends on the text around it.
+    pub(crate) overlapping: Vec<(TokenId, String)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -332,12 +332,6 @@ impl BoundedString {
         (needed.min(reach + 1), room.min(reach + self.lexeme.farthest + 1))
     }
 
-    /// Whether the next `reach` characters, with an ending after them, could pass the maximum.
-    #[inline]
-    pub(crate) fn may_overrun(&self, chars: u32, reach: u32) -> bool {
-        self.length.max - chars <= reach + self.lexeme.farthest
-    }
-
     /// Whether every string may begin it.
     #[inline]
     pub(crate) fn is_any(&self) -> bool {

@@ -69,7 +69,14 @@ pub struct Model {
 
 impl Model {
     pub fn new(markers: Markers) -> Self {
-        let names = || MARKERS.split(' ').filter(|_| markers != Markers::Missing);
+        Self::with_names(
+            markers,
+            MARKERS.split(' ').filter(|_| markers != Markers::Missing).collect(),
+        )
+    }
+
+    pub fn with_names(markers: Markers, names: Vec<&str>) -> Self {
+        let names = || names.iter().copied();
         let texts = CROSSING.into_iter().chain(names()).map(|text| Some(text.as_bytes().to_vec()));
         let tokens = (0..=u8::MAX).map(|byte| Some(vec![byte])).chain([None]).chain(texts);
         let mut builder = VocabularyBuilder::from_tokens(tokens).stop_tokens([STOP]);

@@ -5,6 +5,7 @@ mod kit;
 mod markers;
 mod parameters;
 mod parsing;
+mod recorded;
 mod reported;
 mod requests;
 mod styles;

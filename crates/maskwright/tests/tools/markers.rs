@@ -38,13 +38,13 @@ fn free_text_holds_the_special_tokens_that_it_does_not_exclude() {
 }
 
 #[test]
-fn a_part_of_a_terminator_is_not_free_text() {
+fn special_tokens_cannot_slip_a_terminator_into_free_text() {
     let model = Model::new(Markers::Special);
     let text = json!({"type": "any_text"});
     let thought = json!({"type": "tag", "begin": "", "content": text, "end": "<|close|>a<|sep|>"});
     model.check(
         &model.tag(&thought.to_string()).unwrap(),
-        &["x<|open|><|close|>a<|sep|>"],
+        &["x<|open|><|close|>a<|sep|>", "<|close|>b<|sep|><|close|><|close|>a<|sep|>"],
         &["<|close|>a<|sep|><|close|>a<|sep|>"],
     );
 }

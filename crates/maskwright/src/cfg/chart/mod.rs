@@ -6,6 +6,7 @@
 
 mod cost;
 mod settle;
+mod specials;
 mod spelled;
 mod token_limit;
 
@@ -166,7 +167,8 @@ impl<'c> Chart<'c> {
 
     /// Reads bytes, and says whether the text can still be finished. If not, `state` is spoilt.
     pub(crate) fn advance(&mut self, state: &mut State, bytes: &[u8]) -> bool {
-        bytes.iter().all(|&byte| self.step(state, byte))
+        let read = self.advance_spelled_alone(state, bytes);
+        bytes[read..].iter().all(|&byte| self.step(state, byte))
     }
 
     /// Reads a token both as its text and as itself, and settles. `state` must be settled.
@@ -183,8 +185,11 @@ impl<'c> Chart<'c> {
             self.count_token(&mut as_text);
         }
         let mut threads = as_text.threads;
-        if self.network.takes_whole_tokens() {
+        if text.is_none() || self.network.takes_whole_tokens() {
             let start = self.store.threads.len();
+            if text.is_none() {
+                self.step_special(state, token);
+            }
             for index in state.threads.range() {
                 match self.store.threads[index] {
                     Thread { at: Place::Tokens(id, to), origin }

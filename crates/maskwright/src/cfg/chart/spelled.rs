@@ -1,8 +1,9 @@
 //! Threads in a value that is not plain JSON. Each reading of its text is a thread of its own.
 
-use super::{Chart, Place, State, Thread};
+use super::{Chart, Place, State, Thread, unsettled};
 use crate::cfg::network::JsonId;
 use crate::json::machine::{Machine, Spelled, Symbol};
+use crate::util::log::Span;
 use crate::vocabulary::TokenId;
 
 impl Chart<'_> {
@@ -36,6 +37,23 @@ impl Chart<'_> {
             }
         }
         self.scratch.spelled = outcomes;
+    }
+
+    /// Reads as many of `bytes` as a lone spelled thread takes without a second reading, and stores
+    /// only its last state. Most of a long raw string is read here. Returns how many it read.
+    #[inline]
+    pub(super) fn advance_spelled_alone(&mut self, state: &mut State, bytes: &[u8]) -> usize {
+        let &[Thread { at: Place::Spelled { id, state: inner, to }, origin }] = self.threads(state)
+        else {
+            return 0;
+        };
+        let (mut machine, mut inner) = self.spelled(id, inner);
+        let read = machine.read_plain_raw(&mut inner, bytes);
+        if read > 0 {
+            let at = Place::Spelled { id, state: self.store.spelled.push(inner) as u32, to };
+            *state = unsettled(Span::only(self.store.threads.push(Thread { at, origin })));
+        }
+        read
     }
 
     /// Appends the markers that spelled values may go on with.

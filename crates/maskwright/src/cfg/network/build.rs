@@ -9,7 +9,7 @@ use super::distance::{Link, distances};
 use super::{
     Edge, Fixed, FixedId, JsonId, Label, Network, Point, PointId, Text, TextId, Tokens, TokensId,
 };
-use crate::cfg::syntax::{Expr, JsonValue, RuleId, Syntax, TokenClass};
+use crate::cfg::syntax::{Expr, FreeText, JsonValue, RuleId, Specials, Syntax, TokenClass};
 use crate::error::{CompileError, CompileErrorKind, Location};
 use crate::json::automaton::Automaton;
 use crate::lexeme::{Coverage, Encoding, Literals};
@@ -36,6 +36,9 @@ enum Symbol<'s> {
     Label(Label),
 }
 
+/// A language, its limit on tokens, and its special tokens.
+type TextKey<'s> = (&'s Language, Option<u32>, Option<*const Specials>);
+
 struct Builder<'s> {
     syntax: &'s Syntax<'s>,
     network: Network,
@@ -45,8 +48,8 @@ struct Builder<'s> {
     links: Vec<(PointId, Symbol<'s>, PointId)>,
     /// Alternatives that begin alike share the points after their common beginning.
     successors: HashMap<(PointId, Symbol<'s>), PointId>,
-    text_ids: HashMap<(&'s Language, Option<u32>), Option<TextId>>,
-    token_ids: HashMap<(&'s TokenClass, bool), Option<TokensId>>,
+    text_ids: HashMap<TextKey<'s>, Option<TextId>>,
+    token_ids: HashMap<&'s TokenClass, Option<TokensId>>,
     json_ids: HashMap<*const Automaton, JsonId>,
 }
 
@@ -222,12 +225,11 @@ impl<'s> Builder<'s> {
                 return Ok(self.syntax.lexicon.can_write(text).then_some(Symbol::Fixed(text)));
             }
             Expr::Rule(rule) => Some(Label::Call(*rule)),
-            Expr::Language(language) => self.text(language, None)?.map(Label::Text),
-            Expr::TokenLimited(language, most) => {
-                self.text(language, Some(*most))?.map(Label::Text)
+            Expr::Language(language) => self.text(language, None, None)?.map(Label::Text),
+            Expr::FreeText(FreeText { language, max_tokens, specials }) => {
+                self.text(language, *max_tokens, specials.as_ref())?.map(Label::Text)
             }
-            Expr::Token(class) => self.tokens(class, !class.negated)?.map(Label::Tokens),
-            Expr::UnnamedToken(class) => self.tokens(class, false)?.map(Label::Tokens),
+            Expr::Token(class) => self.tokens(class)?.map(Label::Tokens),
             Expr::Json(value) if value.automaton.spelling.iter().any(|it| !it.is_writable) => None,
             Expr::Json(value) => Some(Label::Json(self.json(value))),
             Expr::Sequence(_) | Expr::Choice(_) | Expr::Repeat(..) => None,
@@ -235,9 +237,14 @@ impl<'s> Builder<'s> {
         Ok(label.map(Symbol::Label))
     }
 
-    fn text(&mut self, language: &'s Language, max_tokens: Option<u32>) -> Result<Option<TextId>> {
+    fn text(
+        &mut self,
+        language: &'s Language,
+        max_tokens: Option<u32>,
+        specials: Option<&Arc<Specials>>,
+    ) -> Result<Option<TextId>> {
         let Network { texts, token_limited, .. } = &mut self.network;
-        Ok(match self.text_ids.entry((language, max_tokens)) {
+        Ok(match self.text_ids.entry((language, max_tokens, specials.map(Arc::as_ptr))) {
             Entry::Occupied(known) => *known.get(),
             Entry::Vacant(new) => {
                 self.syntax.lexicon.allowance.spend(language.dfa.cell_count() / 2)?;
@@ -247,6 +254,7 @@ impl<'s> Builder<'s> {
                         follow: ByteSet::EMPTY,
                         counts_overlap: false,
                         max_tokens,
+                        specials: specials.cloned(),
                     });
                     token_limited.extend(max_tokens.map(|_| TextId::new(texts.len() - 1)));
                     TextId::new(texts.len() - 1)
@@ -255,8 +263,8 @@ impl<'s> Builder<'s> {
         })
     }
 
-    fn tokens(&mut self, class: &'s TokenClass, is_named: bool) -> Result<Option<TokensId>> {
-        if let Some(&known) = self.token_ids.get(&(class, is_named)) {
+    fn tokens(&mut self, class: &'s TokenClass) -> Result<Option<TokensId>> {
+        if let Some(&known) = self.token_ids.get(class) {
             return Ok(known);
         }
         if self.token_ids.len() == MAX_TOKEN_CLASSES {
@@ -290,11 +298,11 @@ impl<'s> Builder<'s> {
         let id = (!members.is_empty()).then(|| {
             self.network.tokens.push(Tokens {
                 set: TokenSet::new(None, members, vocabulary.mask_words()),
-                is_named,
+                is_named: !class.negated,
             });
             TokensId::new(self.network.tokens.len() - 1)
         });
-        self.token_ids.insert((class, is_named), id);
+        self.token_ids.insert(class, id);
         Ok(id)
     }
 

@@ -11,7 +11,7 @@ use std::sync::{Arc, OnceLock};
 
 pub(crate) use distance::NetworkCosts;
 
-use super::syntax::{JsonValue, RuleId};
+use super::syntax::{JsonValue, RuleId, Specials};
 use crate::lexeme::{BoundedString, Coverage, LiteralCosts, Literals};
 use crate::util::byte_set::ByteSet;
 use crate::util::cache::Weigh;
@@ -98,6 +98,7 @@ pub(crate) struct Text {
     /// Whether it counts up to a maximum length, though some byte can both continue and follow it.
     pub(crate) counts_overlap: bool,
     pub(crate) max_tokens: Option<u32>,
+    pub(crate) specials: Option<Arc<Specials>>,
 }
 
 /// Any one of some tokens.

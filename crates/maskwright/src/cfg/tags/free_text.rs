@@ -4,18 +4,19 @@
 //! begins too early. So the text also may not end in a way that its follower would complete.
 
 use std::cell::Cell;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 
 use super::compose::{choice, group, optional, repeat, sequence};
 use super::fields::Place;
 use super::writer::Writer;
-use crate::cfg::syntax::{Expr, TokenClass};
+use crate::cfg::syntax::{self, Expr, Specials};
 use crate::error::CompileError;
 use crate::lexeme::Lexicon;
 use crate::regular::Language;
 use crate::util::counts::Counts;
-use crate::vocabulary::TokenId;
+use crate::vocabulary::{TokenId, TokenSet};
 
 /// Real triggers and terminators are a few dozen bytes long.
 const MAX_STRING_BYTES: usize = 1024;
@@ -45,7 +46,7 @@ pub(crate) struct FreeText<'a> {
     place: &'a Place,
     excluded: Vec<&'a str>,
     /// The special tokens that may stand in it, if there are any.
-    specials: Option<TokenClass>,
+    specials: Option<Arc<Specials>>,
     /// For each way to cut one of those in two: the first halves, by the second.
     heads: HashMap<&'a str, Vec<&'a str>>,
 }
@@ -73,35 +74,42 @@ impl Writer<'_, '_> {
             lexicon: self.syntax.lexicon,
             cells: &self.free_text_cells,
             place,
-            specials: self.specials(&excluded).filter(|class| !class.ids.is_empty()),
+            specials: self.specials(&excluded),
             excluded,
             heads,
         })
     }
 
-    /// The special tokens that do not stop, and whose names could be no part of an excluded string.
-    fn specials(&self, excluded: &[&str]) -> Option<TokenClass> {
+    /// The special tokens that do not stop, and whose names hold no excluded string.
+    fn specials(&self, excluded: &[&str]) -> Option<Arc<Specials>> {
         let vocabulary = self.syntax.vocabulary;
         let find = || {
-            let is_free = |&(name, token): &(&str, TokenId)| {
+            let is_usable = |&(name, token): &(&str, TokenId)| {
                 vocabulary.token_bytes(token).is_none()
                     && !vocabulary.stop_tokens().contains(&token)
                     && self.syntax.lexicon.allowance.spend(1 + excluded.len()).is_ok()
-                    && !excluded
-                        .iter()
-                        .any(|text| can_overlap(name, text) || can_overlap(text, name))
+                    && !excluded.iter().any(|text| name.contains(text))
             };
-            let mut tokens: Vec<_> =
-                vocabulary.special_tokens().filter(is_free).map(|it| it.1).collect();
-            tokens.sort_unstable();
-            let runs = tokens.chunk_by(|left, right| right.0 - left.0 <= 1);
-            TokenClass {
-                ids: runs.map(|run| run[0]..=run[run.len() - 1]).collect(),
-                negated: false,
+            let overlaps = |name| {
+                excluded.iter().any(|text| can_overlap(name, text) || can_overlap(text, name))
+            };
+            let (mut harmless, mut overlapping) = (Vec::new(), Vec::new());
+            for (name, token) in vocabulary.special_tokens().filter(is_usable) {
+                match overlaps(name) {
+                    true => overlapping.push((token, name.to_owned())),
+                    false => harmless.push(token),
+                }
             }
+            harmless.sort_unstable();
+            harmless.dedup();
+            // A token with several names goes by the one that overlaps.
+            harmless.retain(|token| overlapping.iter().all(|(other, _)| other != token));
+            let has_any = !harmless.is_empty() || !overlapping.is_empty();
+            let harmless = TokenSet::new(None, harmless, vocabulary.mask_words());
+            has_any.then(|| Arc::new(Specials { harmless, overlapping }))
         };
         let key = excluded.iter().map(|&text| text.to_owned()).collect();
-        Some(self.specials.as_ref()?.borrow_mut().entry(key).or_insert_with(find).clone())
+        self.specials.as_ref()?.borrow_mut().entry(key).or_insert_with(find).clone()
     }
 }
 
@@ -114,18 +122,15 @@ fn can_overlap(earlier: &str, later: &str) -> bool {
 impl<'a> FreeText<'a> {
     /// Text of a language that [`Self::before`] gave. Only unbounded text holds special tokens.
     pub(crate) fn expr(&self, text: Language, bounds: Bounds) -> Expr {
-        let text =
-            Language { length: bounds.max_chars.map_or(Counts::ANY, Counts::at_most), ..text };
-        match (bounds.max_tokens, self.specials.clone()) {
-            (Some(0), _) => sequence([]),
-            (Some(most), _) => Expr::TokenLimited(text, most),
-            (None, Some(specials)) if bounds.max_chars.is_none() => {
-                let text = Expr::Language(text);
-                let more = sequence([Expr::UnnamedToken(specials), text.clone()]);
-                sequence([text, repeat(more, Counts::ANY)])
-            }
-            (None, _) => Expr::Language(text),
+        let Bounds { max_chars, max_tokens } = bounds;
+        if max_tokens == Some(0) {
+            return sequence([]);
         }
+        Expr::FreeText(syntax::FreeText {
+            language: Language { length: max_chars.map_or(Counts::ANY, Counts::at_most), ..text },
+            max_tokens,
+            specials: self.specials.clone().filter(|_| max_chars.or(max_tokens).is_none()),
+        })
     }
 
     /// The texts after which any of `followers` may stand.

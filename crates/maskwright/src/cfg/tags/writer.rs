@@ -8,9 +8,11 @@ use foldhash::HashMap;
 use super::compose::{one_token, sequence};
 use super::fields::Place;
 use super::markers::{Markers, Piece};
-use crate::cfg::syntax::{Expr, Syntax, TokenClass};
+use crate::cfg::syntax::{Expr, Specials, Syntax};
 use crate::json::options::SchemaOptions;
 use crate::json::spelling::Spelling;
+
+type SpecialsByExcludes = HashMap<Vec<String>, Option<Arc<Specials>>>;
 
 pub(crate) struct Writer<'w, 'c> {
     pub(crate) syntax: &'w mut Syntax<'c>,
@@ -20,7 +22,7 @@ pub(crate) struct Writer<'w, 'c> {
     pub(super) free_text_cells: Cell<usize>,
     /// By the strings that free text excludes, the special tokens that it may hold. `None` if it
     /// never holds any.
-    pub(super) specials: Option<RefCell<HashMap<Vec<String>, TokenClass>>>,
+    pub(super) specials: Option<RefCell<SpecialsByExcludes>>,
     /// By a style's name, its excludes and its longest run of blanks. A tag repeats them for each tool.
     pub(super) spellings: HashMap<(String, Vec<String>, u32), Arc<Spelling>>,
 }

@@ -106,7 +106,7 @@ impl<'a> Lowering<'a> {
             clause_count: shape.clauses.len(),
         };
         let mut named_keys = None;
-        let [writable, _] = self.writable_keys();
+        let writable = self.writable_keys();
         let is_ordered = self.options.key_order == KeyOrder::Declared
             && !self.spelling.is_some_and(|spelling| spelling.sorts_keys);
         for position in positions {
@@ -211,7 +211,7 @@ impl<'a> Lowering<'a> {
         enumerated: &mut Vec<String>,
         origin: RuleId,
     ) -> Result<Vec<Region>> {
-        let (mut regions, [_, unlisted]) = (Vec::new(), self.writable_keys());
+        let mut regions = Vec::new();
         for names in self.shapes.regions(shape)? {
             let key = Key::Unnamed(names);
             if scope != KeyScope::All && !self.shapes.describes(shape, key)?
@@ -226,12 +226,12 @@ impl<'a> Lowering<'a> {
             for language in
                 set.languages(self.lexicon).map_err(|error| self.shapes.error(origin, error))?
             {
-                let language = self.narrowed(language, &unlisted, origin)?;
+                let (language, encoding) = self.unlisted_keys(language, origin)?;
                 let members =
                     |budget: &_| language.dfa.members(language.length, MAX_KEYS_TO_LIST, budget);
                 match self.lexicon.census(members) {
                     Some(members) => enumerated.extend(members),
-                    None => strings.extend(self.string(language, unlisted.encoding, origin)?),
+                    None => strings.extend(self.string(language, encoding, origin)?),
                 }
             }
             regions.extend((!strings.is_empty()).then_some(Region { names, strings }));

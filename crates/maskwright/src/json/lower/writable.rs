@@ -5,7 +5,11 @@ use crate::json::schema::rules::RuleId;
 use crate::json::shape::TermId;
 use crate::json::spelling::{Kind, SiteId, SiteTable};
 use crate::lexeme::{Encoding, Lexicon};
-use crate::regular::Language;
+use crate::regular::{Dfa, Language, StateId};
+use crate::util::counts::Counts;
+
+/// Plain words, so that such a key cannot run on into the text after it.
+const UNLISTED_RAW_KEYS: &str = r#"^[^\s\x00-\x1f\x7f-\x9f"<>\\]+$"#;
 
 /// Where a node's values stand, if they are not plain JSON.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -16,8 +20,8 @@ pub(super) struct Position {
 }
 
 pub(super) struct Writable {
-    /// `None` for every string.
-    strings: Option<Language>,
+    /// The languages that a string must be in.
+    within: Vec<Language>,
     pub(super) encoding: Encoding,
 }
 
@@ -29,7 +33,7 @@ impl Writable {
             Encoding::Json => lexicon.can_spell(text, is_compared),
             Encoding::Utf8 => lexicon.alphabet().has(text.as_bytes()),
         };
-        has_bytes && self.strings.as_ref().is_none_or(|strings| strings.contains(text))
+        has_bytes && self.within.iter().all(|strings| strings.contains(text))
     }
 }
 
@@ -52,10 +56,10 @@ impl<'a> Lowering<'a> {
         position: Option<Position>,
         origin: RuleId,
     ) -> Result<Writable> {
-        let mut strings = self.spelling.map(|spelling| spelling.strings.clone());
         let Some((spelling, Position { site, whole })) = self.spelling.zip(position) else {
-            return Ok(Writable { strings, encoding: Encoding::Json });
+            return Ok(self.json_strings());
         };
+        let mut strings = spelling.strings.clone();
         if term != TermId::ANYTHING && self.shapes.expand(term)?.strings.is_some() {
             let whole = self.shapes.expand(whole)?;
             let is_allowed = |kind| match kind {
@@ -68,21 +72,36 @@ impl<'a> Lowering<'a> {
                 Kind::Object => !whole.objects.is_empty(),
             };
             let unlike = spelling.strings_unlike(is_allowed, self.lexicon);
-            strings = Some(unlike.map_err(|error| self.shapes.error(origin, error))?);
+            strings = unlike.map_err(|error| self.shapes.error(origin, error))?;
         }
-        Ok(Writable { strings, encoding: spelling.site(site).encoding })
+        Ok(Writable { within: vec![strings], encoding: spelling.site(site).encoding })
     }
 
-    /// Of the object that is being drafted: the keys that it may list, and its other keys.
-    pub(super) fn writable_keys(&self) -> [Writable; 2] {
-        match self.site_table(self.site).and_then(|site| site.keys.as_ref()) {
-            Some(keys) => [&keys.listed, &keys.unlisted]
-                .map(|keys| Writable { strings: Some(keys.clone()), encoding: Encoding::Utf8 }),
-            None => [(); 2].map(|()| Writable {
-                strings: self.spelling.map(|spelling| spelling.strings.clone()),
-                encoding: Encoding::Json,
-            }),
+    /// Of the object that is being drafted.
+    pub(super) fn writable_keys(&self) -> Writable {
+        match self.site_table(self.site).and_then(|site| site.keys.clone()) {
+            Some(within) => Writable { within, encoding: Encoding::Utf8 },
+            None => self.json_strings(),
         }
+    }
+
+    fn json_strings(&self) -> Writable {
+        let within = Vec::from_iter(self.spelling.map(|spelling| spelling.strings.clone()));
+        Writable { within, encoding: Encoding::Json }
+    }
+
+    /// Those of a language of unlisted keys that can be written, and their encoding.
+    pub(super) fn unlisted_keys(
+        &self,
+        keys: Language,
+        origin: RuleId,
+    ) -> Result<(Language, Encoding)> {
+        let mut writable = self.writable_keys();
+        if writable.encoding == Encoding::Utf8 {
+            let words = self.lexicon.pattern(UNLISTED_RAW_KEYS);
+            writable.within.push(words.map_err(|error| self.shapes.error(origin, error))?);
+        }
+        Ok((self.narrowed(keys, &writable, origin)?, writable.encoding))
     }
 
     pub(super) fn narrowed(
@@ -91,7 +110,26 @@ impl<'a> Lowering<'a> {
         writable: &Writable,
         origin: RuleId,
     ) -> Result<Language> {
-        let Some(strings) = &writable.strings else { return Ok(language) };
-        self.lexicon.intersect(&language, strings).map_err(|error| self.shapes.error(origin, error))
+        let narrow = |language: Language, within: &Language| {
+            let is_within =
+                within.length == Counts::ANY && stays_at_start(&language.dfa, &within.dfa);
+            if is_within { Ok(language) } else { self.lexicon.intersect(&language, within) }
+        };
+        let narrowed = writable.within.iter().try_fold(language, narrow);
+        narrowed.map_err(|error| self.shapes.error(origin, error))
     }
+}
+
+/// Whether `outer` accepts all of `inner` without leaving its start. A date holds no `<`, so there
+/// is no need to multiply its automaton by the one that avoids `</parameter>`.
+fn stays_at_start(inner: &Dfa, outer: &Dfa) -> bool {
+    let Some(start) = outer.start().filter(|&start| outer.is_accepting(start)) else {
+        return false;
+    };
+    let is_taken =
+        |class| (0..inner.state_count()).any(|at| inner.next(StateId::new(at), class).is_some());
+    let mut leaving = outer
+        .runs(0..=char::MAX.into())
+        .filter(|&(_, class)| outer.next(start, class) != Some(start));
+    leaving.all(|(codes, _)| !inner.runs(codes).any(|(_, class)| is_taken(class)))
 }

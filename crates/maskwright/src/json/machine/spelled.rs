@@ -45,6 +45,11 @@ impl Spelled {
         self.op == OpId::END
     }
 
+    /// How many blanks the op has read.
+    pub(crate) fn blanks(&self) -> u32 {
+        self.read
+    }
+
     /// Whether a raw string is about to begin that may not do so with a line feed.
     pub(crate) fn bars_line_feed(&self) -> bool {
         self.needs_pad && self.value.string.bytes == 0
@@ -210,15 +215,35 @@ impl<'m> Machine<'m> {
         }
     }
 
+    /// Reads the first of `bytes` for as long as they can only go on with a raw string, and returns
+    /// how many those are. It reads none if one of them is refused.
+    #[inline]
+    pub(crate) fn read_plain_raw(&mut self, at: &mut Spelled, bytes: &[u8]) -> usize {
+        let op = self.op(at);
+        let then = &self.spelling().op(op.then).ahead;
+        if op.reads != Reads::Raw || then.may_end {
+            return 0;
+        }
+        let plain = bytes.iter().take_while(|&&byte| byte != b'\n' && !then.bytes.contains(byte));
+        let plain = &bytes[..plain.count()];
+        at.needs_pad &= plain.is_empty();
+        let is_allowed =
+            plain.iter().all(|&byte| self.read_raw(at, byte)) && self.is_live(&at.value);
+        if is_allowed { plain.len() } else { 0 }
+    }
+
     /// Reads a byte of a raw key or string by the tables, which do not know what has been used up.
     #[inline]
     pub(crate) fn read_raw(&mut self, at: &mut Spelled, byte: u8) -> bool {
+        let is_bare = byte >= 0x20 && byte != b'"' && byte != b'\\';
+        if byte >= 0x80 || is_bare && self.automaton.alphabet.has(&[byte]) {
+            self.note_json(at, &[byte]);
+            return self.scratch.fuel.burn(at.value.breadth())
+                && self.step_string(&mut at.value, byte);
+        }
         let mut escaped = std::mem::take(&mut self.scratch.escaped);
         escaped.clear();
-        match byte {
-            ..0x80 => self.automaton.alphabet.spell_char(byte.into(), &mut escaped),
-            _ => escaped.push(byte),
-        }
+        self.automaton.alphabet.spell_char(byte.into(), &mut escaped);
         self.note_json(at, &escaped);
         let is_allowed = self.scratch.fuel.burn(at.value.breadth())
             && escaped.iter().all(|&byte| self.step_string(&mut at.value, byte));

@@ -26,9 +26,6 @@ use crate::vocabulary::TokenId;
 /// Cuts fixed text into runs of plain text and markers, which come with their tokens.
 pub(crate) type SplitMarkers<'s> = dyn Fn(&str) -> Vec<(&str, Option<TokenId>)> + 's;
 
-/// Undeclared keys are plain words, so that one cannot run on into the text after it.
-const UNDECLARED_KEYS: &str = r#"^[^\s\x00-\x1f\x7f-\x9f"<>\\]+$"#;
-
 #[derive(Debug)]
 pub(crate) struct Spelling {
     /// Equal for spellings that compile a schema alike.
@@ -61,7 +58,8 @@ pub(crate) struct SiteTable {
     /// Where the first entry of a container begins, and where each later one does.
     pub(crate) first: OpId,
     pub(crate) next: OpId,
-    pub(crate) keys: Option<Keys>,
+    /// In an object, the languages that every key must be in.
+    pub(crate) keys: Option<Vec<Language>>,
     /// How its strings are written.
     pub(crate) encoding: Encoding,
     pub(crate) repeats_key: bool,
@@ -69,13 +67,6 @@ pub(crate) struct SiteTable {
     inner: Vec<(Kind, SiteId)>,
     /// Those that have a form here.
     kinds: Vec<Kind>,
-}
-
-/// The keys that an object's site can write.
-#[derive(Debug)]
-pub(crate) struct Keys {
-    pub(crate) listed: Language,
-    pub(crate) unlisted: Language,
 }
 
 impl SiteTable {
@@ -112,14 +103,10 @@ impl Spelling {
                 _ => None,
             });
             let keys = site.keys.map(|pattern| {
-                let avoiding = lexicon.avoiding(&style.key_ends, &[])?;
-                let mut listed = lexicon.intersect(&lexicon.pattern(pattern)?, &avoiding)?;
-                listed = lexicon.intersect(&listed, &strings)?;
-                if repeats_key {
-                    listed = lexicon.intersect(&listed, &repeatable(lexicon)?)?;
-                }
-                let unlisted = lexicon.intersect(&listed, &lexicon.pattern(UNDECLARED_KEYS)?)?;
-                Ok::<_, CompileErrorKind>(Keys { listed, unlisted })
+                let mut keys = vec![lexicon.pattern(pattern)?, strings.clone()];
+                keys.push(lexicon.avoiding(&style.key_ends, &[])?);
+                keys.extend(repeats_key.then(|| repeatable(lexicon)).transpose()?);
+                Ok::<_, CompileErrorKind>(keys)
             });
             sites.push(SiteTable {
                 value,

@@ -6,7 +6,7 @@ use self::visits::VisitId;
 pub(super) use self::visits::Visits;
 use super::findings::{Findings, Route, Spill, price, ways_out};
 use super::json::{JsonWalk, Pricing};
-use super::reach::{Exit, Reaches, Spot};
+use super::reach::{Exit, Reaches, Spot, held_past};
 use crate::cfg::chart::{Chart, InText, Place, State};
 use crate::cfg::network::{JsonId, NetworkCosts, Text};
 use crate::json::machine::Phase;
@@ -50,13 +50,24 @@ fn shared(place: &Place) -> Option<Shared> {
 impl ChartWalk<'_, '_> {
     pub(super) fn run(&mut self, state: &State, spot: Spot) {
         for index in 0..self.chart.threads(state).len() {
-            if let place @ Place::Tokens(id, _) = self.chart.threads(state)[index].at {
+            let place = self.chart.threads(state)[index].at;
+            let set = match (place, self.chart.specials(&place)) {
+                (Place::Tokens(id, _), _) => Some(&self.chart.network.tokens[id.index()].set),
+                (_, Some(specials)) => {
+                    self.found
+                        .suspects
+                        .extend(specials.overlapping.iter().map(|&(token, _)| token));
+                    Some(&specials.harmless)
+                }
+                _ => None,
+            };
+            if let Some(set) = set {
                 let costs = self.costs_after(|walk| {
                     let after = walk.chart.after(state, |other| *other == place);
                     walk.meet(after)
                 });
                 let price = costs.map_or(Cost::NEVER, |costs| costs[Outlook::Sure]);
-                self.found.add(&self.chart.network.tokens[id.index()].set, None, price);
+                self.found.add(set, None, price);
             }
         }
         self.chart.markers(state, &mut self.found.added);
@@ -131,7 +142,7 @@ impl ChartWalk<'_, '_> {
         let exit = Exit::Before {
             follow,
             wide_openers: if follow.is_empty() { follow } else { network.wide_openers },
-            may_overrun: counts_overlap && string.may_overrun(text.chars, vocabulary.longest()),
+            held_past: held_past(string, text.chars, vocabulary).filter(|_| counts_overlap),
         };
         let reach = self.reaches.of_string(&string.lexeme, text.state, text.decoder, spot, exit);
         let more = Counts {

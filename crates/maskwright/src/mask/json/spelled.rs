@@ -5,7 +5,7 @@ use crate::json::machine::{OpenString, Spelled, State, Symbol, raw_bytes};
 use crate::json::spelling::Reads;
 use crate::lexeme::Decoder;
 use crate::mask::findings::{Route, price, ways_out};
-use crate::mask::reach::{Exit, Spot};
+use crate::mask::reach::{Exit, Spot, held_past};
 use crate::util::byte_set::ByteSet;
 use crate::util::cost::{ByOutlook, Cost};
 use crate::util::counts::Counts;
@@ -22,32 +22,61 @@ pub(in crate::mask) struct Around<'p> {
 impl JsonWalk<'_, '_> {
     /// Finds the allowed tokens that go on past `spot`, by the op itself or after any moves.
     pub(in crate::mask) fn visit_spelled(&mut self, at: &Spelled, route: Route<'_>, spot: Spot) {
-        let op = self.machine.op(at);
-        match op.reads {
-            Reads::Nothing if at.is_over() => self.spill(route, spot),
-            Reads::Nothing | Reads::Marker(_) => {}
-            Reads::Json => self.visit_json_within(at, route, spot),
-            Reads::Key | Reads::Raw
-                if route.can_share(&self.reaches.vocabulary, spot)
-                    && self.machine.open_strings(&at.value).next().is_some() =>
-            {
-                self.visit_raw(at, spot)
-            }
-            _ => self.descend_spelled(at, route, spot),
-        }
-        self.visit_moves(at, route, spot);
+        self.visit_spots(at, route, &[spot]);
     }
 
-    fn visit_moves(&mut self, at: &Spelled, route: Route<'_>, spot: Spot) {
+    /// The same for several spots at once, so that each move is made only once.
+    fn visit_spots(&mut self, at: &Spelled, route: Route<'_>, spots: &[Spot]) {
+        let reads = self.machine.op(at).reads;
+        if reads == Reads::Blanks {
+            let spots = self.take_blanks(at, route, spots);
+            return self.visit_moves(at, route, &spots);
+        }
+        for &spot in spots {
+            match reads {
+                Reads::Nothing if at.is_over() => self.spill(route, spot),
+                Reads::Nothing | Reads::Marker(_) => {}
+                Reads::Json => self.visit_json_within(at, route, spot),
+                Reads::Key | Reads::Raw
+                    if route.can_share(&self.reaches.vocabulary, spot)
+                        && self.machine.open_strings(&at.value).next().is_some() =>
+                {
+                    self.visit_raw(at, spot)
+                }
+                _ => self.descend_spelled(at, route, spot),
+            }
+        }
+        self.visit_moves(at, route, spots);
+    }
+
+    /// Adds the tokens that end within a run of blanks, and returns the spots where it may end.
+    fn take_blanks(&mut self, at: &Spelled, route: Route<'_>, from: &[Spot]) -> Vec<Spot> {
+        let trie = route.trie(&self.reaches.vocabulary);
+        let (mut spots, mut level) = (from.to_vec(), 0..from.len());
+        for _ in at.blanks()..self.machine.spelling().max_blanks {
+            for index in level.clone() {
+                let spot = spots[index];
+                for (_, node) in trie.children(spot.node, Reads::BLANKS) {
+                    self.found.added.extend(route.tokens(trie.at(node)));
+                    spots.extend((!trie.is_leaf(node)).then_some(spot.child(node)));
+                }
+            }
+            level = level.end..spots.len();
+        }
+        spots
+    }
+
+    fn visit_moves(&mut self, at: &Spelled, route: Route<'_>, spots: &[Spot]) {
         let (trie, mark) = (route.trie(&self.reaches.vocabulary), self.machine.mark());
         for step in &self.machine.op(at).moves {
             let ahead = &self.machine.spelling().op(step.to).ahead;
-            if ahead.may_end || trie.children(spot.node, ahead.bytes).next().is_some() {
+            let goes_on = |spot: &Spot| trie.children(spot.node, ahead.bytes).next().is_some();
+            if ahead.may_end || spots.iter().any(goes_on) {
                 let next = self.machine.after_move(at, step);
                 if self.machine.take_doubt() {
-                    self.suspect_all(route, spot);
+                    spots.iter().for_each(|&spot| self.suspect_all(route, spot));
                 } else if let Some(next) = next {
-                    self.visit_spelled(&next, route, spot);
+                    self.visit_spots(&next, route, spots);
                 }
                 self.machine.rewind(mark);
             }
@@ -89,7 +118,7 @@ impl JsonWalk<'_, '_> {
         let Some(Around { mut at, pricing }) = self.around else { return self.spill(route, spot) };
         at.value = *state;
         let inner = std::mem::replace(&mut self.pricing, pricing);
-        self.visit_moves(&at, route, spot);
+        self.visit_moves(&at, route, &[spot]);
         self.pricing = inner;
     }
 
@@ -121,7 +150,7 @@ impl JsonWalk<'_, '_> {
         let exit = Exit::Before {
             follow: then.ahead.bytes,
             wide_openers: ByteSet::ALL,
-            may_overrun: string.may_overrun(chars, vocabulary.longest()),
+            held_past: held_past(string, chars, vocabulary),
         };
         let reach = self.reaches.of_string(&string.lexeme, place.state, decoder, spot, exit);
 

@@ -109,8 +109,10 @@ impl Reaches {
                     doubtful.insert(token);
                 }
             }
-            if let Some(Exit::Before { may_overrun: true, .. }) = exit {
-                held.combine(&later(ByteSet::ALL - exit_letters), |held, staying| held & staying);
+            if let Some(Exit::Before { held_past: Some(length), .. }) = exit {
+                let (staying, short) =
+                    (later(ByteSet::ALL - exit_letters), index.up_to_length(length));
+                held.combine_two(&staying, short, |held, staying, short| held & (staying | short));
             }
             let starting = self.class(Place::First, first);
             doubtful.combine_two(

@@ -17,7 +17,7 @@ use self::exits::Exits;
 pub(super) use self::number::NumberReach;
 use self::number::Numerals;
 pub(super) use self::skeleton::{Bone, MIN_TOKENS_TO_POINT_TO, Skeleton};
-pub(super) use self::string::{Exit, StringReach};
+pub(super) use self::string::{Exit, StringReach, held_past};
 use crate::lexeme::{Alphabet, BlankKind, Encoding, StringLexeme};
 use crate::regular::Dfa;
 use crate::util::cache::Cache;

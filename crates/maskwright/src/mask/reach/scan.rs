@@ -195,7 +195,9 @@ impl<'s> Scan<'s> {
     fn stays(&mut self, token: TokenId, end: Point) {
         let overhang = i64::from(end.chars + end.distance) - i64::from(end.length);
         self.inside.push(token);
-        if let Some(Exit::Before { may_overrun: true, .. }) = self.exit {
+        if let Some(Exit::Before { held_past: Some(length), .. }) = self.exit
+            && end.length > length
+        {
             let text = self.vocabulary.text(token);
             let exit = |&(depth, chars): &_| (&text[depth..], Entry { token, skipped: chars });
             self.exits.extend(self.ends.iter().map(exit));
@@ -223,7 +225,7 @@ impl<'s> Scan<'s> {
                             .find(|&&byte| !BLANKS.contains(byte))
                             .is_none_or(|byte| b",:]}".contains(byte))
                 }
-                Some(Exit::Before { may_overrun: true, .. }) => true,
+                Some(Exit::Before { held_past: Some(_), .. }) => true,
                 Some(Exit::Before { wide_openers, .. }) => {
                     text[refused].is_ascii()
                         || text[depth..=refused].iter().any(|&byte| wide_openers.contains(byte))

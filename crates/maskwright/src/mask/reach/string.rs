@@ -6,12 +6,12 @@ use std::sync::Arc;
 use super::scan::Scan;
 use super::stretch::total_states;
 use super::{Exits, Reaches, Spot};
-use crate::lexeme::{BlankKind, Decoder, StringLexeme};
+use crate::lexeme::{BlankKind, BoundedString, Decoder, StringLexeme};
 use crate::regular::StateId;
 use crate::util::byte_set::ByteSet;
 use crate::util::cache::Weigh;
 use crate::util::counts::Counts;
-use crate::vocabulary::{TokenId, TokenSet, TrieNode};
+use crate::vocabulary::{TokenId, TokenSet, TrieNode, Vocabulary};
 
 /// How a lexeme ends.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -21,8 +21,19 @@ pub(in crate::mask) enum Exit {
     /// Before one of `follow`. No wide character can then come before one of `wide_openers`.
     ///
     /// A token that the lexeme can hold is allowed, however else it might be read, unless it
-    /// `may_overrun` the maximum length. Only then are such tokens listed among the exits too.
-    Before { follow: ByteSet, wide_openers: ByteSet, may_overrun: bool },
+    /// overruns the maximum length. So those longer than [`held_past`] are among the exits too.
+    Before { follow: ByteSet, wide_openers: ByteSet, held_past: Option<u32> },
+}
+
+/// A length up to which every token fits in what is left of a string, or `None` if all do. Each
+/// length has a reach of its own, so there are few. Most tokens are within the greater ones.
+pub(in crate::mask) fn held_past(
+    string: &BoundedString,
+    chars: u32,
+    vocabulary: &Vocabulary,
+) -> Option<u32> {
+    let fit = (string.length.max - chars).saturating_sub(string.lexeme.farthest() + 1);
+    [24, 8, 0].into_iter().find(|&length| length <= fit && fit < vocabulary.longest())
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
