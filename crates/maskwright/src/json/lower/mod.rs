@@ -124,8 +124,8 @@ impl<'a> Lowering<'a> {
         for shape in &shapes.objects {
             let key = (shape.clone(), self.site);
             if !self.object_ids.contains_key(&key) {
-                let is_closed = self.shapes.is_closed(shape);
-                let scope = if is_closed { KeyScope::Named } else { KeyScope::All };
+                let needs_closing = self.shapes.needs_closing(shape);
+                let scope = if needs_closing { KeyScope::Named } else { KeyScope::All };
                 let object = self.draft_object(shape, scope, origin)?;
                 let id = object.is_some().then_some(ObjectId::new(self.draft.objects.len()));
                 self.draft.objects.extend(object);

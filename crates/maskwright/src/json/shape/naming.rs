@@ -22,12 +22,15 @@ use crate::json::schema::rules::{Rule, RuleId, Schema, UnnamedKeys};
 const MAX_SIBLINGS: usize = 8;
 
 impl<'a> Normalizer<'a> {
-    /// Whether the object names or describes keys, and does not ask for others.
-    pub(crate) fn is_closed(&self, shape: &ObjectShape<'a>) -> bool {
+    /// Whether the object names or describes keys, and leaves it unsaid whether others are wanted.
+    /// One that forbids them needs no closing.
+    pub(crate) fn needs_closing(&self, shape: &ObjectShape<'a>) -> bool {
         let mut rules = shape.rules.iter().map(|&id| self.object_rule(id));
         self.closes_objects
-            && (rules.clone())
-                .all(|it| it.unnamed_keys != UnnamedKeys::Wanted && it.names == Schema::ANYTHING)
+            && rules.clone().all(|rule| {
+                rule.unnamed_keys != UnnamedKeys::Wanted
+                    && [rule.additional, rule.names] == [Schema::ANYTHING; 2]
+            })
             && rules.any(|rule| {
                 rule.unnamed_keys == UnnamedKeys::Unwanted
                     || !rule.patterns.is_empty()
