@@ -167,8 +167,7 @@ impl<'c> Chart<'c> {
 
     /// Reads bytes, and says whether the text can still be finished. If not, `state` is spoilt.
     pub(crate) fn advance(&mut self, state: &mut State, bytes: &[u8]) -> bool {
-        let read = self.advance_spelled_alone(state, bytes);
-        bytes[read..].iter().all(|&byte| self.step(state, byte))
+        bytes.iter().all(|&byte| self.step(state, byte))
     }
 
     /// Reads a token both as its text and as itself, and settles. `state` must be settled.
@@ -179,7 +178,8 @@ impl<'c> Chart<'c> {
         text: Option<&[u8]>,
     ) -> bool {
         let mut as_text = *state;
-        if !text.is_some_and(|text| self.advance(&mut as_text, text)) {
+        let rest = text.map(|text| &text[self.advance_spelled_alone(&mut as_text, text)..]);
+        if !rest.is_some_and(|rest| self.advance(&mut as_text, rest)) {
             as_text.threads = Span::default();
         } else if !self.network.token_limited.is_empty() {
             self.count_token(&mut as_text);
@@ -260,7 +260,7 @@ impl<'c> Chart<'c> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn step_text(&self, mut text: InText, to: PointId, byte: u8) -> Option<Place> {
         let string = &self.network.texts[text.id.index()].string;
         let decoded = text.decoder.step(Encoding::Utf8, byte)?;

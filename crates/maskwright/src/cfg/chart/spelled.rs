@@ -14,6 +14,7 @@ impl Chart<'_> {
     }
 
     /// Appends what becomes of the thread, if it is in a spelled value, to those from `start` on.
+    #[inline(never)]
     pub(super) fn step_spelled(&mut self, thread: Thread, symbol: Symbol, start: usize) {
         let Thread { at: Place::Spelled { id, state, to }, origin } = thread else { return };
         let mut outcomes = std::mem::take(&mut self.scratch.spelled);
