@@ -137,7 +137,7 @@ def visit(server: Server, number: int) -> str:
     schema = {"type": "object", "properties": {"number": value}, "required": ["number"]}
     question = {"messages": [{"role": "user", "content": "Pick a number."}], "max_tokens": 64}
     if number % 4 == 0:
-        with server.post({**question, **as_format({"minimum": str(number)})}) as response:
+        with server.post({**question, **as_format({"minimum": f"{number} kg"})}) as response:
             assert response.status == 400 and b"/minimum" in response.read()
         return "refused"
     if number % 4 == 1:

@@ -112,7 +112,7 @@ def test_eight_clients_at_once(server):
             schema = {"type": "integer", "minimum": least, "maximum": least + 9}
             jsonschema.validate(json.loads(api.ask(schema=schema).text), schema)
             with pytest.raises(api.sdk.BadRequestError, match="/minimum"):
-                api.ask(schema={"minimum": str(least)})
+                api.ask(schema={"minimum": f"{least} kg"})
             with endless(server, api.stream):
                 assert api.ask(limit=2).text == "aa"
 

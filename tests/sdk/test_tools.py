@@ -158,7 +158,7 @@ def test_the_model_is_told_that_a_tool_failed(server):
 
 def test_bad_tools_are_pointed_at(api):
     for options, message in [
-        ({"tools": {"a": {}, "b": {"minimum": "1"}}}, f"at {api.tool_pointer}/minimum: "),
+        ({"tools": {"a": {}, "b": {"minimum": "one"}}}, f"at {api.tool_pointer}/minimum: "),
         ({"tools": {"a": {}, "b c": {}}}, "at /tools/1(/function)?/name: "),
         ({"tools": TOOLS, "tool_choice": api.named("other")}, 'at /tool_choice: .*"other"'),
         ({"tool_choice": api.required}, "at /tool_choice: "),
