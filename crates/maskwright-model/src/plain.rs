@@ -4,6 +4,7 @@ use maskwright::{Compiler, SchemaOptions, Tool, ToolChoice, ToolFamily, ToolRequ
 use minijinja::Value;
 
 use crate::error::ModelError;
+use crate::format::Format;
 use crate::message::{Message, called_function, with_instruction};
 use crate::{json, tools};
 
@@ -52,12 +53,22 @@ pub(crate) fn conversation(
         ToolChoice::Allowed { names, .. } => names.iter().any(|name| tool.name() == name),
         _ => true,
     }));
+    let may_answer =
+        matches!(request.choice, ToolChoice::Auto | ToolChoice::Allowed { required: false, .. });
+    // A forced function only has its arguments filled in, so it is asked for as a format is.
+    if let [tool] = offered[..]
+        && !may_answer
+        && tool.custom_input().is_none()
+    {
+        let format = Format::Schema(tool.parameters().into()).instruction();
+        let paragraphs =
+            tool.description().filter(|it| !it.is_empty()).into_iter().chain([&*format]);
+        return Ok(with_instruction(&turns, &Vec::from_iter(paragraphs).join("\n\n")));
+    }
     let listing = offered.iter().map(|tool| one_line(&tools::function(tool)?));
     let mut turns = with_instruction(&turns, &format!("{LISTING}\n{}", lines(listing)?));
     // The constraint supplies the form of a call. Examples teach only whether to call, and to call
     // several tools. Where neither is in question, all they can do is leak into the arguments.
-    let may_answer =
-        matches!(request.choice, ToolChoice::Auto | ToolChoice::Allowed { required: false, .. });
     if may_answer || request.parallel_calls && offered.len() > 1 {
         turns.splice(1..1, examples(request, messages.iter().any(is_result))?);
     }

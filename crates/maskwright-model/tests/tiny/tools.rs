@@ -50,7 +50,7 @@ fn otherwise_the_system_message_lists_them_and_an_example_shows_the_familys_form
 }
 
 #[test]
-fn a_forced_tool_is_listed_alone_and_gets_no_example_to_copy_from() {
+fn a_forced_tool_is_asked_for_as_a_format_is_with_no_example_to_copy_from() {
     let prompt = |names: &[&str], choice| {
         let tools = names.iter().map(|&name| Tool::function(name, "{}"));
         let request = ToolRequest::new(ToolFamily::named("hermes").unwrap(), tools).choice(choice);
@@ -59,7 +59,7 @@ fn a_forced_tool_is_listed_alone_and_gets_no_example_to_copy_from() {
         String::from_iter(tokens.iter().map(|token| char::from(token.0 as u8)))
     };
     let alone = prompt(&["go"], ToolChoice::Required);
-    assert!(alone.contains(r#""go""#) && !alone.contains("[assistant]"), "{alone}");
+    assert_eq!(alone, "[system]Reply with JSON that follows this schema:\n{}[user]Hi");
     assert_eq!(prompt(&["stay", "go"], ToolChoice::Named("go".into())), alone);
     assert!(prompt(&["stay", "go"], ToolChoice::Required).contains("[assistant]"));
     assert!(prompt(&["go"], ToolChoice::Auto).contains("[assistant]"));
