@@ -325,11 +325,11 @@ impl BoundedString {
                 && classes.all(|class| self.lexeme.next(state, class).is_none())
     }
 
-    /// The same for two counts of characters if the next `reach` cannot tell them apart.
+    /// The same for two counts of characters if the next `max_token_len` cannot tell them apart.
     #[inline]
-    pub(crate) fn length_class(&self, chars: u32, reach: u32) -> (u32, u32) {
+    pub(crate) fn length_class(&self, chars: u32, max_token_len: u32) -> (u32, u32) {
         let (needed, room) = (self.length.min.saturating_sub(chars), self.length.max - chars);
-        (needed.min(reach + 1), room.min(reach + self.lexeme.farthest + 1))
+        (needed.min(max_token_len + 1), room.min(max_token_len + self.lexeme.farthest + 1))
     }
 
     /// Whether every string may begin it.

@@ -39,7 +39,10 @@ impl<'r> Route<'r> {
     #[inline]
     pub(super) fn tokens(self, entries: &[Entry]) -> impl Iterator<Item = TokenId> {
         let chars = if let Self::Exits(_, chars) = self { chars } else { Counts::ANY };
-        entries.iter().filter(move |entry| chars.contains(entry.skipped)).map(|entry| entry.token)
+        entries
+            .iter()
+            .filter(move |entry| chars.contains(entry.prefix_chars))
+            .map(|entry| entry.token)
     }
 
     /// Whether reaches are worth using for the tokens that go on past `spot`.
@@ -219,13 +222,16 @@ impl Findings {
             } else if *price <= limit && *price + Cost(Decoder::LONGEST_CHAR) > limit {
                 match &*part.set {
                     TokenSet::Dense(bits) => self.suspects.extend(
-                        vocabulary.ragged().iter().filter(|&&token| bits.as_mask().contains(token)),
-                    ),
-                    TokenSet::Sparse(tokens) => self.suspects.extend(
-                        tokens
+                        vocabulary
+                            .partial_char_tokens()
                             .iter()
-                            .filter(|token| vocabulary.ragged().binary_search(token).is_ok()),
+                            .filter(|&&token| bits.as_mask().contains(token)),
                     ),
+                    TokenSet::Sparse(tokens) => {
+                        self.suspects.extend(tokens.iter().filter(|token| {
+                            vocabulary.partial_char_tokens().binary_search(token).is_ok()
+                        }))
+                    }
                 }
             }
         }

@@ -139,15 +139,22 @@ impl<'r> Runner<'r> {
 
     #[inline]
     pub(crate) fn parser(&mut self) -> Parser<'_> {
-        let (json_arena, json_scratch, reach) =
+        let (json_arena, json_scratch, max_token_len) =
             (&mut self.memory.json, &mut self.scratch.json, self.vocabulary.longest());
         match self.program {
             Program::Json(automaton) => {
-                Parser::Json(Machine::new(automaton, json_arena, json_scratch, reach))
+                Parser::Json(Machine::new(automaton, json_arena, json_scratch, max_token_len))
             }
             Program::Network(network) => {
                 let (store, scratch) = (&mut self.memory.chart, &mut self.scratch.chart);
-                Parser::Chart(Chart { network, store, scratch, json_arena, json_scratch, reach })
+                Parser::Chart(Chart {
+                    network,
+                    store,
+                    scratch,
+                    json_arena,
+                    json_scratch,
+                    max_token_len,
+                })
             }
         }
     }
@@ -220,7 +227,7 @@ impl<'r> Runner<'r> {
             Parser::Json(mut machine) => machine.advance(&mut state.json, bytes).then_some(state),
             Parser::Chart(mut chart) => chart
                 .advance(&mut state.chart, bytes)
-                .then(|| State { chart: chart.settled(state.chart), ..state }),
+                .then(|| State { chart: chart.closure(state.chart), ..state }),
         }
     }
 

@@ -12,12 +12,12 @@ use crate::util::cache::Weigh;
 /// A letter is an ASCII character, or one of these two.
 ///
 /// Every character beyond ASCII that patterns usually treat like the rest.
-pub(crate) const WIDE: u8 = 0x80;
+pub(crate) const NON_ASCII: u8 = 0x80;
 /// The characters that `.` and `\s` single out, and any cut-off one that could be among them.
-pub(crate) const WIDE_SPACE: u8 = 0x81;
-const LETTER_COUNT: usize = WIDE_SPACE as usize + 1;
+pub(crate) const NON_ASCII_SPACE: u8 = 0x81;
+const LETTER_COUNT: usize = NON_ASCII_SPACE as usize + 1;
 
-const WIDE_SPACES: [RangeInclusive<u32>; 9] = [
+const NON_ASCII_SPACES: [RangeInclusive<u32>; 9] = [
     0x85..=0x85,
     0xA0..=0xA0,
     0x1680..=0x1680,
@@ -29,23 +29,24 @@ const WIDE_SPACES: [RangeInclusive<u32>; 9] = [
     0xFEFF..=0xFEFF,
 ];
 
-/// The code points that [`WIDE`] stands for.
-pub(crate) fn wide_codes() -> impl Iterator<Item = RangeInclusive<u32>> {
-    let starts = [0x80].into_iter().chain(WIDE_SPACES.map(|spaces| spaces.end() + 1));
-    let ends = WIDE_SPACES.map(|spaces| spaces.start() - 1).into_iter().chain([char::MAX.into()]);
+/// The code points that [`NON_ASCII`] stands for.
+pub(crate) fn non_ascii_codes() -> impl Iterator<Item = RangeInclusive<u32>> {
+    let starts = [0x80].into_iter().chain(NON_ASCII_SPACES.map(|spaces| spaces.end() + 1));
+    let ends =
+        NON_ASCII_SPACES.map(|spaces| spaces.start() - 1).into_iter().chain([char::MAX.into()]);
     starts.zip(ends).map(|(start, end)| start..=end)
 }
 
 /// A token's first letter is indexed apart from the later ones, because a word token is most
 /// often one space, capital or punctuation mark and then letters of another kind.
 #[derive(Debug)]
-pub(crate) struct Letters {
-    first: Holders,
-    later: Holders,
+pub(crate) struct LetterIndex {
+    first: Postings,
+    later: Postings,
     /// The tokens that are the start of well-formed UTF-8. No others are indexed by letter.
     well_formed: TokenBits,
-    /// Each [`WIDE`] character that is whole in some token, with the tokens that hold it.
-    wide: Vec<(char, Vec<TokenId>)>,
+    /// Each [`NON_ASCII`] character that is whole in some token, with the tokens that hold it.
+    non_ascii: Vec<(char, Vec<TokenId>)>,
     /// By token, how many characters begin in it.
     lengths: Vec<u16>,
     /// For each length that occurs, and zero, the tokens that are no longer.
@@ -54,13 +55,13 @@ pub(crate) struct Letters {
 
 /// The tokens that hold each letter in some place.
 #[derive(Debug)]
-struct Holders {
+struct Postings {
     counts: [usize; LETTER_COUNT],
     /// For the ranges of letters that patterns usually take whole, and then for each letter.
     sets: Vec<(ByteSet, Arc<TokenSet>)>,
 }
 
-impl Holders {
+impl Postings {
     fn new(by_letter: Vec<TokenBits>) -> Self {
         let ranges = [b'a'..=b'z', b'A'..=b'Z', b'0'..=b'9']
             .into_iter()
@@ -105,20 +106,20 @@ impl Holders {
     }
 }
 
-impl Letters {
+impl LetterIndex {
     pub(super) fn new<'t>(width: usize, tokens: impl Iterator<Item = (TokenId, &'t [u8])>) -> Self {
         let empty = TokenBits::new(width.div_ceil(32));
         let (mut first, mut later) =
             (vec![empty.clone(); LETTER_COUNT], vec![empty.clone(); LETTER_COUNT]);
         let (mut well_formed, mut lengths) = (empty.clone(), vec![0; width]);
         let mut of_length = std::collections::BTreeMap::from([(0, empty.clone())]);
-        let mut wide = foldhash::HashMap::<_, Vec<_>>::default();
+        let mut non_ascii = foldhash::HashMap::<_, Vec<_>>::default();
         for (token, bytes) in tokens {
             let whole = bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
             whole
                 .chars()
-                .filter(|&c| letter_of(c) == WIDE)
-                .for_each(|c| wide.entry(c).or_default().push(token));
+                .filter(|&c| letter_of(c) == NON_ASCII)
+                .for_each(|c| non_ascii.entry(c).or_default().push(token));
             lengths[token.index()] = length_of(bytes) as u16;
             of_length.entry(lengths[token.index()]).or_insert_with(|| empty.clone()).insert(token);
             for (position, letter) in letters_of(bytes).into_iter().flatten().enumerate() {
@@ -134,10 +135,10 @@ impl Letters {
         };
         Self {
             up_to_length: of_length.into_iter().map(accumulate).collect(),
-            first: Holders::new(first),
-            later: Holders::new(later),
+            first: Postings::new(first),
+            later: Postings::new(later),
             well_formed,
-            wide: wide.into_iter().collect(),
+            non_ascii: non_ascii.into_iter().collect(),
             lengths,
         }
     }
@@ -166,9 +167,9 @@ impl Letters {
         tokens
     }
 
-    /// Each [`WIDE`] character that is whole in some token, with the tokens that hold it.
-    pub(crate) fn wide(&self) -> impl Iterator<Item = (char, &[TokenId])> {
-        self.wide.iter().map(|(c, tokens)| (*c, &tokens[..]))
+    /// Each [`NON_ASCII`] character that is whole in some token, with the tokens that hold it.
+    pub(crate) fn non_ascii(&self) -> impl Iterator<Item = (char, &[TokenId])> {
+        self.non_ascii.iter().map(|(c, tokens)| (*c, &tokens[..]))
     }
 
     /// How many characters begin in the token.
@@ -189,7 +190,7 @@ impl Letters {
             + (1 + self.up_to_length.len()) * self.well_formed.size_bytes()
             + size_of_val(&self.lengths[..])
             + self
-                .wide
+                .non_ascii
                 .iter()
                 .map(|entry| size_of_val(entry) + entry.1.capacity() * size_of::<TokenId>())
                 .sum::<usize>()
@@ -205,8 +206,8 @@ pub(crate) fn length_of(bytes: &[u8]) -> u32 {
 fn letter_of(c: char) -> u8 {
     match u8::try_from(c) {
         Ok(byte @ ..0x80) => byte,
-        _ if WIDE_SPACES.iter().any(|spaces| spaces.contains(&c.into())) => WIDE_SPACE,
-        _ => WIDE,
+        _ if NON_ASCII_SPACES.iter().any(|spaces| spaces.contains(&c.into())) => NON_ASCII_SPACE,
+        _ => NON_ASCII,
     }
 }
 
@@ -218,11 +219,11 @@ fn letters_of(bytes: &[u8]) -> Option<impl Iterator<Item = u8>> {
         Err(_) => return None,
     };
     let cut_off = Some(&bytes[text.len()..]).filter(|rest| !rest.is_empty()).map(|rest| {
-        let mut spaces = WIDE_SPACES.into_iter().flatten().filter_map(char::from_u32);
+        let mut spaces = NON_ASCII_SPACES.into_iter().flatten().filter_map(char::from_u32);
         if spaces.any(|space| space.encode_utf8(&mut [0; 4]).as_bytes().starts_with(rest)) {
-            WIDE_SPACE
+            NON_ASCII_SPACE
         } else {
-            WIDE
+            NON_ASCII
         }
     });
     Some(text.chars().map(letter_of).chain(cut_off))

@@ -27,7 +27,7 @@ pub(crate) use trie::{Entry, Trie, TrieNode};
 use self::builder::TokenTable;
 use self::encoder::Encoder;
 use self::first::FirstTokens;
-use self::letters::Letters;
+use self::letters::LetterIndex;
 pub use crate::token::TokenId;
 use crate::util::byte_set::ByteSet;
 use crate::util::cost::Cost;
@@ -46,12 +46,12 @@ struct Tables {
     first: Option<FirstTokens>,
     encoder: Option<Encoder>,
     trie: Trie,
-    letters: Letters,
+    letters: LetterIndex,
     longest: u32,
     /// The most brackets that one token opens.
     most_brackets: u32,
     /// The tokens that may end inside a character.
-    ragged: Vec<TokenId>,
+    partial_char_tokens: Vec<TokenId>,
 }
 
 impl VocabularyBuilder {
@@ -69,19 +69,21 @@ impl VocabularyBuilder {
             let all = starts.windows(2).map(|span| &bytes[span[0] as usize..span[1] as usize]);
             (0..).map(TokenId).zip(all).filter(|(_, text)| !text.is_empty())
         };
-        let trie =
-            Trie::new(texts().map(|(token, text)| (text, Entry { token, skipped: 0 })).collect());
-        let letters = Letters::new(starts.len() - 1, texts());
+        let trie = Trie::new(
+            texts().map(|(token, text)| (text, Entry { token, prefix_chars: 0 })).collect(),
+        );
+        let letters = LetterIndex::new(starts.len() - 1, texts());
         let longest = texts().map(|(_, text)| text.len() as u32).max().unwrap_or(0);
         let brackets = |text: &[u8]| text.iter().filter(|byte| b"[{".contains(byte)).count() as u32;
         let most_brackets = texts().map(|(_, text)| brackets(text)).max().unwrap_or(0);
-        let is_ragged = |text: &[u8]| text.contains(&b'\\') || str::from_utf8(text).is_err();
-        let ragged = texts().filter(|(_, text)| is_ragged(text)).map(|(token, _)| token).collect();
+        let may_end_mid_char = |text: &[u8]| text.contains(&b'\\') || str::from_utf8(text).is_err();
+        let partial_char_tokens =
+            texts().filter(|(_, text)| may_end_mid_char(text)).map(|(token, _)| token).collect();
         Ok(Vocabulary(Arc::new(Tables {
             first,
             encoder,
             most_brackets,
-            ragged,
+            partial_char_tokens,
             bytes,
             starts,
             special_tokens,
@@ -176,7 +178,7 @@ impl Vocabulary {
     }
 
     #[inline]
-    pub(crate) fn letters(&self) -> &Letters {
+    pub(crate) fn letters(&self) -> &LetterIndex {
         &self.0.letters
     }
 
@@ -220,8 +222,8 @@ impl Vocabulary {
     }
 
     /// The tokens that may end inside a character or an escape, though they begin between two.
-    pub(crate) fn ragged(&self) -> &[TokenId] {
-        &self.0.ragged
+    pub(crate) fn partial_char_tokens(&self) -> &[TokenId] {
+        &self.0.partial_char_tokens
     }
 
     /// Fills in the fewest tokens that write each suffix of a text.

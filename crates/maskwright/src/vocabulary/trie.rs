@@ -29,7 +29,7 @@ pub(crate) struct Trie {
 pub(crate) struct Entry {
     pub(crate) token: TokenId,
     /// In a trie of the ends of tokens, how many characters were cut from the front.
-    pub(crate) skipped: u32,
+    pub(crate) prefix_chars: u32,
 }
 
 #[derive(Clone, Debug, Default)]

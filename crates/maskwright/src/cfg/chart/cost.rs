@@ -1,22 +1,22 @@
 //! How many tokens it takes to finish the text from a state.
 
-use super::{Chart, Place, SetId, State, Thread};
+use super::{Chart, EarleyItem, Place, SetId, State};
 use crate::cfg::network::{JsonId, NetworkCosts, PointId};
 use crate::json::automaton::Costs;
 use crate::util::cost::{ByOutlook, Cost, Outlook};
 
 impl<'c> Chart<'c> {
-    /// The least over the threads of a settled state.
+    /// The least over the items of a closed state.
     pub(crate) fn cost(&mut self, state: &State, costs: &NetworkCosts, outlook: Outlook) -> Cost {
         if state.can_end {
             return Cost::ZERO;
         }
         self.price_calls(costs);
-        if !self.json_scratch.fuel.burn(state.threads.len()) {
+        if !self.json_scratch.fuel.burn(state.items.len()) {
             return Cost::NEVER;
         }
-        Cost::least(state.threads.range().map(|index| {
-            let Thread { at, origin } = self.store.threads[index];
+        Cost::least(state.items.range().map(|index| {
+            let EarleyItem { at, origin } = self.store.items[index];
             let (terminal, to) = match at {
                 Place::Done(to) => (Cost::ZERO, to),
                 Place::Tokens(_, to) => (Cost::ONE, to),
@@ -87,14 +87,14 @@ impl<'c> Chart<'c> {
                 .returns
                 .tail()
                 .extend(calls.clone().map(|_| ByOutlook::new(|_| Cost::NEVER)));
-            let mut is_settled = false;
-            while !std::mem::replace(&mut is_settled, true) {
+            let mut has_converged = false;
+            while !std::mem::replace(&mut has_converged, true) {
                 for index in calls.clone() {
                     let call = self.store.calls[index];
                     let cost = ByOutlook::new(|outlook| {
                         self.cost_from(call.to, call.origin, costs, outlook)
                     });
-                    is_settled &=
+                    has_converged &=
                         std::mem::replace(&mut self.store.returns.since_mut(index)[0], cost)
                             == cost;
                 }
@@ -114,8 +114,8 @@ impl<'c> Chart<'c> {
         brackets: u32,
     ) -> Cost {
         let (mut depth, mut json) = (0, costs.worst_json * (brackets + 2) * costs.markup);
-        for index in state.threads.range() {
-            let Thread { at, origin } = self.store.threads[index];
+        for index in state.items.range() {
+            let EarleyItem { at, origin } = self.store.items[index];
             depth = depth.max(self.store.sets[origin.index()].depth);
             if let Place::Json { id, state, .. } = at {
                 let schema = self.json_costs(id);
@@ -127,7 +127,7 @@ impl<'c> Chart<'c> {
                 json = json.max(machine.cost_ceiling_spelled(&state, schema, brackets));
             }
         }
-        let levels = if costs.is_recursive { depth + self.reach + 1 } else { 1 };
+        let levels = if costs.is_recursive { depth + self.max_token_len + 1 } else { 1 };
         costs.worst_level * levels * costs.markup + json
     }
 }

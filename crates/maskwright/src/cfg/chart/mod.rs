@@ -1,11 +1,11 @@
 //! Runs a network over bytes and whole tokens: an Earley parser whose terminals are lexemes.
 //!
-//! A [`State`] is the *threads* that are part-way through a terminal. Most bytes only move those
-//! along. When one can end, the state is *settled*: rules are completed and predicted, as in any
-//! Earley parser, which starts new threads. As with JSON, all storage is append-only.
+//! A [`State`] is the *items* that are part-way through a terminal. Most bytes only move those
+//! along. When one can end, the state is *closed*: rules are completed and predicted, as in any
+//! Earley parser, which starts new items. As with JSON, all storage is append-only.
 
+mod closure;
 mod cost;
-mod settle;
 mod specials;
 mod spelled;
 mod token_limit;
@@ -29,16 +29,16 @@ id! {
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct State {
-    threads: Span,
-    pub(crate) is_settled: bool,
-    /// Known once the state is settled.
+    items: Span,
+    pub(crate) is_closed: bool,
+    /// Known once the state is closed.
     pub(crate) can_end: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Thread {
+pub(crate) struct EarleyItem {
     pub(crate) at: Place,
-    /// Where the thread's rule began.
+    /// Where the item's rule began.
     origin: SetId,
 }
 
@@ -83,7 +83,7 @@ struct Call {
 
 logs! {
     Store, StoreMark {
-        threads: Thread,
+        items: EarleyItem,
         sets: Set,
         calls: Call,
         /// For as many calls as a budget has needed, what is left of the text once each returns.
@@ -96,8 +96,8 @@ logs! {
 /// Buffers that hold nothing between steps, kept so that a step need not allocate.
 #[derive(Debug, Default)]
 pub(crate) struct Scratch {
-    waiting: Vec<(PointId, SetId)>,
-    reached: foldhash::HashSet<(PointId, SetId)>,
+    agenda: Vec<(PointId, SetId)>,
+    enqueued: foldhash::HashSet<(PointId, SetId)>,
     calls: Vec<Call>,
     spelled: Vec<Spelled>,
     digester: Digester,
@@ -113,7 +113,7 @@ pub(crate) struct Chart<'c> {
     pub(crate) json_arena: &'c mut machine::Arena,
     pub(crate) json_scratch: &'c mut machine::Scratch,
     /// The most bytes that will be looked ahead.
-    pub(crate) reach: u32,
+    pub(crate) max_token_len: u32,
 }
 
 impl<'c> Chart<'c> {
@@ -124,11 +124,11 @@ impl<'c> Chart<'c> {
             fingerprint: 0,
             depth: 0,
         }));
-        let thread = self
+        let item = self
             .store
-            .threads
-            .push(Thread { at: Place::Done(self.network.start(self.network.root)), origin });
-        self.settled(unsettled(Span::only(thread)))
+            .items
+            .push(EarleyItem { at: Place::Done(self.network.start(self.network.root)), origin });
+        self.closure(unclosed(Span::only(item)))
     }
 
     #[inline]
@@ -149,8 +149,8 @@ impl<'c> Chart<'c> {
     }
 
     #[inline]
-    pub(crate) fn threads(&self, state: &State) -> &[Thread] {
-        self.store.threads.get(state.threads)
+    pub(crate) fn items(&self, state: &State) -> &[EarleyItem] {
+        self.store.items.get(state.items)
     }
 
     /// The machine that runs a JSON terminal, and its state.
@@ -162,7 +162,7 @@ impl<'c> Chart<'c> {
     #[inline]
     fn machine(&mut self, id: JsonId) -> Machine<'_> {
         let automaton = &self.network.json[id.index()].automaton;
-        Machine::new(automaton, self.json_arena, self.json_scratch, self.reach)
+        Machine::new(automaton, self.json_arena, self.json_scratch, self.max_token_len)
     }
 
     /// Reads bytes, and says whether the text can still be finished. If not, `state` is spoilt.
@@ -170,7 +170,7 @@ impl<'c> Chart<'c> {
         bytes.iter().all(|&byte| self.step(state, byte))
     }
 
-    /// Reads a token both as its text and as itself, and settles. `state` must be settled.
+    /// Reads a token both as its text and as itself, and takes the closure. `state` must be closed.
     pub(crate) fn advance_token(
         &mut self,
         state: &mut State,
@@ -180,61 +180,61 @@ impl<'c> Chart<'c> {
         let mut as_text = *state;
         let rest = text.map(|text| &text[self.advance_spelled_alone(&mut as_text, text)..]);
         if !rest.is_some_and(|rest| self.advance(&mut as_text, rest)) {
-            as_text.threads = Span::default();
+            as_text.items = Span::default();
         } else if !self.network.token_limited.is_empty() {
             self.count_token(&mut as_text);
         }
-        let mut threads = as_text.threads;
+        let mut items = as_text.items;
         if text.is_none() || self.network.takes_whole_tokens() {
-            let start = self.store.threads.len();
+            let start = self.store.items.len();
             if text.is_none() {
                 self.step_special(state, token);
             }
-            for index in state.threads.range() {
-                match self.store.threads[index] {
-                    Thread { at: Place::Tokens(id, to), origin }
+            for index in state.items.range() {
+                match self.store.items[index] {
+                    EarleyItem { at: Place::Tokens(id, to), origin }
                         if self.network.tokens[id.index()].set.contains(token) =>
                     {
-                        self.store.threads.push(Thread { at: Place::Done(to), origin });
+                        self.store.items.push(EarleyItem { at: Place::Done(to), origin });
                     }
-                    thread => self.step_spelled(thread, Symbol::Marker(token), start),
+                    item => self.step_spelled(item, Symbol::Marker(token), start),
                 }
             }
-            let as_itself = self.store.threads.since(start);
+            let as_itself = self.store.items.since(start);
             for index in as_itself.range() {
-                let thread = self.store.threads[index];
-                threads = self.store.threads.extend(threads, |threads| threads.push(thread));
+                let item = self.store.items[index];
+                items = self.store.items.extend(items, |items| items.push(item));
             }
         }
-        *state = self.settled(unsettled(threads));
-        !threads.is_empty()
+        *state = self.closure(unclosed(items));
+        !items.is_empty()
     }
 
     fn step(&mut self, state: &mut State, byte: u8) -> bool {
         let network = self.network;
-        if !state.is_settled
-            && self.threads(state).iter().any(|thread| {
-                thread.at.target().is_some_and(|to| network.point(to).ahead.contains(byte))
+        if !state.is_closed
+            && self.items(state).iter().any(|item| {
+                item.at.target().is_some_and(|to| network.point(to).ahead.contains(byte))
             })
         {
-            *state = self.settled(*state);
+            *state = self.closure(*state);
         }
-        let start = self.store.threads.len();
-        for index in state.threads.range() {
-            self.step_thread(self.store.threads[index], byte, start);
+        let start = self.store.items.len();
+        for index in state.items.range() {
+            self.step_item(self.store.items[index], byte, start);
         }
-        self.json_scratch.fuel.burn(state.threads.len());
-        self.store.threads.dedup_since(start);
-        *state = unsettled(self.store.threads.since(start));
-        !state.threads.is_empty() && self.json_scratch.fuel.0 > 0
+        self.json_scratch.fuel.burn(state.items.len());
+        self.store.items.dedup_since(start);
+        *state = unclosed(self.store.items.since(start));
+        !state.items.is_empty() && self.json_scratch.fuel.0 > 0
     }
 
-    /// Appends what becomes of the thread to those of this step, which begin at `start`.
+    /// Appends what becomes of the item to those of this step, which begin at `start`.
     #[inline]
-    fn step_thread(&mut self, Thread { at, origin }: Thread, byte: u8, start: usize) {
+    fn step_item(&mut self, EarleyItem { at, origin }: EarleyItem, byte: u8, start: usize) {
         let next = match at {
             Place::Spelled { .. } => {
-                return self.step_spelled(Thread { at, origin }, Symbol::Byte(byte), start);
+                return self.step_spelled(EarleyItem { at, origin }, Symbol::Byte(byte), start);
             }
             Place::Tokens(..) | Place::Done(_) => None,
             Place::Fixed { id, range, depth } => {
@@ -242,7 +242,7 @@ impl<'c> Chart<'c> {
                 let Some(range) = fixed.literals.step(range, depth, byte) else { return };
                 let (finished, range) = fixed.literals.split_finished(range, depth + 1);
                 for &to in &fixed.targets[finished.indexes()] {
-                    self.store.threads.push(Thread { at: Place::Done(to), origin });
+                    self.store.items.push(EarleyItem { at: Place::Done(to), origin });
                 }
                 (!range.is_empty()).then_some(Place::Fixed { id, range, depth: depth + 1 })
             }
@@ -256,7 +256,7 @@ impl<'c> Chart<'c> {
             }
         };
         if let Some(at) = next {
-            self.store.threads.push(Thread { at, origin });
+            self.store.items.push(EarleyItem { at, origin });
         }
     }
 
@@ -277,11 +277,11 @@ impl<'c> Chart<'c> {
         })
     }
 
-    /// At least the bytes that may come next in a settled state, with `blanks` for JSON's whitespace.
+    /// At least the bytes that may come next in a closed state, with `blanks` for JSON's whitespace.
     pub(crate) fn next_bytes(&mut self, state: &State, blanks: ByteSet) -> ByteSet {
         let mut bytes = self.fixed_bytes(state);
-        for index in state.threads.range() {
-            match self.store.threads[index].at {
+        for index in state.items.range() {
+            match self.store.items[index].at {
                 Place::Text(text, _) => bytes |= text.decoder.next_bytes(),
                 Place::Json { id, state, .. } => {
                     let (machine, state) = self.json(id, state);
@@ -300,8 +300,8 @@ impl<'c> Chart<'c> {
     /// The bytes that begin or go on with a fixed text.
     pub(crate) fn fixed_bytes(&mut self, state: &State) -> ByteSet {
         let mut bytes = ByteSet::EMPTY;
-        for index in state.threads.range() {
-            match self.store.threads[index].at {
+        for index in state.items.range() {
+            match self.store.items[index].at {
                 Place::Fixed { id, range, depth } => {
                     self.network.fixed[id.index()]
                         .literals
@@ -322,9 +322,9 @@ impl<'c> Chart<'c> {
         bytes
     }
 
-    /// Up to two tokens of each set that may be taken whole in a settled state, and every marker.
+    /// Up to two tokens of each set that may be taken whole in a closed state, and every marker.
     pub(crate) fn whole_tokens(&mut self, state: &State) -> Vec<TokenId> {
-        let sets = self.threads(state).iter().filter_map(|thread| match thread.at {
+        let sets = self.items(state).iter().filter_map(|item| match item.at {
             Place::Tokens(id, _) => Some(&self.network.tokens[id.index()].set),
             _ => None,
         });
@@ -333,42 +333,43 @@ impl<'c> Chart<'c> {
         tokens
     }
 
-    /// A settled state with only the threads that `keep` is true of.
+    /// A closed state with only the items that `keep` is true of.
     pub(crate) fn only(&mut self, mut state: State, keep: impl Fn(&Place) -> bool) -> State {
-        self.store.threads.retain(&mut state.threads, |thread| keep(&thread.at));
+        self.store.items.retain(&mut state.items, |item| keep(&item.at));
         state
     }
 
-    /// The state just after the terminals of the threads that `is_ending` is true of.
+    /// The state just after the terminals of the items that `is_ending` is true of.
     pub(crate) fn after(&mut self, state: &State, is_ending: impl Fn(&Place) -> bool) -> State {
-        let start = self.store.threads.len();
-        for index in state.threads.range() {
-            let Thread { at, origin } = self.store.threads[index];
+        let start = self.store.items.len();
+        for index in state.items.range() {
+            let EarleyItem { at, origin } = self.store.items[index];
             if let Some(to) = at.target().filter(|_| is_ending(&at)) {
-                self.store.threads.push(Thread { at: Place::Done(to), origin });
+                self.store.items.push(EarleyItem { at: Place::Done(to), origin });
             }
         }
-        unsettled(self.store.threads.since(start))
+        unclosed(self.store.items.since(start))
     }
 
-    /// Equal for two states only if their threads are at the same places, with the same calls behind.
+    /// Equal for two states only if their items are at the same places, with the same calls behind.
     pub(crate) fn identity(&mut self, state: &State) -> u128 {
-        for Thread { at, origin } in self.store.threads.get(state.threads) {
+        for EarleyItem { at, origin } in self.store.items.get(state.items) {
             self.scratch.digester.add((at, self.store.sets[origin.index()].fingerprint));
         }
-        self.scratch.digester.add(state.is_settled).finish()
+        self.scratch.digester.add(state.is_closed).finish()
     }
 
-    /// Equal for two settled states only if they allow the same texts of up to `reach` bytes.
+    /// Equal for two closed states only if they allow the same texts of up to `max_token_len` bytes.
     pub(crate) fn fingerprint(&mut self, state: &State) -> u128 {
-        for index in state.threads.range() {
-            let Thread { mut at, origin } = self.store.threads[index];
+        for index in state.items.range() {
+            let EarleyItem { mut at, origin } = self.store.items[index];
             let detail = match &mut at {
                 Place::Text(text, _) => {
                     let whole = &self.network.texts[text.id.index()];
                     text.tokens = whole.tokens_class(text.tokens);
-                    let (needed, room) =
-                        whole.string.length_class(std::mem::take(&mut text.chars), self.reach);
+                    let (needed, room) = whole
+                        .string
+                        .length_class(std::mem::take(&mut text.chars), self.max_token_len);
                     u128::from(needed) << 32 | u128::from(room)
                 }
                 Place::Json { id, state, .. } => {
@@ -402,6 +403,6 @@ impl Place {
     }
 }
 
-fn unsettled(threads: Span) -> State {
-    State { threads, is_settled: false, can_end: false }
+fn unclosed(items: Span) -> State {
+    State { items, is_closed: false, can_end: false }
 }

@@ -1,22 +1,22 @@
 //! Special tokens in free text. Each is read as its name, so none can slip an excluded string in.
 
-use super::{Chart, Place, State, Thread};
+use super::{Chart, EarleyItem, Place, State};
 use crate::cfg::syntax::Specials;
 use crate::lexeme::Decoder;
 use crate::vocabulary::TokenId;
 
 impl<'c> Chart<'c> {
-    /// The special tokens of the free text that a thread is in, if it is between two characters.
+    /// The special tokens of the free text that an item is in, if it is between two characters.
     pub(crate) fn specials(&self, at: &Place) -> Option<&'c Specials> {
         let Place::Text(text, _) = at else { return None };
         let specials = self.network.texts[text.id.index()].specials.as_deref();
         specials.filter(|_| text.decoder == Decoder::Ready)
     }
 
-    /// Appends what becomes of the threads that are in free text, after a token that has no bytes.
+    /// Appends what becomes of the items that are in free text, after a token that has no bytes.
     pub(super) fn step_special(&mut self, state: &State, token: TokenId) {
-        for index in state.threads.range() {
-            let Thread { at, origin } = self.store.threads[index];
+        for index in state.items.range() {
+            let EarleyItem { at, origin } = self.store.items[index];
             let (Place::Text(mut text, to), Some(specials)) = (at, self.specials(&at)) else {
                 continue;
             };
@@ -31,7 +31,7 @@ impl<'c> Chart<'c> {
                 };
                 name.and_then(|(_, name)| name.bytes().try_fold(at, step))
             };
-            self.store.threads.tail().extend(next.map(|at| Thread { at, origin }));
+            self.store.items.tail().extend(next.map(|at| EarleyItem { at, origin }));
         }
     }
 }

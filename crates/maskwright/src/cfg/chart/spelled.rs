@@ -1,6 +1,6 @@
-//! Threads in a value that is not plain JSON. Each reading of its text is a thread of its own.
+//! Items in a value that is not plain JSON. Each reading of its text is an item of its own.
 
-use super::{Chart, Place, State, Thread, unsettled};
+use super::{Chart, EarleyItem, Place, State, unclosed};
 use crate::cfg::network::JsonId;
 use crate::json::machine::{Machine, Spelled, Symbol};
 use crate::util::log::Span;
@@ -13,16 +13,16 @@ impl Chart<'_> {
         (self.machine(id), state)
     }
 
-    /// Appends what becomes of the thread, if it is in a spelled value, to those from `start` on.
+    /// Appends what becomes of the item, if it is in a spelled value, to those from `start` on.
     #[inline(never)]
-    pub(super) fn step_spelled(&mut self, thread: Thread, symbol: Symbol, start: usize) {
-        let Thread { at: Place::Spelled { id, state, to }, origin } = thread else { return };
+    pub(super) fn step_spelled(&mut self, item: EarleyItem, symbol: Symbol, start: usize) {
+        let EarleyItem { at: Place::Spelled { id, state, to }, origin } = item else { return };
         let mut outcomes = std::mem::take(&mut self.scratch.spelled);
         let (mut machine, state) = self.spelled(id, state);
         machine.step_spelled(&state, symbol, &mut outcomes);
         for next in outcomes.drain(..) {
-            let has_twin = (start..self.store.threads.len()).any(|index| {
-                let other = self.store.threads[index];
+            let has_twin = (start..self.store.items.len()).any(|index| {
+                let other = self.store.items[index];
                 let Place::Spelled { id: other_id, state, to: other_to } = other.at else {
                     return false;
                 };
@@ -31,20 +31,21 @@ impl Chart<'_> {
                     && machine.are_twins(&next, &state)
             });
             if next.is_over() {
-                self.store.threads.push(Thread { at: Place::Done(to), origin });
+                self.store.items.push(EarleyItem { at: Place::Done(to), origin });
             } else if !has_twin {
                 let state = self.store.spelled.push(next) as u32;
-                self.store.threads.push(Thread { at: Place::Spelled { id, state, to }, origin });
+                self.store.items.push(EarleyItem { at: Place::Spelled { id, state, to }, origin });
             }
         }
         self.scratch.spelled = outcomes;
     }
 
-    /// Reads as many of `bytes` as a lone spelled thread takes without a second reading, and stores
+    /// Reads as many of `bytes` as a lone spelled item takes without a second reading, and stores
     /// only its last state. Most of a long raw string is read here. Returns how many it read.
     #[inline]
     pub(super) fn advance_spelled_alone(&mut self, state: &mut State, bytes: &[u8]) -> usize {
-        let &[Thread { at: Place::Spelled { id, state: inner, to }, origin }] = self.threads(state)
+        let &[EarleyItem { at: Place::Spelled { id, state: inner, to }, origin }] =
+            self.items(state)
         else {
             return 0;
         };
@@ -52,15 +53,15 @@ impl Chart<'_> {
         let read = machine.read_plain_raw(&mut inner, bytes);
         if read > 0 {
             let at = Place::Spelled { id, state: self.store.spelled.push(inner) as u32, to };
-            *state = unsettled(Span::only(self.store.threads.push(Thread { at, origin })));
+            *state = unclosed(Span::only(self.store.items.push(EarleyItem { at, origin })));
         }
         read
     }
 
     /// Appends the markers that spelled values may go on with.
     pub(crate) fn markers(&mut self, state: &State, into: &mut Vec<TokenId>) {
-        for index in state.threads.range() {
-            if let Place::Spelled { id, state, .. } = self.store.threads[index].at {
+        for index in state.items.range() {
+            if let Place::Spelled { id, state, .. } = self.store.items[index].at {
                 let (mut machine, state) = self.spelled(id, state);
                 machine.markers(&state, into);
             }

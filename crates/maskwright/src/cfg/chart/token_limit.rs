@@ -4,7 +4,7 @@
 //! of an ending, as half a character would. Each byte has a token, so it is enough that no more
 //! bytes are needed than tokens are left.
 
-use super::{Chart, InText, Place, State, Thread};
+use super::{Chart, EarleyItem, InText, Place, State};
 use crate::cfg::network::Text;
 use crate::util::cost::Cost;
 
@@ -26,9 +26,9 @@ impl Text {
 impl Chart<'_> {
     /// Counts the token that has just been read against each limited text that it ends in.
     pub(super) fn count_token(&mut self, state: &mut State) {
-        let start = self.store.threads.len();
-        for index in state.threads.range() {
-            let Thread { mut at, origin } = self.store.threads[index];
+        let start = self.store.items.len();
+        for index in state.items.range() {
+            let EarleyItem { mut at, origin } = self.store.items[index];
             if let Place::Text(text, to) = at
                 && let Text { string, max_tokens: Some(most), .. } =
                     &self.network.texts[text.id.index()]
@@ -42,14 +42,14 @@ impl Chart<'_> {
                     false => Place::Text(InText { tokens, ..text }, to),
                 };
             }
-            self.store.threads.push(Thread { at, origin });
+            self.store.items.push(EarleyItem { at, origin });
         }
-        state.threads = self.store.threads.since(start);
+        state.items = self.store.items.since(start);
     }
 
     /// The limited texts in which the next token could be refused for what it leaves unfinished.
     pub(crate) fn tight_texts(&self, state: &State) -> impl Iterator<Item = &Text> {
-        let begun = self.threads(state).iter().filter_map(|thread| match thread.at {
+        let begun = self.items(state).iter().filter_map(|item| match item.at {
             Place::Text(text, _) => Some((text.id, text.tokens)),
             _ => None,
         });

@@ -6,23 +6,23 @@ use crate::util::byte_set::ByteSet;
 
 impl Network {
     pub(super) fn look_ahead(&mut self, allowance: &Allowance) -> Result<(), TooLarge> {
-        let wide: ByteSet = (0x80..=0xFF).collect();
+        let non_ascii: ByteSet = (0x80..=0xFF).collect();
         let mut text_starts = Vec::new();
         for string in self.texts.iter().map(|text| &text.string) {
             text_starts.push(string.lexeme.first_bytes(Some(string.start)));
-            if !(string.lexeme.first_bytes(None) & wide).is_empty() {
-                self.wide_openers |= text_starts[text_starts.len() - 1];
+            if !(string.lexeme.first_bytes(None) & non_ascii).is_empty() {
+                self.non_ascii_starts |= text_starts[text_starts.len() - 1];
             }
         }
-        self.wide_openers.insert(b'"');
+        self.non_ascii_starts.insert(b'"');
         for value in self.json.iter().filter(|value| value.automaton.spelling.is_some()) {
-            self.wide_openers |= value.first_bytes();
+            self.non_ascii_starts |= value.first_bytes();
         }
         for fixed in &self.fixed {
             for text in fixed.literals.iter() {
                 self.points[fixed.from.index()].ahead.insert(text[0]);
                 if !text.is_ascii() {
-                    self.wide_openers.insert(text[0]);
+                    self.non_ascii_starts.insert(text[0]);
                 }
             }
         }

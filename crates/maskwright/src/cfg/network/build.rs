@@ -73,7 +73,7 @@ impl Network {
             tokens: Vec::new(),
             json: Vec::new(),
             markers: Vec::new(),
-            wide_openers: ByteSet::EMPTY,
+            non_ascii_starts: ByteSet::EMPTY,
             coverage: Coverage::default(),
             costs: OnceLock::new(),
         };
@@ -370,8 +370,8 @@ impl<'s> Builder<'s> {
                 continue;
             }
             let overlap = string.lexeme.first_bytes(None) & *follow;
-            let is_wide = overlap.iter().any(|byte| byte.is_ascii_alphanumeric() || byte >= 0x80);
-            if string.length.max > if is_wide { LONG_LENGTH } else { SHORT_LENGTH } {
+            let is_common = overlap.iter().any(|byte| byte.is_ascii_alphanumeric() || byte >= 0x80);
+            if string.length.max > if is_common { LONG_LENGTH } else { SHORT_LENGTH } {
                 *counts_overlap = !overlap.is_empty();
             } else if !overlap.is_empty() {
                 let dfa = syntax.lexicon.with_length(string.lexeme.dfa(), string.length)?;

@@ -28,23 +28,23 @@ pub(super) fn distances(network: &Network, links: Vec<Link>) -> Vec<Cost> {
         .flat_map(|link| [link.to].into_iter().chain(callee(link)).map(move |point| (point, link)))
         .collect();
     waits.sort_unstable_by_key(|&(point, _)| point);
-    let (mut settled, mut offered) =
+    let (mut known, mut tentative) =
         (vec![Cost::NEVER; network.points.len()], vec![Cost::NEVER; network.points.len()]);
     let mut queue: BinaryHeap<_> =
         network.rules.iter().map(|&(_, end)| Reverse((Cost::ZERO, end))).collect();
     while let Some(Reverse((distance, point))) = queue.pop() {
-        if distance >= settled[point.index()] {
+        if distance >= known[point.index()] {
             continue;
         }
-        settled[point.index()] = distance;
+        known[point.index()] = distance;
         for &(_, link) in waits[waits.partition_point(|wait| wait.0 < point)..]
             .iter()
             .take_while(|wait| wait.0 == point)
         {
             let parts = [
                 link.cost,
-                settled[link.to.index()],
-                callee(link).map_or(Cost::ZERO, |start| settled[start.index()]),
+                known[link.to.index()],
+                callee(link).map_or(Cost::ZERO, |start| known[start.index()]),
             ];
             // A text too long to count is still a text.
             let distance = if parts.contains(&Cost::NEVER) {
@@ -52,13 +52,13 @@ pub(super) fn distances(network: &Network, links: Vec<Link>) -> Vec<Cost> {
             } else {
                 parts.into_iter().sum::<Cost>().min(Cost(u32::MAX - 1))
             };
-            if distance < offered[link.from.index()] {
-                offered[link.from.index()] = distance;
+            if distance < tentative[link.from.index()] {
+                tentative[link.from.index()] = distance;
                 queue.push(Reverse((distance, link.from)));
             }
         }
     }
-    settled
+    known
 }
 
 /// How many tokens it takes to write each part of a network.

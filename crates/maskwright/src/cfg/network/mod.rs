@@ -46,7 +46,7 @@ pub(crate) struct Network {
     /// Those that its spelled values hold.
     markers: Vec<TokenId>,
     /// Every terminal that can hold a character beyond ASCII begins with one of these bytes.
-    pub(crate) wide_openers: ByteSet,
+    pub(crate) non_ascii_starts: ByteSet,
     /// Its schemas' included.
     pub(crate) coverage: Coverage,
     /// Worked out when a token budget first needs them.

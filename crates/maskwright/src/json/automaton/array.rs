@@ -239,10 +239,13 @@ impl Array {
         Cost::most(self.plan.items.iter().flatten().map(|choice| price(choice.node))) * count
     }
 
-    /// Equal for two lengths if the current item and the next `reach` cannot tell them apart.
-    pub(crate) fn length_class(&self, length: u32, reach: u32) -> (u32, u32) {
+    /// Equal for two lengths if the current item and the next `max_token_len` cannot tell them apart.
+    pub(crate) fn length_class(&self, length: u32, max_token_len: u32) -> (u32, u32) {
         let to_go = self.items_to_go.len() as u32;
-        (length.min(self.plan.horizon()), (self.plan.length.max - length).min(reach + to_go + 2))
+        (
+            length.min(self.plan.horizon()),
+            (self.plan.length.max - length).min(max_token_len + to_go + 2),
+        )
     }
 
     pub(super) fn size_bytes(&self) -> usize {

@@ -311,10 +311,10 @@ impl Keys {
         header[FLAGS] = u64::from(can_close) * CAN_CLOSE + u64::from(can_continue) * CAN_CONTINUE;
     }
 
-    /// Equal for two sizes if the next `reach` keys cannot tell them apart.
-    pub(crate) fn size_class(&self, size: u32, reach: u32) -> (u32, u32) {
+    /// Equal for two sizes if the next `max_token_len` keys cannot tell them apart.
+    pub(crate) fn size_class(&self, size: u32, max_token_len: u32) -> (u32, u32) {
         let to_go = (self.slots.len() + super::MAX_CLAUSES) as u32;
-        (size.min(self.size.min), (self.size.max - size).min(reach + to_go))
+        (size.min(self.size.min), (self.size.max - size).min(max_token_len + to_go))
     }
 }
 

@@ -287,7 +287,7 @@ impl Machine<'_> {
         costs.worst_frame * frames * costs.markup() + self.detours(state, costs, brackets)
     }
 
-    /// At least what it takes for a string that may be any string to part from all its rivals.
+    /// At least what it takes for a string that may be any string to part from all the reserved strings.
     pub(crate) fn dearest_detour(&self, state: &State, costs: &Costs) -> Cost {
         costs.worst_frame + self.detours(state, costs, 1)
     }

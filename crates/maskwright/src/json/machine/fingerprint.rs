@@ -6,7 +6,7 @@ use super::Machine;
 use super::state::{Frame, Phase, Position, Shape, State};
 
 impl Machine<'_> {
-    /// Equal for two states only if they allow the same texts of up to `reach` bytes.
+    /// Equal for two states only if they allow the same texts of up to `max_token_len` bytes.
     /// Counters that are far from their bounds are left out, so that states recur.
     pub(crate) fn fingerprint(&mut self, state: &State) -> u128 {
         let is_in_key = state.phase == Phase::String && state.string.is_key;
@@ -73,13 +73,13 @@ impl Machine<'_> {
             match alt.shape {
                 Shape::Root => {}
                 Shape::Array(id, tallies) => {
-                    (id, tallies, self.automaton.array(id).length_class(count, self.reach))
+                    (id, tallies, self.automaton.array(id).length_class(count, self.max_token_len))
                         .hash(into)
                 }
                 Shape::Object(id, progress) => {
                     into.add((
                         id,
-                        self.automaton.object(id).keys.size_class(count, self.reach),
+                        self.automaton.object(id).keys.size_class(count, self.max_token_len),
                         arena.progress(progress).0,
                     ));
                 }
@@ -95,7 +95,7 @@ impl Machine<'_> {
             into.add(match cursor.at {
                 Position::Literal(_) => (string.bytes, 0),
                 Position::Open { string: id, .. } => {
-                    self.automaton.string(id).length_class(string.chars, self.reach)
+                    self.automaton.string(id).length_class(string.chars, self.max_token_len)
                 }
             });
         }

@@ -37,7 +37,7 @@ pub(crate) struct Machine<'m> {
     arena: &'m mut Arena,
     scratch: &'m mut Scratch,
     /// The most bytes that will be looked ahead.
-    reach: u32,
+    max_token_len: u32,
 }
 
 impl<'m> Machine<'m> {
@@ -46,9 +46,9 @@ impl<'m> Machine<'m> {
         automaton: &'m Automaton,
         arena: &'m mut Arena,
         scratch: &'m mut Scratch,
-        reach: u32,
+        max_token_len: u32,
     ) -> Self {
-        Self { automaton, arena, scratch, reach }
+        Self { automaton, arena, scratch, max_token_len }
     }
 
     #[inline]

@@ -74,9 +74,9 @@ impl Machine<'_> {
         }
     }
 
-    /// Whether the current string has parted from all its rivals, or can be a literal that has.
+    /// Whether the current string has parted from all the reserved strings, or can be a literal that has.
     fn has_new_text(&self, state: &State) -> bool {
-        if self.compared_text(state).is_some() && !self.has_rival(state) {
+        if self.compared_text(state).is_some() && !self.may_collide(state) {
             return true;
         }
         let is_new =

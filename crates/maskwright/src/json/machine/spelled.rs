@@ -424,7 +424,7 @@ impl<'m> Machine<'m> {
     /// As [`Self::cost_ceiling`].
     pub(crate) fn cost_ceiling_spelled(&self, at: &Spelled, costs: &Costs, brackets: u32) -> Cost {
         let in_key = at.value.phase == Phase::String && at.value.string.is_key;
-        let key = if in_key { at.value.string.bytes } else { 0 } + self.reach;
+        let key = if in_key { at.value.string.bytes } else { 0 } + self.max_token_len;
         let key = if self.spelling().repeats_keys { key } else { 0 };
         self.cost_ceiling(&at.value, costs, brackets) + self.text_cost(at) + Cost(key)
     }

@@ -315,15 +315,15 @@ impl<'m> Machine<'m> {
     }
 
     /// Whether a string that the current one will be compared with begins as it does.
-    pub(crate) fn has_rival(&self, state: &State) -> bool {
+    pub(crate) fn may_collide(&self, state: &State) -> bool {
         self.compared_text(state).is_some_and(|text| {
-            self.first_rival_from(state, text).is_some_and(|rival| rival.starts_with(text))
+            self.first_reserved_from(state, text).is_some_and(|reserved| reserved.starts_with(text))
         })
     }
 
     /// The first of the strings that the current one will be compared with that does not sort
     /// before `from`, closing quote included.
-    pub(crate) fn first_rival_from(&self, state: &State, from: &[u8]) -> Option<&[u8]> {
+    pub(crate) fn first_reserved_from(&self, state: &State, from: &[u8]) -> Option<&[u8]> {
         let cursors = self
             .arena
             .cursors

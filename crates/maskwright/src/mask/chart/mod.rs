@@ -49,8 +49,8 @@ fn shared(place: &Place) -> Option<Shared> {
 
 impl ChartWalk<'_, '_> {
     pub(super) fn run(&mut self, state: &State, spot: Spot) {
-        for index in 0..self.chart.threads(state).len() {
-            let place = self.chart.threads(state)[index].at;
+        for index in 0..self.chart.items(state).len() {
+            let place = self.chart.items(state)[index].at;
             let set = match (place, self.chart.specials(&place)) {
                 (Place::Tokens(id, _), _) => Some(&self.chart.network.tokens[id.index()].set),
                 (_, Some(specials)) => {
@@ -83,7 +83,7 @@ impl ChartWalk<'_, '_> {
         let vocabulary = &self.reaches.vocabulary;
         let last_bytes = self.chart.tight_texts(state).map(|text| text.string.lexeme.unfinishing());
         let Some(last_bytes) = last_bytes.reduce(|all, bytes| all | bytes) else { return };
-        self.found.suspects.extend(vocabulary.ragged());
+        self.found.suspects.extend(vocabulary.partial_char_tokens());
         if !last_bytes.is_empty() {
             let tokens = vocabulary.trie().under(TrieNode::ROOT).iter().map(|entry| entry.token);
             let last = |token| vocabulary.text(token).last().copied().unwrap_or_default();
@@ -92,7 +92,7 @@ impl ChartWalk<'_, '_> {
     }
 
     /// Finds the allowed tokens that go on past `spot`, where the parser is in the state `from`.
-    /// The mask is the union of the masks of the threads, so each may be taken on its own.
+    /// The mask is the union of the masks of the items, so each may be taken on its own.
     fn visit(&mut self, mut from: VisitId, route: Route<'_>, spot: Spot) {
         if route.can_share(&self.reaches.vocabulary, spot) {
             if !self.is_new(from, spot.node) {
@@ -141,7 +141,7 @@ impl ChartWalk<'_, '_> {
         let &Text { ref string, follow, counts_overlap, .. } = &network.texts[text.id.index()];
         let exit = Exit::Before {
             follow,
-            wide_openers: if follow.is_empty() { follow } else { network.wide_openers },
+            non_ascii_starts: if follow.is_empty() { follow } else { network.non_ascii_starts },
             held_past: held_past(string, text.chars, vocabulary).filter(|_| counts_overlap),
         };
         let reach = self.reaches.of_string(&string.lexeme, text.state, text.decoder, spot, exit);
@@ -214,7 +214,7 @@ impl ChartWalk<'_, '_> {
     /// What is left of the text in the state that `after` gives, if the walk is for a budget.
     fn costs_after(&mut self, after: impl Fn(&mut Self) -> VisitId) -> Option<ByOutlook<Cost>> {
         let (costs, after) = (self.budget?.costs, after(self));
-        let after = self.settled(after);
+        let after = self.closure(after);
         Some(ByOutlook::new(|outlook| self.chart.cost(&after, costs, outlook)))
     }
 

@@ -1,7 +1,7 @@
 //! The states that one walk has met.
 //!
 //! Where one word may follow another with nothing between, thousands of tokens leave a lexeme,
-//! but they lead through only a few states. So each is settled once, and each move made once.
+//! but they lead through only a few states. So each is closed once, and each move made once.
 
 use std::ops::Range;
 
@@ -26,12 +26,12 @@ id! {
 #[derive(Default)]
 pub(in crate::mask) struct Visits {
     all: Vec<Visit>,
-    by_threads: HashMap<u128, VisitId>,
+    by_items: HashMap<u128, VisitId>,
     moves: HashMap<(VisitId, u8), Option<VisitId>>,
     /// The terminals of the states that have been split, each with the state after it once needed.
     terminals: Vec<(Shared, Option<VisitId>)>,
-    /// How many states that are kept have been settled, and so may point to newer storage.
-    settlings: usize,
+    /// How many states that are kept have been closed, and so may point to newer storage.
+    closures: usize,
     /// Where in the vocabulary each state's terminals have been taken from.
     taken: HashSet<(VisitId, TrieNode)>,
     /// The most that the parser and the walk have held so far.
@@ -39,7 +39,7 @@ pub(in crate::mask) struct Visits {
 }
 
 struct Visit {
-    /// As it was reached, until one of the rest is needed. It is then settled.
+    /// As it was reached, until one of the rest is needed. It is then closed.
     state: State,
     /// Whether it is part-way through fixed texts, and nothing else. Such a state seldom recurs.
     is_passing: bool,
@@ -51,7 +51,7 @@ struct Visit {
 impl Visits {
     pub(in crate::mask) fn clear(&mut self) {
         self.all.clear();
-        self.by_threads.clear();
+        self.by_items.clear();
         self.moves.clear();
         self.terminals.clear();
         self.taken.clear();
@@ -88,13 +88,13 @@ impl ChartWalk<'_, '_> {
     }
 
     pub(super) fn meet(&mut self, state: State) -> VisitId {
-        let Visits { all, by_threads, .. } = &mut self.found.visits;
-        let is_passing = self.chart.threads(&state).iter().all(|thread| is_fixed(&thread.at));
+        let Visits { all, by_items, .. } = &mut self.found.visits;
+        let is_passing = self.chart.items(&state).iter().all(|item| is_fixed(&item.at));
         let new = VisitId::new(all.len());
         let id = if is_passing {
             new
         } else {
-            *by_threads.entry(self.chart.identity(&state)).or_insert(new)
+            *by_items.entry(self.chart.identity(&state)).or_insert(new)
         };
         if id == new {
             all.push(Visit { state, is_passing, next_bytes: None, fits: None, split: None });
@@ -102,25 +102,25 @@ impl ChartWalk<'_, '_> {
         id
     }
 
-    pub(super) fn settled(&mut self, id: VisitId) -> State {
+    pub(super) fn closure(&mut self, id: VisitId) -> State {
         let visit = &mut self.found.visits.all[id.index()];
-        if !visit.state.is_settled {
-            visit.state = self.chart.settled(visit.state);
-            self.found.visits.settlings += usize::from(!visit.is_passing);
+        if !visit.state.is_closed {
+            visit.state = self.chart.closure(visit.state);
+            self.found.visits.closures += usize::from(!visit.is_passing);
         }
         visit.state
     }
 
     /// At least the bytes that may come next.
     pub(super) fn next_bytes(&mut self, id: VisitId) -> ByteSet {
-        let state = self.settled(id);
+        let state = self.closure(id);
         let known = &mut self.found.visits.all[id.index()].next_bytes;
         *known.get_or_insert_with(|| self.chart.next_bytes(&state, BLANKS))
     }
 
     /// Whether a budget surely has room for what is left of the text.
     pub(super) fn fits(&mut self, id: VisitId) -> bool {
-        let (state, Some(budget)) = (self.settled(id), self.budget) else { return true };
+        let (state, Some(budget)) = (self.closure(id), self.budget) else { return true };
         let known = &mut self.found.visits.all[id.index()].fits;
         *known.get_or_insert_with(|| {
             self.chart.cost(&state, budget.costs, Outlook::Sure) <= budget.limit
@@ -150,13 +150,13 @@ impl ChartWalk<'_, '_> {
             }
             return;
         }
-        let (mark, settlings) = (self.chart.mark(), self.found.visits.settlings);
+        let (mark, closures) = (self.chart.mark(), self.found.visits.closures);
         let Some(next) = step(self) else { return };
         work(self, next);
         // A passing state can be forgotten, unless it has led to something that is kept.
         let visits = &mut self.found.visits;
         let is_last = matches!(visits.all[next.index()..], [Visit { is_passing: true, .. }]);
-        if is_last && visits.settlings == settlings {
+        if is_last && visits.closures == closures {
             visits.all.pop();
             self.chart.rewind(mark);
         }
@@ -164,14 +164,14 @@ impl ChartWalk<'_, '_> {
 
     /// The terminals that have reaches of their own, and the state with only fixed texts left.
     pub(super) fn split(&mut self, id: VisitId) -> (Range<usize>, VisitId) {
-        let state = self.settled(id);
+        let state = self.closure(id);
         match &self.found.visits.all[id.index()] {
             Visit { is_passing: true, .. } => return (0..0, id),
             Visit { split: Some(split), .. } => return split.clone(),
             _ => {}
         }
         let mut own: Vec<_> =
-            self.chart.threads(&state).iter().filter_map(|thread| shared(&thread.at)).collect();
+            self.chart.items(&state).iter().filter_map(|item| shared(&item.at)).collect();
         own.sort_unstable();
         own.dedup();
         let fixed = self.chart.only(state, is_fixed);
@@ -186,7 +186,7 @@ impl ChartWalk<'_, '_> {
     pub(super) fn after_terminal(&mut self, from: VisitId, index: usize) -> VisitId {
         let (terminal, known) = self.found.visits.terminals[index];
         known.unwrap_or_else(|| {
-            let state = self.settled(from);
+            let state = self.closure(from);
             let after = self.chart.after(&state, |place| shared(place) == Some(terminal));
             let after = self.meet(after);
             *self.found.visits.terminals[index].1.insert(after)

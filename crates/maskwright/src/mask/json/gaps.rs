@@ -39,8 +39,8 @@ impl JsonWalk<'_, '_> {
             return false;
         }
         // Near a budget's end, a token may need a price of its own.
-        let skipped = if let Route::Exits(_, chars) = route { chars } else { Counts::ANY };
-        let (entries, set) = skeleton.tokens(bone, self.pricing.is_none().then_some(skipped));
+        let prefix_chars = if let Route::Exits(_, chars) = route { chars } else { Counts::ANY };
+        let (entries, set) = skeleton.tokens(bone, self.pricing.is_none().then_some(prefix_chars));
         self.add(state, route, entries);
         set.into_iter().for_each(|set| self.found.add(set, None, Cost::NEVER));
 

@@ -237,8 +237,8 @@ impl JsonWalk<'_, '_> {
 
         let (mark, mut state) = (self.machine.mark(), *state);
         self.machine.keep_cursors(&mut state, Some(place));
-        let has_rival = self.machine.has_rival(&state);
-        let is_taken = has_rival && self.suspect_endings(&state, string, &reach);
+        let may_collide = self.machine.may_collide(&state);
+        let is_taken = may_collide && self.suspect_endings(&state, string, &reach);
         let more = Counts {
             min: string.length.min.saturating_sub(chars).max(is_taken.into()),
             max: string.length.max - chars,
@@ -265,7 +265,7 @@ impl JsonWalk<'_, '_> {
                 || to_go + self.machine.dearest_detour(&state, costs) > limit
         });
         let can_run_out = self.machine.string_can_run_out(&state) && !string.is_always_boundless();
-        if has_rival && (is_tight || can_run_out) {
+        if may_collide && (is_tight || can_run_out) {
             self.follow_rivals(&state, spot.node);
         }
         self.machine.rewind(mark);

@@ -84,5 +84,5 @@ fn rival_ending_from<'r>(
     let text = machine.compared_text(state)?;
     buffer.clear();
     buffer.extend([text, from].into_iter().flatten());
-    machine.first_rival_from(state, buffer)?.strip_prefix(text)
+    machine.first_reserved_from(state, buffer)?.strip_prefix(text)
 }

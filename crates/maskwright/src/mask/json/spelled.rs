@@ -149,7 +149,7 @@ impl JsonWalk<'_, '_> {
             Counts { min: string.length.min.saturating_sub(chars), max: string.length.max - chars };
         let exit = Exit::Before {
             follow: then.ahead.bytes,
-            wide_openers: ByteSet::ALL,
+            non_ascii_starts: ByteSet::ALL,
             held_past: held_past(string, chars, vocabulary),
         };
         let reach = self.reaches.of_string(&string.lexeme, place.state, decoder, spot, exit);
@@ -198,7 +198,7 @@ impl JsonWalk<'_, '_> {
         {
             self.suspect_all(Route::Vocabulary, spot.child(node));
         }
-        if self.machine.has_rival(&at.value) {
+        if self.machine.may_collide(&at.value) {
             self.follow_raw_rivals(at, spot.node, then.ahead.bytes, false);
         }
     }

@@ -12,7 +12,7 @@ use crate::lexeme::StringLexeme;
 use crate::regular::{ClassId, Dfa, StateId};
 use crate::util::byte_set::ByteSet;
 use crate::vocabulary::TokenBits;
-use crate::vocabulary::letters::{WIDE, WIDE_SPACE};
+use crate::vocabulary::letters::{NON_ASCII, NON_ASCII_SPACE};
 
 /// Walking the trie is quicker for first letters that begin under this share of the tokens.
 const MIN_SHARE_OF_TOKENS: usize = 400;
@@ -69,7 +69,9 @@ impl Reaches {
             Some(Exit::Before { follow, .. }) if follow.iter().all(|byte| byte.is_ascii()) => {
                 follow
             }
-            Some(Exit::Before { follow, .. }) => follow | ByteSet::of(&[WIDE, WIDE_SPACE]),
+            Some(Exit::Before { follow, .. }) => {
+                follow | ByteSet::of(&[NON_ASCII, NON_ASCII_SPACE])
+            }
         };
         let mut bulk = None;
         for (next, first) in groups {
@@ -97,14 +99,14 @@ impl Reaches {
                     *distances = (distances.0.min(distance), distances.1.max(distance));
                 }
             }
-            if let Some(class) = classes.partial_wide {
+            if let Some(class) = classes.main_non_ascii {
                 let misfits = &self.misfits(lexeme.dfa(), class);
-                let are_possible = if classes.takes_other_wide { u32::MAX } else { 0 };
+                let are_possible = if classes.takes_other_non_ascii { u32::MAX } else { 0 };
                 held.combine(misfits, |held, misfits| held & !misfits);
                 doubtful.combine(misfits, |doubtful, misfits| {
                     doubtful & !misfits | misfits & are_possible
                 });
-                for &token in vocabulary.ragged() {
+                for &token in vocabulary.partial_char_tokens() {
                     token.set_in(&mut held.0, false);
                     doubtful.insert(token);
                 }
@@ -125,10 +127,10 @@ impl Reaches {
                 undecided | starting & doubtful
             });
             *next_bytes |= if spot.depth == 0 { first } else { ByteSet::ALL };
-            if first.contains(WIDE) {
+            if first.contains(NON_ASCII) {
                 *next_bytes |= (0x80..=0xFF).collect();
                 undecided.combine(
-                    &self.class(Place::First, ByteSet::of(&[WIDE_SPACE])),
+                    &self.class(Place::First, ByteSet::of(&[NON_ASCII_SPACE])),
                     |left, right| left | right,
                 );
             }
@@ -136,12 +138,12 @@ impl Reaches {
         bulk
     }
 
-    /// The tokens that hold a whole [`WIDE`] character that is not of the class.
+    /// The tokens that hold a whole [`NON_ASCII`] character that is not of the class.
     fn misfits(&self, dfa: &Dfa, class: ClassId) -> Arc<TokenBits> {
         self.classes.get_or_insert(Key::Misfits(dfa.fingerprint(), class), || {
             let mut misfits = TokenBits::new(self.vocabulary.mask_words());
             let others =
-                self.vocabulary.letters().wide().filter(|&(c, _)| dfa.class_of(c) != class);
+                self.vocabulary.letters().non_ascii().filter(|&(c, _)| dfa.class_of(c) != class);
             others.flat_map(|(_, tokens)| tokens).for_each(|&token| misfits.insert(token));
             Arc::new(misfits)
         })

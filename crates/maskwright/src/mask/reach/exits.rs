@@ -66,7 +66,7 @@ impl Exits {
             (spelled.into(), token)
         };
         self.endings.get_or_init(|| {
-            let entries = self.entries().iter().filter(|entry| entry.skipped > 0);
+            let entries = self.entries().iter().filter(|entry| entry.prefix_chars > 0);
             let mut endings: Vec<_> = entries.map(|entry| spell(entry.token)).collect();
             endings.sort_unstable();
             endings

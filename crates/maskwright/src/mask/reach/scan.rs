@@ -199,7 +199,7 @@ impl<'s> Scan<'s> {
             && end.length > length
         {
             let text = self.vocabulary.text(token);
-            let exit = |&(depth, chars): &_| (&text[depth..], Entry { token, skipped: chars });
+            let exit = |&(depth, chars): &_| (&text[depth..], Entry { token, prefix_chars: chars });
             self.exits.extend(self.ends.iter().map(exit));
         }
         self.farthest = self.farthest.max(end.distance - u32::from(end.decoder != Decoder::Ready));
@@ -226,13 +226,14 @@ impl<'s> Scan<'s> {
                             .is_none_or(|byte| b",:]}".contains(byte))
                 }
                 Some(Exit::Before { held_past: Some(_), .. }) => true,
-                Some(Exit::Before { wide_openers, .. }) => {
+                Some(Exit::Before { non_ascii_starts, .. }) => {
                     text[refused].is_ascii()
-                        || text[depth..=refused].iter().any(|&byte| wide_openers.contains(byte))
+                        || text[depth..=refused].iter().any(|&byte| non_ascii_starts.contains(byte))
                 }
             };
-            self.exits
-                .extend(is_possible.then_some((&text[depth..], Entry { token, skipped: chars })));
+            self.exits.extend(
+                is_possible.then_some((&text[depth..], Entry { token, prefix_chars: chars })),
+            );
         }
     }
 }

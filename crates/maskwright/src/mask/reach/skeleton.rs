@@ -31,7 +31,7 @@ pub(in crate::mask) struct Bone {
     pub(in crate::mask) byte: u8,
     /// The most whitespace that follows that byte in any of the bone's tokens or its children's.
     pub(in crate::mask) most_blanks: u32,
-    /// Many of `entries` as one set, with the range of their [`Entry::skipped`]. They come last.
+    /// Many of `entries` as one set, with the range of their [`Entry::prefix_chars`]. They come last.
     shared: Option<(Arc<TokenSet>, usize, Counts)>,
     entries: Range<usize>,
     /// The nodes that `byte` leads to.
@@ -139,13 +139,16 @@ impl Skeleton {
     fn share(&mut self, index: usize, words: usize) {
         let bone = &mut self.bones[index];
         let entries = &mut self.entries[bone.entries.clone()];
-        let count = entries.iter().filter(|entry| entry.skipped > 0).count();
+        let count = entries.iter().filter(|entry| entry.prefix_chars > 0).count();
         if count >= MIN_TOKENS_TO_POINT_TO {
-            entries.sort_unstable_by_key(|entry| entry.skipped);
+            entries.sort_unstable_by_key(|entry| entry.prefix_chars);
             let many = &entries[entries.len() - count..];
             let set = TokenSet::new(None, many.iter().map(|entry| entry.token).collect(), words);
-            bone.shared =
-                Some((set, count, Counts { min: many[0].skipped, max: many[count - 1].skipped }));
+            bone.shared = Some((
+                set,
+                count,
+                Counts { min: many[0].prefix_chars, max: many[count - 1].prefix_chars },
+            ));
         }
     }
 
@@ -178,7 +181,9 @@ impl Skeleton {
     ) -> (&'s [Entry], Option<&'s Arc<TokenSet>>) {
         let entries = &self.entries[bone.entries.clone()];
         match bone.shared.as_ref().zip(allowed) {
-            Some(((set, count, skipped), allowed)) if skipped.intersect(allowed) == *skipped => {
+            Some(((set, count, prefix_chars), allowed))
+                if prefix_chars.intersect(allowed) == *prefix_chars =>
+            {
                 (&entries[..entries.len() - count], Some(set))
             }
             _ => (entries, None),

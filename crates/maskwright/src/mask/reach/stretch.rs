@@ -6,7 +6,7 @@ use crate::lexeme::StringLexeme;
 use crate::regular::{ClassId, StateId};
 use crate::util::byte_set::ByteSet;
 use crate::vocabulary::Vocabulary;
-use crate::vocabulary::letters::{WIDE, WIDE_SPACE, wide_codes};
+use crate::vocabulary::letters::{NON_ASCII, NON_ASCII_SPACE, non_ascii_codes};
 
 /// Walking the trie is quicker where no more than this many letters can follow.
 const MAX_DEPTH_TO_WALK: u32 = 1;
@@ -30,12 +30,12 @@ pub(super) struct Classes<'c> {
     lexeme: &'c StringLexeme,
     plain: Vec<(ClassId, ByteSet)>,
     /// The classes that hold characters beyond ASCII, with the letters that those may be read as.
-    wide: Vec<(ClassId, ByteSet)>,
+    non_ascii: Vec<(ClassId, ByteSet)>,
     /// If the lexeme tells wide characters apart, the commonest class of them, which is all
-    /// that [`WIDE`] then stands for.
-    pub(super) partial_wide: Option<ClassId>,
+    /// that [`NON_ASCII`] then stands for.
+    pub(super) main_non_ascii: Option<ClassId>,
     /// Whether it ever takes one of another class.
-    pub(super) takes_other_wide: bool,
+    pub(super) takes_other_non_ascii: bool,
 }
 
 impl<'c> Classes<'c> {
@@ -49,12 +49,13 @@ impl<'c> Classes<'c> {
         };
         let ascii =
             lexeme.encoding().plain_ascii().map(|letter| (dfa.class_of(letter.into()), letter));
-        let ordinary =
-            distinct(&mut wide_codes().flat_map(|codes| dfa.runs(codes)).map(|(_, class)| class));
+        let ordinary = distinct(
+            &mut non_ascii_codes().flat_map(|codes| dfa.runs(codes)).map(|(_, class)| class),
+        );
         let taken: Vec<_> = ordinary.iter().copied().filter(|&class| lexeme.takes(class)).collect();
         let letters = vocabulary.letters();
         let share = |class: &&ClassId| {
-            let members = letters.wide().filter(|(c, tokens)| {
+            let members = letters.non_ascii().filter(|(c, tokens)| {
                 tokens.len() >= MIN_TOKENS_TO_COUNT && dfa.class_of(*c) == **class
             });
             members.map(|(_, tokens)| tokens.len()).sum::<usize>()
@@ -66,22 +67,27 @@ impl<'c> Classes<'c> {
         };
         // A token may end inside a wide character, which then has to be finished.
         let commonest = commonest.filter(|_| lexeme.alphabet().finishes_utf8());
-        let partial_wide = commonest.filter(|_| ordinary.len() > 1);
-        let as_one = commonest.map(|class| (class, WIDE));
-        let any_wide = distinct(&mut dfa.runs(0x80..=char::MAX.into()).map(|(_, class)| class));
+        let main_non_ascii = commonest.filter(|_| ordinary.len() > 1);
+        let as_one = commonest.map(|class| (class, NON_ASCII));
+        let any_non_ascii =
+            distinct(&mut dfa.runs(0x80..=char::MAX.into()).map(|(_, class)| class));
         let letters = |class| {
-            ByteSet::of(if ordinary.contains(&class) { &[WIDE, WIDE_SPACE] } else { &[WIDE_SPACE] })
+            ByteSet::of(if ordinary.contains(&class) {
+                &[NON_ASCII, NON_ASCII_SPACE]
+            } else {
+                &[NON_ASCII_SPACE]
+            })
         };
-        let wide = any_wide.into_iter().map(|class| (class, letters(class))).collect();
+        let non_ascii = any_non_ascii.into_iter().map(|class| (class, letters(class))).collect();
         Self {
             vocabulary,
             lexeme,
             plain: grouped(
                 ascii.chain(as_one).map(|(class, letter)| (class, ByteSet::of(&[letter]))),
             ),
-            wide,
-            partial_wide,
-            takes_other_wide: taken.len() > 1,
+            non_ascii,
+            main_non_ascii,
+            takes_other_non_ascii: taken.len() > 1,
         }
     }
 
@@ -192,7 +198,7 @@ impl<'c> Classes<'c> {
             }
             index += 1;
         }
-        let classes = self.plain.iter().chain(&self.wide);
+        let classes = self.plain.iter().chain(&self.non_ascii);
         let usable = classes.filter(|(class, _)| survey.is_too_large() || is_usable[class.index()]);
         usable.fold(ByteSet::EMPTY, |all, &(_, letters)| all | letters)
     }

@@ -18,11 +18,11 @@ use crate::vocabulary::{TokenId, TokenSet, TrieNode, Vocabulary};
 pub(in crate::mask) enum Exit {
     /// With a quote. Unless it `ends_value`, what follows that is JSON's punctuation.
     Quote { ends_value: bool },
-    /// Before one of `follow`. No wide character can then come before one of `wide_openers`.
+    /// Before one of `follow`. No wide character can then come before one of `non_ascii_starts`.
     ///
     /// A token that the lexeme can hold is allowed, however else it might be read, unless it
     /// overruns the maximum length. So those longer than [`held_past`] are among the exits too.
-    Before { follow: ByteSet, wide_openers: ByteSet, held_past: Option<u32> },
+    Before { follow: ByteSet, non_ascii_starts: ByteSet, held_past: Option<u32> },
 }
 
 /// A length up to which every token fits in what is left of a string, or `None` if all do. Each

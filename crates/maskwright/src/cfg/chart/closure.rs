@@ -1,36 +1,36 @@
 //! Earley's completion and prediction.
 
-use super::{Call, Chart, InText, Place, Set, SetId, State, Thread};
+use super::{Call, Chart, EarleyItem, InText, Place, Set, SetId, State};
 use crate::cfg::network::{Label, PointId};
 use crate::cfg::syntax::RuleId;
 use crate::lexeme::Decoder;
 
 impl Chart<'_> {
     /// Follows each terminal that can end here to the terminals that can begin.
-    pub(crate) fn settled(&mut self, state: State) -> State {
-        if state.is_settled {
+    pub(crate) fn closure(&mut self, state: State) -> State {
+        if state.is_closed {
             return state;
         }
-        self.scratch.reached.clear();
-        for index in state.threads.range() {
-            let Thread { at, origin } = self.store.threads[index];
+        self.scratch.enqueued.clear();
+        for index in state.items.range() {
+            let EarleyItem { at, origin } = self.store.items[index];
             if let Some(to) = at.target().filter(|_| self.can_end(at)) {
-                self.reach(to, origin);
+                self.enqueue(to, origin);
             }
         }
-        if self.scratch.waiting.is_empty() {
-            return State { is_settled: true, ..state };
+        if self.scratch.agenda.is_empty() {
+            return State { is_closed: true, ..state };
         }
-        let start = self.store.threads.len();
-        for index in state.threads.range() {
-            let thread = self.store.threads[index];
-            if !matches!(thread.at, Place::Done(_)) {
-                self.store.threads.push(thread);
+        let start = self.store.items.len();
+        for index in state.items.range() {
+            let item = self.store.items[index];
+            if !matches!(item.at, Place::Done(_)) {
+                self.store.items.push(item);
             }
         }
         let (here, mut can_end) = (SetId::new(self.store.sets.len()), false);
         self.scratch.calls.clear();
-        while let Some((point, origin)) = self.scratch.waiting.pop() {
+        while let Some((point, origin)) = self.scratch.agenda.pop() {
             match self.network.ended(point) {
                 _ if !self.json_scratch.fuel.burn(1) => {}
                 Some(rule) if rule == self.network.root => can_end = true,
@@ -39,16 +39,16 @@ impl Chart<'_> {
                 Some(rule) => {
                     for index in self.calls_of(origin, rule) {
                         let Call { to, origin, .. } = self.store.calls[index];
-                        self.reach(to, origin);
+                        self.enqueue(to, origin);
                     }
                 }
-                None => self.leave(point, origin, here),
+                None => self.predict(point, origin, here),
             }
         }
         if !self.scratch.calls.is_empty() {
             self.store_set(here, start);
         }
-        State { threads: self.store.threads.since(start), is_settled: true, can_end }
+        State { items: self.store.items.since(start), is_closed: true, can_end }
     }
 
     fn can_end(&mut self, at: Place) -> bool {
@@ -71,31 +71,31 @@ impl Chart<'_> {
     }
 
     #[inline]
-    fn reach(&mut self, point: PointId, origin: SetId) {
+    fn enqueue(&mut self, point: PointId, origin: SetId) {
         self.json_scratch.fuel.burn(1);
-        if self.scratch.reached.insert((point, origin)) {
-            self.scratch.waiting.push((point, origin));
+        if self.scratch.enqueued.insert((point, origin)) {
+            self.scratch.agenda.push((point, origin));
         }
     }
 
-    fn leave(&mut self, point: PointId, origin: SetId, here: SetId) {
+    fn predict(&mut self, point: PointId, origin: SetId, here: SetId) {
         let network = self.network;
         if let Some(id) = network.point(point).fixed {
             let at = Place::Fixed { id, range: network.fixed[id.index()].literals.all(), depth: 0 };
-            self.store.threads.push(Thread { at, origin });
+            self.store.items.push(EarleyItem { at, origin });
         }
         for edge in network.edges(point) {
             self.json_scratch.fuel.burn(1);
             let at = match edge.label {
                 Label::Empty => {
-                    self.reach(edge.to, origin);
+                    self.enqueue(edge.to, origin);
                     continue;
                 }
                 Label::Call(rule) => {
                     self.scratch.calls.push(Call { rule, to: edge.to, origin });
-                    self.reach(network.start(rule), here);
+                    self.enqueue(network.start(rule), here);
                     if network.point(network.start(rule)).is_nullable {
-                        self.reach(edge.to, origin);
+                        self.enqueue(edge.to, origin);
                     }
                     continue;
                 }
@@ -120,7 +120,7 @@ impl Chart<'_> {
                     }
                 }
             };
-            self.store.threads.push(Thread { at, origin });
+            self.store.items.push(EarleyItem { at, origin });
         }
     }
 
@@ -131,8 +131,8 @@ impl Chart<'_> {
         span.range().start + within.start..span.range().start + within.end
     }
 
-    /// Stores the calls made `here`, for the threads from `first_thread` on.
-    fn store_set(&mut self, here: SetId, first_thread: usize) {
+    /// Stores the calls made `here`, for the items from `first_item` on.
+    fn store_set(&mut self, here: SetId, first_item: usize) {
         let mut calls = std::mem::take(&mut self.scratch.calls);
         calls.sort_unstable();
         for index in 0..calls.len() {
@@ -148,21 +148,20 @@ impl Chart<'_> {
             depth = depth.max(origin.map_or(0, |set| set.depth));
         }
         let fingerprint = self.scratch.digester.finish();
-        // Sets with the same calls are one set, so threads that differ only in where their rule
-        // began become one thread, and repeats of ambiguous length do not pile up.
+        // Sets with the same calls are one set, so items that differ only in where their rule
+        // began become one item, and repeats of ambiguous length do not pile up.
         let store = &mut *self.store;
-        let origins =
-            store.threads.get(store.threads.since(first_thread)).iter().map(|thread| thread.origin);
+        let origins = store.items.get(store.items.since(first_item)).iter().map(|item| item.origin);
         match origins
             .filter(|&origin| origin != here)
             .find(|origin| store.sets[origin.index()].fingerprint == fingerprint)
         {
             Some(twin) => store
-                .threads
-                .since_mut(first_thread)
+                .items
+                .since_mut(first_item)
                 .iter_mut()
-                .filter(|thread| thread.origin == here)
-                .for_each(|thread| thread.origin = twin),
+                .filter(|item| item.origin == here)
+                .for_each(|item| item.origin = twin),
             None => {
                 let calls = store.calls.extend(Default::default(), |stored| stored.extend(&calls));
                 store.sets.push(Set { calls, fingerprint, depth: depth + 1 });
