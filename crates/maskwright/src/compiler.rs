@@ -19,7 +19,7 @@ use crate::json::options::SchemaOptions;
 use crate::json::schema::Source;
 use crate::json::spelling::Spelling;
 use crate::lexeme::{Alphabet, LexemeCaches, Lexicon};
-use crate::limits::{Allowance, Limit, Limits};
+use crate::limits::{CompileMeter, Limit, Limits};
 use crate::mask::Masker;
 use crate::runner::Program;
 use crate::tools::{self, ReplyParser, ToolRequest};
@@ -109,7 +109,7 @@ impl Compiler {
             self.requests.fetch_add(1, Relaxed);
             return Ok(grammar);
         }
-        let source = Source::parse(schema, options, &lexicon.allowance)?;
+        let source = Source::parse(schema, options, &lexicon.meter)?;
         let hash = source.fingerprint();
         self.once(hash, || {
             self.spellings.insert(spelling, hash);
@@ -140,7 +140,7 @@ impl Compiler {
         let members: Vec<_> = members.into_iter().collect();
         let texts: Vec<&str> = members.iter().map(AsRef::as_ref).collect();
         self.syntax("choice", &texts, |syntax| {
-            syntax.lexicon.allowance.spend(WORK_PER_CHOICE * texts.len()).map_err(whole)?;
+            syntax.lexicon.meter.spend(WORK_PER_CHOICE * texts.len()).map_err(whole)?;
             // Without one of its members, a choice would turn that answer into another.
             if let Some(index) = texts.iter().position(|text| !syntax.lexicon.can_write(text)) {
                 let at = Location::Pointer { resource: None, pointer: format!("/{index}") };
@@ -191,7 +191,7 @@ impl Compiler {
         let lexicon = self.begin((request, options))?;
         let compile_json =
             |schema: &str, options: &SchemaOptions, spelling: Option<&Arc<Spelling>>| {
-                self.automaton(schema, options, spelling, &lexicon.allowance)
+                self.automaton(schema, options, spelling, &lexicon.meter)
             };
         ReplyParser::new(
             &mut Syntax::new(self.vocabulary(), &lexicon, &compile_json),
@@ -205,7 +205,7 @@ impl Compiler {
         if text_bytes(input) > self.limits.input_bytes {
             return Err(whole(self.limits.exceeded(Limit::InputBytes)));
         }
-        Ok(Lexicon::new(self.lexemes.clone(), Allowance::new(self.limits)))
+        Ok(Lexicon::new(self.lexemes.clone(), CompileMeter::new(self.limits)))
     }
 
     fn lower(
@@ -215,10 +215,10 @@ impl Compiler {
         options: &SchemaOptions,
         spelling: Option<&Arc<Spelling>>,
     ) -> Result<Grammar, CompileError> {
-        let before = lexicon.allowance.spent();
+        let before = lexicon.meter.spent();
         let automaton = lower(&source.rules()?, lexicon, options, spelling)
             .map_err(|it| lexicon.explain(it))?;
-        self.grammar(Program::Json(Arc::new(automaton)), lexicon.allowance.spent() - before)
+        self.grammar(Program::Json(Arc::new(automaton)), lexicon.meter.spent() - before)
     }
 
     fn grammar(&self, program: Program, compile_work: usize) -> Result<Grammar, CompileError> {
@@ -227,26 +227,26 @@ impl Compiler {
     }
 
     /// A schema that is part of a larger constraint, which is charged the same whether or not the
-    /// schema is cached. It waits for no other thread, whose allowance may have less left.
+    /// schema is cached. It waits for no other thread, whose meter may have less left.
     fn automaton(
         &self,
         schema: &str,
         options: &SchemaOptions,
         spelling: Option<&Arc<Spelling>>,
-        allowance: &Allowance,
+        meter: &CompileMeter,
     ) -> Result<Arc<Automaton>, CompileError> {
         self.requests.fetch_add(1, Relaxed);
-        allowance.charge(text_bytes(options) / 4);
+        meter.charge(text_bytes(options) / 4);
         let options = &*options.embedded();
-        let lexicon = Lexicon::new(self.lexemes.clone(), allowance.clone());
-        let source = Source::parse(schema, options, &lexicon.allowance)?;
-        let parsing = lexicon.allowance.spent() - allowance.spent();
+        let lexicon = Lexicon::new(self.lexemes.clone(), meter.clone());
+        let source = Source::parse(schema, options, &lexicon.meter)?;
+        let parsing = lexicon.meter.spent() - meter.spent();
         let mut hash = source.fingerprint();
         if let Some(spelling) = spelling {
             hash = Digester::default().add((hash, spelling.fingerprint)).finish_blake3();
         }
         let grammar = self.cached(hash, || self.lower(&source, &lexicon, options, spelling))?;
-        allowance.spend(parsing + grammar.0.compile_work).map_err(whole)?;
+        meter.spend(parsing + grammar.0.compile_work).map_err(whole)?;
         match &grammar.0.program {
             Program::Json(automaton) => Ok(automaton.clone()),
             Program::Network(_) => unreachable!("a schema compiles to an automaton"),
@@ -265,12 +265,12 @@ impl Compiler {
         self.once(Digester::default().add((kind, source)).finish_blake3(), || {
             let compile_json =
                 |schema: &str, options: &SchemaOptions, spelling: Option<&Arc<Spelling>>| {
-                    self.automaton(schema, options, spelling, &lexicon.allowance)
+                    self.automaton(schema, options, spelling, &lexicon.meter)
                 };
             let mut syntax = Syntax::new(self.vocabulary(), &lexicon, &compile_json);
             let start = write(&mut syntax)?;
             let network = Network::new(&syntax, &start).map_err(|it| lexicon.explain(it))?;
-            self.grammar(Program::Network(Box::new(network)), lexicon.allowance.spent())
+            self.grammar(Program::Network(Box::new(network)), lexicon.meter.spent())
         })
     }
 

@@ -139,12 +139,12 @@ impl From<TooLarge> for CompileErrorKind {
 /// The work that one compile has done. Once it is too much it stays so, which lets code that
 /// cannot fail give up early and leave the refusal to the next [`Self::spend`].
 #[derive(Clone, Default)]
-pub(crate) struct Allowance {
+pub(crate) struct CompileMeter {
     pub(crate) limits: Limits,
     spent: Cell<usize>,
 }
 
-impl Allowance {
+impl CompileMeter {
     pub(crate) fn new(limits: Limits) -> Self {
         Self { limits, spent: Cell::new(0) }
     }

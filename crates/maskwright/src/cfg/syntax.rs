@@ -12,6 +12,7 @@ use crate::lexeme::Lexicon;
 use crate::regular::Language;
 use crate::util::byte_set::ByteSet;
 use crate::util::counts::Counts;
+use crate::util::fuel::Fuel;
 use crate::util::id::id;
 use crate::vocabulary::{TokenId, TokenSet, Vocabulary};
 
@@ -87,8 +88,9 @@ impl JsonValue {
     pub(crate) fn may_be_empty(&self) -> bool {
         let (mut arena, mut scratch) = (Arena::default(), Scratch::default());
         arena.start_spelled(&self.automaton, false).is_some_and(|start| {
-            scratch.fuel.0 = usize::MAX;
-            Machine::new(&self.automaton, &mut arena, &mut scratch, 0).can_end_spelled(&start)
+            let mut fuel = Fuel(usize::MAX);
+            Machine::new(&self.automaton, &mut arena, &mut scratch, &mut fuel, 0)
+                .can_end_spelled(&start)
         })
     }
 }

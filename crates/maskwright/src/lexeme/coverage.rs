@@ -15,7 +15,7 @@ use super::decoder::{Decoded, Decoder, Encoding};
 use super::lexicon::Lexicon;
 use super::string::StringLexeme;
 use crate::error::{CompileError, CompileErrorKind};
-use crate::regular::{Budget, ClassId, Dfa, StateId, TooLarge};
+use crate::regular::{AutomatonMeter, ClassId, Dfa, StateId, TooLarge};
 use crate::util::cache::Weigh;
 
 /// Enough to show what is wrong, however large the constraint.
@@ -128,12 +128,12 @@ impl CoveredLexeme {
         dfa: &Arc<Dfa>,
         encoding: Encoding,
         alphabet: &Alphabet,
-        budget: &Budget,
+        meter: &AutomatonMeter,
     ) -> Result<Self, TooLarge> {
         let mut lexeme = StringLexeme::new(dfa.clone(), encoding, alphabet.clone());
         let (mut missing, mut coverage) = (missing_classes(&lexeme), Coverage::default());
         if !missing.is_empty() && !alphabet.compounds().is_empty() {
-            budget.spend(dfa.state_count() * alphabet.compounds().len() / 8)?;
+            meter.spend(dfa.state_count() * alphabet.compounds().len() / 8)?;
             let wider = StringLexeme::new(dfa.clone(), encoding, alphabet.optimistic());
             for state in (0..dfa.state_count()).map(StateId::new) {
                 let moves = wider.compound_moves(state);

@@ -13,10 +13,10 @@ use super::decoder::{Encoding, REQUIRED_ESCAPES};
 use super::number::NumberLexeme;
 use super::string::{Bounded, BoundedString};
 use crate::error::CompileErrorKind;
-use crate::limits::Allowance;
+use crate::limits::CompileMeter;
 use crate::number::{NUMBER_BYTES, NumberPrefix, NumberSet};
 use crate::regular::regex::{Dialect, Regex, Side};
-use crate::regular::{Budget, Dfa, Language, TooLarge};
+use crate::regular::{AutomatonMeter, Dfa, Language, TooLarge};
 use crate::util::cache::{Cache, Weigh};
 use crate::util::counts::Counts;
 use crate::util::digest::Digester;
@@ -38,7 +38,7 @@ pub(crate) struct LexemeCaches {
 /// build, so no verdict depends on what was cached.
 pub(crate) struct Lexicon {
     caches: Arc<LexemeCaches>,
-    pub(crate) allowance: Allowance,
+    pub(crate) meter: CompileMeter,
     patterns: Paid<PatternKey, Matches>,
     automata: Paid<Derivation, Arc<Dfa>>,
     strings: Paid<(u128, Encoding), CoveredLexeme>,
@@ -95,9 +95,9 @@ impl LexemeCaches {
 }
 
 impl Lexicon {
-    pub(crate) fn new(caches: Arc<LexemeCaches>, allowance: Allowance) -> Self {
+    pub(crate) fn new(caches: Arc<LexemeCaches>, meter: CompileMeter) -> Self {
         let (patterns, automata, strings, coverage) = Default::default();
-        Self { caches, allowance, patterns, automata, strings, coverage }
+        Self { caches, meter, patterns, automata, strings, coverage }
     }
 
     pub(crate) fn alphabet(&self) -> &Alphabet {
@@ -105,7 +105,7 @@ impl Lexicon {
     }
 
     /// The strings in which an ECMA-262 pattern finds a match. A small pattern is never refused,
-    /// even if nothing is left of the allowance.
+    /// even if the compile is over its limit on work.
     pub(crate) fn pattern(&self, source: &str) -> Result<Language, CompileErrorKind> {
         self.pattern_in(source, Dialect::ECMA, Side::Surely)
     }
@@ -119,9 +119,9 @@ impl Lexicon {
     ) -> Result<Language, CompileErrorKind> {
         let hash = blake3::hash(source.as_bytes()).into();
         let matches = |side| {
-            self.fetch(&self.caches.patterns, &self.patterns, (hash, dialect, side), |budget| {
-                let regex = Regex::of_pattern(source, dialect, budget)?;
-                let language = Language::found_by(&regex, side, budget)?;
+            self.fetch(&self.caches.patterns, &self.patterns, (hash, dialect, side), |meter| {
+                let regex = Regex::of_pattern(source, dialect, meter)?;
+                let language = Language::found_by(&regex, side, meter)?;
                 Ok::<_, CompileErrorKind>(Matches { language, is_exact: regex.is_exact() })
             })
         };
@@ -142,23 +142,23 @@ impl Lexicon {
     ) -> Result<Language, TooLarge> {
         let key =
             Derivation::Avoiding(Digester::default().add((infixes, suffixes)).finish_blake3());
-        let dfa = self.derive(key, |budget| Dfa::avoiding(infixes, suffixes, budget))?;
+        let dfa = self.derive(key, |meter| Dfa::avoiding(infixes, suffixes, meter))?;
         Ok(Language { dfa, length: Counts::ANY })
     }
 
     /// Every text but these.
     pub(crate) fn excluding(&self, texts: &[&str]) -> Result<Language, TooLarge> {
         let key = Derivation::Listing(Digester::default().add(texts).finish_blake3());
-        let listed = self.derive(key, |budget| Dfa::listing(texts.iter().copied(), budget))?;
+        let listed = self.derive(key, |meter| Dfa::listing(texts.iter().copied(), meter))?;
         Ok(self.complement(&listed))
     }
 
     /// The texts outside an automaton.
     pub(crate) fn complement(&self, dfa: &Dfa) -> Language {
         let key = Derivation::Complement(dfa.fingerprint());
-        let Ok(dfa) = self.fetch(&self.caches.automata, &self.automata, key, |budget| {
+        let Ok(dfa) = self.fetch(&self.caches.automata, &self.automata, key, |meter| {
             // It is no larger than an automaton that has been allowed already.
-            budget.spend(dfa.cell_count()).ok();
+            meter.spend(dfa.cell_count()).ok();
             Ok::<_, Infallible>(Arc::new(dfa.complement()))
         });
         Language { dfa, length: Counts::ANY }
@@ -176,7 +176,7 @@ impl Lexicon {
             right.clone()
         } else {
             let key = Derivation::Intersection(left.fingerprint(), right.fingerprint());
-            self.derive(key, |budget| left.intersect(right, budget))?
+            self.derive(key, |meter| left.intersect(right, meter))?
         };
         Ok(Language { dfa, length })
     }
@@ -185,7 +185,7 @@ impl Lexicon {
     pub(crate) fn escaped(&self, language: &Language) -> Result<Language, TooLarge> {
         let escape = |length| {
             let key = Derivation::Escaping(language.dfa.fingerprint(), length);
-            self.derive(key, |budget| language.dfa.escaped(&REQUIRED_ESCAPES, length, budget))
+            self.derive(key, |meter| language.dfa.escaped(&REQUIRED_ESCAPES, length, meter))
         };
         if escape(Counts::ANY)? == language.dfa {
             return Ok(language.clone());
@@ -213,7 +213,7 @@ impl Lexicon {
             {
                 Some(Language { dfa: known, .. }) => {
                     let key = Derivation::Union(known.fingerprint(), dfa.fingerprint());
-                    *known = self.derive(key, |budget| known.union(&dfa, budget))?;
+                    *known = self.derive(key, |meter| known.union(&dfa, meter))?;
                 }
                 None => united.push(Language { dfa, length }),
             }
@@ -229,11 +229,11 @@ impl Lexicon {
     ) -> Result<Option<BoundedString>, TooLarge> {
         let Language { dfa, length } = language;
         let key = (dfa.fingerprint(), encoding);
-        let covered = self.fetch(&self.caches.strings, &self.strings, key, |budget| {
-            budget.spend((dfa.cell_count() + dfa.class_count().pow(2)) / 4)?;
-            CoveredLexeme::new(dfa, encoding, self.alphabet(), budget)
+        let covered = self.fetch(&self.caches.strings, &self.strings, key, |meter| {
+            meter.spend((dfa.cell_count() + dfa.class_count().pow(2)) / 4)?;
+            CoveredLexeme::new(dfa, encoding, self.alphabet(), meter)
         })?;
-        self.allowance.spend(1)?;
+        self.meter.spend(1)?;
         self.coverage.borrow_mut().merge(&covered.coverage);
         if !covered.has_members() {
             return Ok(None);
@@ -258,7 +258,7 @@ impl Lexicon {
     /// The automaton with bounds on length built into its states.
     pub(crate) fn with_length(&self, dfa: &Dfa, length: Counts) -> Result<Arc<Dfa>, TooLarge> {
         let key = Derivation::Length(dfa.fingerprint(), length);
-        self.derive(key, |budget| dfa.with_length(length, budget))
+        self.derive(key, |meter| dfa.with_length(length, meter))
     }
 
     pub(crate) fn number(&self, set: &NumberSet) -> NumberLexeme {
@@ -274,21 +274,21 @@ impl Lexicon {
     }
 
     /// Runs [`Dfa::count`] or [`Dfa::members`] at the compile's expense.
-    pub(crate) fn census<T>(&self, take: impl FnOnce(&Budget) -> T) -> T {
-        let budget = Budget::optional(MAX_CENSUS_STEPS, self.allowance.left());
-        let result = take(&budget);
-        self.allowance.charge(budget.work());
+    pub(crate) fn census<T>(&self, take: impl FnOnce(&AutomatonMeter) -> T) -> T {
+        let meter = AutomatonMeter::optional(MAX_CENSUS_STEPS, self.meter.left());
+        let result = take(&meter);
+        self.meter.charge(meter.work());
         result
     }
 
     fn derive(
         &self,
         key: Derivation,
-        make: impl FnOnce(&Budget) -> Result<Dfa, TooLarge>,
+        make: impl FnOnce(&AutomatonMeter) -> Result<Dfa, TooLarge>,
     ) -> Result<Arc<Dfa>, TooLarge> {
-        let make = |budget: &Budget| make(budget).map(Arc::new);
+        let make = |meter: &AutomatonMeter| make(meter).map(Arc::new);
         let dfa = self.fetch(&self.caches.automata, &self.automata, key, make)?;
-        self.allowance.spend(1).map(|()| dfa)
+        self.meter.spend(1).map(|()| dfa)
     }
 
     fn fetch<K: Copy + Eq + Hash, V: Clone + Weigh, E>(
@@ -296,16 +296,16 @@ impl Lexicon {
         cache: &Cache<K, Priced<V>>,
         paid: &Paid<K, V>,
         key: K,
-        make: impl FnOnce(&Budget) -> Result<V, E>,
+        make: impl FnOnce(&AutomatonMeter) -> Result<V, E>,
     ) -> Result<V, E> {
         if let Some(value) = paid.borrow().get(&key) {
             return Ok(value.clone());
         }
         let Priced { value, work } = cache.get_or_try_insert(key, || {
-            let budget = Budget::within(&self.allowance);
-            Ok(Priced { value: make(&budget)?, work: budget.work() })
+            let meter = AutomatonMeter::within(&self.meter);
+            Ok(Priced { value: make(&meter)?, work: meter.work() })
         })?;
-        self.allowance.charge(work);
+        self.meter.charge(work);
         paid.borrow_mut().insert(key, value.clone());
         Ok(value)
     }

@@ -2,9 +2,9 @@
 
 use std::collections::VecDeque;
 
-use super::alphabet::Alphabet;
-use super::budget::{Budget, TooLarge};
+use super::char_classes::CharClasses;
 use super::dfa::Dfa;
+use super::meter::{AutomatonMeter, TooLarge};
 use super::table::{StateId, Table};
 
 /// A prefix of the strings to avoid, as in Aho and Corasick's automaton.
@@ -21,17 +21,17 @@ impl Dfa {
     pub(crate) fn avoiding(
         infixes: &[&str],
         suffixes: &[&str],
-        budget: &Budget,
+        meter: &AutomatonMeter,
     ) -> Result<Self, TooLarge> {
-        let alphabet = Alphabet::of_chars(infixes.iter().chain(suffixes).copied(), budget)?;
-        let width = alphabet.class_count();
+        let char_classes = CharClasses::of_chars(infixes.iter().chain(suffixes).copied(), meter)?;
+        let width = char_classes.class_count();
         let blank = Prefix { next: vec![0; width], ends_infix: false, ends_suffix: false };
         let mut prefixes = vec![blank.clone()];
         for (index, text) in infixes.iter().chain(suffixes).enumerate() {
             let mut at = 0;
-            for class in text.chars().map(|c| alphabet.class_of_code(c.into()).index()) {
+            for class in text.chars().map(|c| char_classes.class_of_code(c.into()).index()) {
                 if prefixes[at].next[class] == 0 {
-                    budget.spend(width)?;
+                    meter.spend(width)?;
                     prefixes[at].next[class] = prefixes.len();
                     prefixes.push(blank.clone());
                 }
@@ -56,7 +56,7 @@ impl Dfa {
             }
         }
 
-        let mut table = Table::with_capacity(alphabet, prefixes.len());
+        let mut table = Table::with_capacity(char_classes, prefixes.len());
         for prefix in &prefixes {
             let step = |&next: &usize| (!prefixes[next].ends_infix).then(|| StateId::new(next));
             table.push_state(!prefix.ends_suffix, prefix.next.iter().map(step));

@@ -5,7 +5,7 @@ use std::iter;
 use std::ops::RangeInclusive;
 use std::sync::{Arc, LazyLock, OnceLock};
 
-use super::alphabet::{Alphabet, ClassId};
+use super::char_classes::{CharClasses, ClassId};
 use super::char_set::LAST_CODE;
 use super::minimize::minimize;
 use super::table::{StateId, Table};
@@ -42,7 +42,7 @@ impl Dfa {
     /// Every string.
     pub(crate) fn any() -> Arc<Self> {
         static ANY: LazyLock<Arc<Dfa>> = LazyLock::new(|| {
-            let mut table = Table::with_capacity(Alphabet::whole(), 1);
+            let mut table = Table::with_capacity(CharClasses::whole(), 1);
             table.push_state(true, iter::once(Some(StateId::new(0))));
             Arc::new(Dfa::new(&table))
         });
@@ -58,7 +58,7 @@ impl Dfa {
     }
 
     pub(crate) fn class_count(&self) -> usize {
-        self.table.alphabet.class_count()
+        self.table.char_classes.class_count()
     }
 
     /// What it takes to go through the whole automaton.
@@ -67,12 +67,12 @@ impl Dfa {
     }
 
     pub(super) fn run_count(&self) -> usize {
-        self.table.alphabet.run_count()
+        self.table.char_classes.run_count()
     }
 
     #[inline]
     pub(crate) fn class_of(&self, c: char) -> ClassId {
-        self.table.alphabet.class_of_code(c.into())
+        self.table.char_classes.class_of_code(c.into())
     }
 
     /// The maximal runs of scalar values that meet `codes`, in order and clipped to it.
@@ -80,7 +80,7 @@ impl Dfa {
         &self,
         codes: RangeInclusive<u32>,
     ) -> impl Iterator<Item = (RangeInclusive<u32>, ClassId)> {
-        self.table.alphabet.runs(codes)
+        self.table.char_classes.runs(codes)
     }
 
     #[inline]

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::alphabet::{Alphabet, ClassId};
+use super::char_classes::{CharClasses, ClassId};
 use super::char_set::LAST_CODE;
 use super::dfa::Dfa;
 use super::nfa::{Action, NfaState};
@@ -20,10 +20,10 @@ pub(super) struct Embedded {
 }
 
 /// The pattern's alphabet tells apart all that the automaton's does.
-pub(super) fn classes_in(dfa: &Dfa, alphabet: &Alphabet) -> Arc<[ClassId]> {
-    let mut classes = vec![ClassId::new(0); alphabet.class_count()];
-    for (codes, class) in alphabet.runs(0..=LAST_CODE) {
-        classes[class.index()] = dfa.table.alphabet.class_of_code(*codes.start());
+pub(super) fn classes_in(dfa: &Dfa, char_classes: &CharClasses) -> Arc<[ClassId]> {
+    let mut classes = vec![ClassId::new(0); char_classes.class_count()];
+    for (codes, class) in char_classes.runs(0..=LAST_CODE) {
+        classes[class.index()] = dfa.table.char_classes.class_of_code(*codes.start());
     }
     classes.into()
 }

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::budget::{Budget, TooLarge};
 use super::dfa::Dfa;
+use super::meter::{AutomatonMeter, TooLarge};
 use super::pattern::{Node, Pattern};
 use super::regex::{self, Dialect, Regex, Side};
 use super::{lengths, nfa, subsets};
@@ -22,26 +22,41 @@ pub(crate) struct Language {
 
 impl Language {
     /// The strings in which an ECMA-262 pattern finds a match.
-    pub(crate) fn from_pattern(ecma: &str, budget: &Budget) -> Result<Self, CompileErrorKind> {
-        let regex = Regex::of_pattern(ecma, Dialect::ECMA, budget)?;
-        Ok(Self::found_by(&regex, Side::Surely, budget)?)
+    pub(crate) fn from_pattern(
+        ecma: &str,
+        meter: &AutomatonMeter,
+    ) -> Result<Self, CompileErrorKind> {
+        let regex = Regex::of_pattern(ecma, Dialect::ECMA, meter)?;
+        Ok(Self::found_by(&regex, Side::Surely, meter)?)
     }
 
     /// The strings in which `regex` finds a match.
-    pub(crate) fn found_by(regex: &Regex, side: Side, budget: &Budget) -> Result<Self, TooLarge> {
+    pub(crate) fn found_by(
+        regex: &Regex,
+        side: Side,
+        meter: &AutomatonMeter,
+    ) -> Result<Self, TooLarge> {
         let mut pattern = Pattern::new();
-        let root = pattern.regex(regex, side, budget)?;
-        Self::search(pattern, root, budget)
+        let root = pattern.regex(regex, side, meter)?;
+        Self::search(pattern, root, meter)
     }
 
     /// The strings that `root` matches from start to end.
-    pub(crate) fn of(pattern: Pattern, root: Node, budget: &Budget) -> Result<Self, TooLarge> {
-        Self::search(pattern, anchored(root), budget)
+    pub(crate) fn of(
+        pattern: Pattern,
+        root: Node,
+        meter: &AutomatonMeter,
+    ) -> Result<Self, TooLarge> {
+        Self::search(pattern, anchored(root), meter)
     }
 
-    fn search(mut pattern: Pattern, mut root: Node, budget: &Budget) -> Result<Self, TooLarge> {
+    fn search(
+        mut pattern: Pattern,
+        mut root: Node,
+        meter: &AutomatonMeter,
+    ) -> Result<Self, TooLarge> {
         let length = lengths::extract(&mut pattern, &mut root);
-        Ok(Self { dfa: Arc::new(Dfa::search(pattern, &root, budget)?), length })
+        Ok(Self { dfa: Arc::new(Dfa::search(pattern, &root, meter)?), length })
     }
 
     pub(crate) fn contains(&self, text: &str) -> bool {
@@ -70,10 +85,10 @@ impl Regex {
     pub(crate) fn of_pattern(
         text: &str,
         dialect: Dialect,
-        budget: &Budget,
+        meter: &AutomatonMeter,
     ) -> Result<Self, CompileErrorKind> {
-        budget.spend(text.len().saturating_mul(STEPS_PER_BYTE))?;
-        regex::read(text, dialect, "", budget).map_err(|fault| match fault.kind {
+        meter.spend(text.len().saturating_mul(STEPS_PER_BYTE))?;
+        regex::read(text, dialect, "", meter).map_err(|fault| match fault.kind {
             CompileErrorKind::Unsupported { reason, .. } => {
                 CompileErrorKind::Unsupported { keyword: "pattern", reason }
             }
@@ -84,13 +99,17 @@ impl Regex {
 
 impl Dfa {
     /// Like [`Language::of`], with all counts made into states.
-    pub(crate) fn of(pattern: Pattern, root: Node, budget: &Budget) -> Result<Self, TooLarge> {
-        Self::search(pattern, &anchored(root), budget)
+    pub(crate) fn of(
+        pattern: Pattern,
+        root: Node,
+        meter: &AutomatonMeter,
+    ) -> Result<Self, TooLarge> {
+        Self::search(pattern, &anchored(root), meter)
     }
 
-    fn search(pattern: Pattern, root: &Node, budget: &Budget) -> Result<Self, TooLarge> {
-        let (alphabet, nfa) = nfa::compile(pattern, root, budget)?;
-        Ok(Self::new(&subsets::determinize(alphabet, &nfa, budget)?))
+    fn search(pattern: Pattern, root: &Node, meter: &AutomatonMeter) -> Result<Self, TooLarge> {
+        let (char_classes, nfa) = nfa::compile(pattern, root, meter)?;
+        Ok(Self::new(&subsets::determinize(char_classes, &nfa, meter)?))
     }
 }
 

@@ -1,8 +1,8 @@
 //! Counts and lists the strings of an automaton.
 
-use super::budget::{Budget, TooLarge};
 use super::char_set::LAST_CODE;
 use super::dfa::Dfa;
+use super::meter::{AutomatonMeter, TooLarge};
 use super::table::StateId;
 use crate::util::counts::Counts;
 
@@ -11,8 +11,8 @@ impl Dfa {
     ///
     /// Also `cap` if the census runs out of steps, which takes lengths in the many thousands
     /// together with counts that neither reach `cap` nor repeat.
-    pub(crate) fn count(&self, length: Counts, cap: u32, budget: &Budget) -> u32 {
-        Census::new(self, cap, budget).count(length).unwrap_or(cap)
+    pub(crate) fn count(&self, length: Counts, cap: u32, meter: &AutomatonMeter) -> u32 {
+        Census::new(self, cap, meter).count(length).unwrap_or(cap)
     }
 
     /// The members whose length is within `length`, sorted. `None` if there are more than `limit`,
@@ -21,10 +21,10 @@ impl Dfa {
         &self,
         length: Counts,
         limit: usize,
-        budget: &Budget,
+        meter: &AutomatonMeter,
     ) -> Option<Vec<String>> {
         let census =
-            Census::new(self, u32::try_from(limit.saturating_add(1)).unwrap_or(u32::MAX), budget);
+            Census::new(self, u32::try_from(limit.saturating_add(1)).unwrap_or(u32::MAX), meter);
         let count = census.count(length).ok().filter(|&count| count < census.cap)?;
         census.list(length.min, count).ok()
     }
@@ -38,16 +38,16 @@ struct Census<'a> {
     dfa: &'a Dfa,
     class_sizes: Vec<u32>,
     cap: u32,
-    budget: &'a Budget,
+    meter: &'a AutomatonMeter,
 }
 
 impl<'a> Census<'a> {
-    fn new(dfa: &'a Dfa, cap: u32, budget: &'a Budget) -> Self {
+    fn new(dfa: &'a Dfa, cap: u32, meter: &'a AutomatonMeter) -> Self {
         let mut class_sizes = vec![0; dfa.class_count()];
         for (codes, class) in dfa.runs(0..=LAST_CODE) {
             class_sizes[class.index()] += codes.end() - codes.start() + 1;
         }
-        Self { dfa, class_sizes, cap, budget }
+        Self { dfa, class_sizes, cap, meter }
     }
 
     fn first_layer(&self) -> Layer {
@@ -56,7 +56,7 @@ impl<'a> Census<'a> {
 
     fn next_layer(&self, layer: &Layer) -> Result<Layer, TooLarge> {
         const STEPS_PER_LAYER: usize = 8;
-        self.budget.spend(layer.len() * self.class_sizes.len() + STEPS_PER_LAYER)?;
+        self.meter.spend(layer.len() * self.class_sizes.len() + STEPS_PER_LAYER)?;
         let mut next = Layer::new();
         for &(state, ways) in layer {
             next.extend(self.dfa.table.edges(state).map(|(class, target)| {
@@ -79,7 +79,7 @@ impl<'a> Census<'a> {
     }
 
     fn count(&self, length: Counts) -> Result<u32, TooLarge> {
-        self.budget.spend(self.dfa.run_count())?;
+        self.meter.spend(self.dfa.run_count())?;
         if length.is_empty() {
             return Ok(0);
         }
@@ -129,15 +129,15 @@ impl<'a> Census<'a> {
         while let Some((state, length, last)) = pending.pop() {
             text.truncate(usize::saturating_sub(length, 1));
             text.extend(last);
-            self.budget.spend(self.dfa.run_count())?;
+            self.meter.spend(self.dfa.run_count())?;
             if length >= min && self.dfa.is_accepting(state) {
-                self.budget.spend(length)?;
+                self.meter.spend(length)?;
                 members.push(String::from_iter::<&[char]>(&text));
             }
             for (codes, class) in self.dfa.runs(0..=LAST_CODE) {
                 let Some(target) = self.dfa.next(state, class) else { continue };
                 if layers.get(length + 1).is_some_and(|next| holds(next, target)) {
-                    self.budget.spend(codes.size_hint().0)?;
+                    self.meter.spend(codes.size_hint().0)?;
                     pending.extend(codes.map(|code| (target, length + 1, char::from_u32(code))));
                 }
             }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::alphabet::{Alphabet, ClassId};
+use super::char_classes::{CharClasses, ClassId};
 use super::table::{StateId, Table};
 
 /// Drops useless states, joins equivalent states and classes, and numbers the rest breadth-first.
@@ -11,7 +11,7 @@ pub(super) fn minimize(table: &Table) -> Table {
     let mut blocks = Partition::of_live_states(table, &incoming);
     blocks.refine(&incoming);
     let Some(start) = blocks.block_of(StateId::new(0)) else {
-        return Table::with_capacity(Alphabet::whole(), 0);
+        return Table::with_capacity(CharClasses::whole(), 0);
     };
 
     let mut numbers = vec![None; blocks.blocks.len()];
@@ -20,7 +20,7 @@ pub(super) fn minimize(table: &Table) -> Table {
     representatives.push(StateId::new(0));
     // Stored by class, so that equal classes are equal slices.
     let height = numbers.len();
-    let mut cells = vec![None; height * table.alphabet.class_count()];
+    let mut cells = vec![None; height * table.char_classes.class_count()];
     let mut done = 0;
     while let Some(&state) = representatives.get(done) {
         for (class, target) in table.edges(state) {
@@ -34,7 +34,7 @@ pub(super) fn minimize(table: &Table) -> Table {
     }
 
     let column = |class: ClassId| &cells[class.index() * height..][..height];
-    let mut kept: Vec<ClassId> = table.alphabet.classes().collect();
+    let mut kept: Vec<ClassId> = table.char_classes.classes().collect();
     let mut leaders = kept.clone();
     kept.sort_by_key(|&class| column(class));
     kept.dedup_by(|&mut class, &mut leader| {
@@ -46,7 +46,8 @@ pub(super) fn minimize(table: &Table) -> Table {
     });
     kept.sort_unstable();
 
-    let mut minimal = Table::with_capacity(table.alphabet.merged(&leaders), representatives.len());
+    let mut minimal =
+        Table::with_capacity(table.char_classes.merged(&leaders), representatives.len());
     for (number, &state) in representatives.iter().enumerate() {
         let row = kept.iter().map(|&class| column(class)[number]);
         minimal.push_state(table.is_accepting(state), row);
@@ -79,7 +80,7 @@ impl Incoming {
                 edges[starts[target.index()]] = (class, source);
             }
         }
-        Self { starts, edges, class_count: table.alphabet.class_count() }
+        Self { starts, edges, class_count: table.char_classes.class_count() }
     }
 
     fn to(&self, state: StateId) -> &[(ClassId, StateId)] {
@@ -91,12 +92,12 @@ impl Incoming {
 struct Partition {
     /// Each block's states lie together, the marked ones first.
     states: Vec<StateId>,
-    places: Vec<Option<Place>>,
+    memberships: Vec<Option<Membership>>,
     blocks: Vec<Block>,
 }
 
 #[derive(Clone, Copy)]
-struct Place {
+struct Membership {
     block: usize,
     position: usize,
 }
@@ -112,27 +113,27 @@ impl Partition {
         let mut states = Vec::with_capacity(table.state_count());
         states.extend(table.states().filter(|&state| table.is_accepting(state)));
         let accepting = states.len();
-        let mut places = vec![None; table.state_count()];
+        let mut memberships = vec![None; table.state_count()];
         for (position, state) in states.iter().enumerate() {
-            places[state.index()] = Some(Place { block: 0, position });
+            memberships[state.index()] = Some(Membership { block: 0, position });
         }
         let mut done = 0;
         while let Some(&state) = states.get(done) {
             for &(_, source) in incoming.to(state) {
-                places[source.index()].get_or_insert_with(|| {
+                memberships[source.index()].get_or_insert_with(|| {
                     states.push(source);
-                    Place { block: 1, position: states.len() - 1 }
+                    Membership { block: 1, position: states.len() - 1 }
                 });
             }
             done += 1;
         }
         let blocks =
             [0..accepting, accepting..done].map(|positions| Block { positions, marked: 0 });
-        Self { states, places, blocks: blocks.into() }
+        Self { states, memberships, blocks: blocks.into() }
     }
 
     fn block_of(&self, state: StateId) -> Option<usize> {
-        Some(self.places.get(state.index())?.as_ref()?.block)
+        Some(self.memberships.get(state.index())?.as_ref()?.block)
     }
 
     /// Splits blocks until, on each class, the states of a block all enter the same block.
@@ -156,14 +157,14 @@ impl Partition {
 
     /// Returns the state's block if this is its first mark.
     fn mark(&mut self, state: StateId) -> Option<usize> {
-        let place = self.places[state.index()]?;
-        let block = &mut self.blocks[place.block];
+        let membership = self.memberships[state.index()]?;
+        let block = &mut self.blocks[membership.block];
         let front = block.positions.start + block.marked;
         let displaced = self.states[front];
-        self.states.swap(front, place.position);
-        self.places.swap(state.index(), displaced.index());
+        self.states.swap(front, membership.position);
+        self.memberships.swap(state.index(), displaced.index());
         block.marked += 1;
-        (block.marked == 1).then_some(place.block)
+        (block.marked == 1).then_some(membership.block)
     }
 
     /// Parts the marked states from the others, and returns the smaller part as a new block.
@@ -179,7 +180,8 @@ impl Partition {
         }
         *positions = larger;
         for position in smaller.clone() {
-            self.places[self.states[position].index()] = Some(Place { block: new, position });
+            self.memberships[self.states[position].index()] =
+                Some(Membership { block: new, position });
         }
         self.blocks.push(Block { positions: smaller, marked: 0 });
         Some(new)

@@ -2,11 +2,10 @@
 //!
 //! A `pattern` is written from a `regex` or by a grammar's front end, relieved of counted repeats that
 //! only bound its length (`lengths`), compiled over the few classes of characters it tells apart
-//! (`alphabet`, `nfa`), made deterministic (`subsets`) and minimized (`minimize`).
+//! (`char_classes`, `nfa`), made deterministic (`subsets`) and minimized (`minimize`).
 
-mod alphabet;
 mod avoiding;
-mod budget;
+mod char_classes;
 mod char_set;
 mod combine;
 mod dfa;
@@ -17,6 +16,7 @@ mod interner;
 mod language;
 mod lengths;
 mod members;
+mod meter;
 mod minimize;
 mod nfa;
 mod pattern;
@@ -26,10 +26,10 @@ mod table;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use alphabet::ClassId;
-pub(crate) use budget::{Budget, TooLarge};
+pub(crate) use char_classes::ClassId;
 pub(crate) use dfa::Dfa;
 pub(crate) use formats::Format;
 pub(crate) use language::Language;
+pub(crate) use meter::{AutomatonMeter, TooLarge};
 pub(crate) use pattern::{Node, Pattern};
 pub(crate) use table::StateId;

@@ -11,10 +11,10 @@ use regex_automata::util::look;
 use regex_automata::util::primitives::StateID;
 use regex_syntax::hir::{self, ClassUnicode, ClassUnicodeRange, Hir};
 
-use super::alphabet::{Alphabet, ClassId};
-use super::budget::{Budget, TooLarge};
+use super::char_classes::{CharClasses, ClassId};
 use super::char_set::CodeRange;
 use super::embedded::{Embedded, classes_in};
+use super::meter::{AutomatonMeter, TooLarge};
 use super::pattern::{Assertion, AutomatonId, LookId, Node, Pattern};
 use super::regex::Direction;
 
@@ -88,44 +88,46 @@ impl Marker {
 pub(super) fn compile(
     pattern: Pattern,
     root: &Node,
-    budget: &Budget,
-) -> Result<(Alphabet, Nfa), TooLarge> {
+    meter: &AutomatonMeter,
+) -> Result<(CharClasses, Nfa), TooLarge> {
     // Every body has a table of capture groups, as long as the last assertion's number.
-    budget.spend(
+    meter.spend(
         (pattern.looks.len() + 1).saturating_mul(pattern.looks.len() + pattern.automata.len()),
     )?;
-    let alphabet = Alphabet::splitting(pattern.char_sets.slices(), budget)?;
+    let char_classes = CharClasses::splitting(pattern.char_sets.slices(), meter)?;
     let last_class =
-        symbol(ClassId::new(alphabet.class_count() - 1)).ok_or_else(|| budget.exhaust())?;
-    let sets = pattern.char_sets.slices().iter().map(|set| symbols(set, &alphabet)).collect();
-    let lowering = Lowering { sets, last_class, budget };
+        symbol(ClassId::new(char_classes.class_count() - 1)).ok_or_else(|| meter.exhaust())?;
+    let sets = pattern.char_sets.slices().iter().map(|set| symbols(set, &char_classes)).collect();
+    let lowering = Lowering { sets, last_class, meter };
 
     let bodies = pattern.looks.iter().map(|look| match look.direction {
         Direction::Ahead => lowering.lower(&look.body),
         Direction::Behind => lowering.search(&look.body),
     });
     let hirs: Vec<Hir> = bodies.chain([lowering.search(root)]).collect::<Result<_, _>>()?;
-    let most_bytes = budget.left().saturating_mul(NFA_BYTES_PER_STEP);
+    let most_bytes = meter.left().saturating_mul(NFA_BYTES_PER_STEP);
     let inner = thompson::Compiler::new()
         .configure(thompson::Config::new().nfa_size_limit(Some(most_bytes)))
         .build_many_from_hir(&hirs)
-        .map_err(|_| budget.exhaust())?;
+        .map_err(|_| meter.exhaust())?;
     let directions = pattern.looks.iter().map(|look| look.direction).collect();
     let last_copies = last_copies(inner.states());
-    budget.spend(
-        STEPS_PER_STATE * inner.states().len() + pattern.automata.len() * alphabet.class_count(),
+    meter.spend(
+        STEPS_PER_STATE * inner.states().len()
+            + pattern.automata.len() * char_classes.class_count(),
     )?;
-    let classes: Vec<_> = pattern.automata.iter().map(|dfa| classes_in(dfa, &alphabet)).collect();
+    let classes: Vec<_> =
+        pattern.automata.iter().map(|dfa| classes_in(dfa, &char_classes)).collect();
     let mut nfa = Nfa { inner, directions, embedded: Vec::new(), last_copies };
     for marker in (0..nfa.inner.states().len()).map(NfaState::must) {
         if let Some((Marker::Automaton(id), exit)) = Marker::of(nfa.inner.state(marker)) {
             let (dfa, classes) =
                 (pattern.automata[id.index()].clone(), classes[id.index()].clone());
-            budget.spend(STEPS_PER_STATE * dfa.state_count())?;
+            meter.spend(STEPS_PER_STATE * dfa.state_count())?;
             nfa.embedded.push(Embedded { marker, first: nfa.state_count(), dfa, classes, exit });
         }
     }
-    Ok((alphabet, nfa))
+    Ok((char_classes, nfa))
 }
 
 impl Nfa {
@@ -248,8 +250,8 @@ fn symbol(class: ClassId) -> Option<char> {
     char::from_u32(class.index().min(0xD800) as u32)
 }
 
-fn symbols(set: &[CodeRange], alphabet: &Alphabet) -> ClassUnicode {
-    let runs = set.iter().flat_map(|&(first, last)| alphabet.runs(first..=last));
+fn symbols(set: &[CodeRange], char_classes: &CharClasses) -> ClassUnicode {
+    let runs = set.iter().flat_map(|&(first, last)| char_classes.runs(first..=last));
     let symbols = runs.filter_map(|(_, class)| symbol(class));
     ClassUnicode::new(symbols.map(|symbol| ClassUnicodeRange::new(symbol, symbol)))
 }
@@ -257,7 +259,7 @@ fn symbols(set: &[CodeRange], alphabet: &Alphabet) -> ClassUnicode {
 struct Lowering<'a> {
     sets: Vec<ClassUnicode>,
     last_class: char,
-    budget: &'a Budget,
+    meter: &'a AutomatonMeter,
 }
 
 impl Lowering<'_> {
@@ -278,7 +280,7 @@ impl Lowering<'_> {
         Ok(match node {
             Node::Char(set) => {
                 let symbols = &self.sets[set.index()];
-                self.budget.spend(symbols.ranges().len())?;
+                self.meter.spend(symbols.ranges().len())?;
                 Hir::class(hir::Class::Unicode(symbols.clone()))
             }
             Node::Sequence(items) => Hir::concat(lower_all(items)?),

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::budget::{Budget, TooLarge};
 use super::char_set::{self, CodeRange, LAST_CODE};
 use super::dfa::Dfa;
 use super::interner::Interner;
+use super::meter::{AutomatonMeter, TooLarge};
 use super::regex::{Class, Direction, Regex, Side};
 use crate::util::counts::Counts;
 use crate::util::id::id;
@@ -91,27 +91,27 @@ impl Pattern {
         &mut self,
         regex: &Regex,
         side: Side,
-        budget: &Budget,
+        meter: &AutomatonMeter,
     ) -> Result<Node, TooLarge> {
         let mut all = |parts: &[Regex]| -> Result<Vec<Node>, TooLarge> {
             let mut nodes = Vec::with_capacity(parts.len());
             for part in parts {
-                nodes.push(self.regex(part, side, budget)?);
+                nodes.push(self.regex(part, side, meter)?);
             }
             Ok(nodes)
         };
         Ok(match regex {
             Regex::Text(text) => self.text(text),
-            Regex::Class(class) => self.class(class, side, budget)?,
+            Regex::Class(class) => self.class(class, side, meter)?,
             Regex::Sequence(items) => Node::sequence(all(items)?),
-            Regex::Choice(options) => all(options).and_then(|all| self.choice(all, budget))?,
+            Regex::Choice(options) => all(options).and_then(|all| self.choice(all, meter))?,
             Regex::Repeat { body, counts, .. } => {
-                Node::Repeat(Box::new(self.regex(body, side, budget)?), *counts)
+                Node::Repeat(Box::new(self.regex(body, side, meter)?), *counts)
             }
             Regex::Start => Node::Start,
             Regex::End => Node::End,
             Regex::LookAround { direction, negated, body } => {
-                let body = self.regex(body, side.swapped_if(*negated), budget)?;
+                let body = self.regex(body, side.swapped_if(*negated), meter)?;
                 self.look_around(*direction, *negated, body)
             }
         })
@@ -121,9 +121,9 @@ impl Pattern {
         &mut self,
         class: &Class,
         side: Side,
-        budget: &Budget,
+        meter: &AutomatonMeter,
     ) -> Result<Node, TooLarge> {
-        Ok(self.char_in(&class.ranges(side, budget)?))
+        Ok(self.char_in(&class.ranges(side, meter)?))
     }
 
     /// The ranges must be normalized.
@@ -139,14 +139,14 @@ impl Pattern {
     pub(crate) fn choice(
         &mut self,
         mut options: Vec<Node>,
-        budget: &Budget,
+        meter: &AutomatonMeter,
     ) -> Result<Node, TooLarge> {
         if options.iter().filter(|option| matches!(option, Node::Char(_))).count() > 1 {
             let mut ranges = Vec::new();
             for option in options.extract_if(.., |option| matches!(option, Node::Char(_))) {
                 if let Node::Char(set) = option {
                     let set = &self.char_sets.slices()[set.index()];
-                    budget.spend(set.len())?;
+                    meter.spend(set.len())?;
                     ranges.extend_from_slice(set);
                 }
             }
@@ -156,10 +156,14 @@ impl Pattern {
         Ok(if options.len() == 1 { options.remove(0) } else { Node::Choice(options) })
     }
 
-    pub(crate) fn automaton(&mut self, dfa: &Arc<Dfa>, budget: &Budget) -> Result<Node, TooLarge> {
+    pub(crate) fn automaton(
+        &mut self,
+        dfa: &Arc<Dfa>,
+        meter: &AutomatonMeter,
+    ) -> Result<Node, TooLarge> {
         let mut classes = vec![Vec::new(); dfa.class_count()];
         for (codes, class) in dfa.runs(0..=LAST_CODE) {
-            budget.spend(1)?;
+            meter.spend(1)?;
             classes[class.index()].push(codes.into_inner());
         }
         for ranges in classes {

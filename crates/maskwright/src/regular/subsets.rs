@@ -14,9 +14,9 @@ use std::rc::Rc;
 
 use foldhash::{HashMap, HashSet};
 
-use super::alphabet::{Alphabet, ClassId};
-use super::budget::{Budget, TooLarge};
+use super::char_classes::{CharClasses, ClassId};
 use super::interner::Interner;
+use super::meter::{AutomatonMeter, TooLarge};
 use super::nfa::{Action, Nfa, NfaState};
 use super::pattern::{Assertion, LookId};
 use super::regex::Direction;
@@ -64,11 +64,11 @@ struct Duty {
 }
 
 pub(super) fn determinize(
-    alphabet: Alphabet,
+    char_classes: CharClasses,
     nfa: &Nfa,
-    budget: &Budget,
+    meter: &AutomatonMeter,
 ) -> Result<Table, TooLarge> {
-    let mut sets = Sets::new(nfa, budget);
+    let mut sets = Sets::new(nfa, meter);
     let mut monitor_lists = Interner::new();
     for look in nfa.look_behinds() {
         let monitor = sets.open(nfa.start_of(look))?;
@@ -78,7 +78,7 @@ pub(super) fn determinize(
     sets.at_start = false;
     sets.memo.clear();
 
-    Table::explore(alphabet, start, budget, |(main, monitors), row| {
+    Table::explore(char_classes, start, meter, |(main, monitors), row| {
         let monitors = Rc::clone(&monitor_lists.slices()[monitors]);
         for (class, cell) in (0..).map(ClassId::new).zip(row) {
             sets.step_monitors(&monitors, class)?;
@@ -93,7 +93,7 @@ pub(super) fn determinize(
 
 struct Sets<'a> {
     nfa: &'a Nfa,
-    budget: &'a Budget,
+    meter: &'a AutomatonMeter,
     sets: Interner<Thread>,
     /// By set: whether the text may end here.
     accepts_now: Vec<bool>,
@@ -125,12 +125,12 @@ impl Memo {
 }
 
 impl<'a> Sets<'a> {
-    fn new(nfa: &'a Nfa, budget: &'a Budget) -> Self {
+    fn new(nfa: &'a Nfa, meter: &'a AutomatonMeter) -> Self {
         let mut sets = Interner::new();
         sets.intern(&[Thread::new(MATCHED)]);
         Self {
             nfa,
-            budget,
+            meter,
             sets,
             accepts_now: vec![false, true],
             duty_sets: Interner::new(),
@@ -158,7 +158,7 @@ impl<'a> Sets<'a> {
     /// What is left of `set` after a character of `class`.
     fn step(&mut self, set: SetId, class: ClassId) -> Result<SetId, TooLarge> {
         let threads = Rc::clone(&self.sets.slices()[set.index()]);
-        self.budget.spend(threads.len())?;
+        self.meter.spend(threads.len())?;
         let base = self.pending.len();
         for thread in threads.iter().filter(|thread| !thread.at_end) {
             let state = match thread.state {
@@ -215,7 +215,7 @@ impl<'a> Sets<'a> {
         while self.pending.len() > base
             && let Some(thread) = self.pending.pop()
         {
-            self.budget.spend(1)?;
+            self.meter.spend(1)?;
             let is_new = if thread.duties == NO_DUTIES && thread.state != MATCHED {
                 let index = 2 * thread.state.as_usize() + usize::from(thread.at_end);
                 std::mem::replace(&mut self.visits[index], mark) != mark
@@ -260,7 +260,7 @@ impl<'a> Sets<'a> {
         }
         let (_, monitor) = self.monitors[self.monitors.partition_point(|entry| entry.0 < look)];
         let threads = &self.sets.slices()[monitor.index()];
-        self.budget.spend(threads.len())?;
+        self.meter.spend(threads.len())?;
         let ended =
             threads.iter().filter(|t| matches!(self.nfa.action(t.state), Action::MatchBehind));
         let first = self.settled.len();
@@ -270,7 +270,7 @@ impl<'a> Sets<'a> {
 
     /// Drops the duties that are met for good. `None` if one has failed for good.
     fn intern_duties(&mut self, mut duties: Vec<Duty>) -> Result<Option<DutiesId>, TooLarge> {
-        self.budget.spend(duties.len() + STEPS_PER_SET)?;
+        self.meter.spend(duties.len() + STEPS_PER_SET)?;
         if duties.iter().any(|duty| duty.set == if duty.negated { EVERYTHING } else { NOTHING }) {
             return Ok(None);
         }
@@ -282,7 +282,7 @@ impl<'a> Sets<'a> {
 
     /// Takes the settled threads from `first` on as a set.
     fn intern_settled(&mut self, first: usize) -> Result<SetId, TooLarge> {
-        self.budget.spend(STEPS_PER_SET)?;
+        self.meter.spend(STEPS_PER_SET)?;
         self.settled[first..].sort_unstable();
         let set = if self.settled[first..].contains(&Thread::new(MATCHED)) {
             EVERYTHING
@@ -310,7 +310,7 @@ impl<'a> Sets<'a> {
             let mut is_redundant = false;
             for peer in peers.take_while(|peer| self.nfa.last_copy(peer.state) == last_copy) {
                 let asked = self.duties(peer.duties);
-                self.budget.spend(1 + asked.len())?;
+                self.meter.spend(1 + asked.len())?;
                 is_redundant |= asked.iter().all(|duty| duties.binary_search(duty).is_ok());
             }
             if !is_redundant {

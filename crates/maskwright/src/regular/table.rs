@@ -4,8 +4,8 @@ use std::hash::Hash;
 
 use foldhash::{HashMap, HashMapExt};
 
-use super::alphabet::{Alphabet, ClassId};
-use super::budget::{Budget, TooLarge};
+use super::char_classes::{CharClasses, ClassId};
+use super::meter::{AutomatonMeter, TooLarge};
 use crate::util::id::id;
 
 id! {
@@ -22,33 +22,33 @@ const STEPS_PER_STATE: usize = 16;
 /// A deterministic automaton that starts in state 0. It may have useless or equivalent states.
 #[derive(Debug)]
 pub(super) struct Table {
-    pub(super) alphabet: Alphabet,
+    pub(super) char_classes: CharClasses,
     targets: Vec<StateId>,
     accepting: Vec<bool>,
 }
 
 impl Table {
-    pub(super) fn with_capacity(alphabet: Alphabet, states: usize) -> Self {
-        let targets = Vec::with_capacity(states * alphabet.class_count());
-        Self { alphabet, targets, accepting: Vec::with_capacity(states) }
+    pub(super) fn with_capacity(char_classes: CharClasses, states: usize) -> Self {
+        let targets = Vec::with_capacity(states * char_classes.class_count());
+        Self { char_classes, targets, accepting: Vec::with_capacity(states) }
     }
 
     /// Makes a state of every key that can be reached from `start`. For each, `expand` fills in a
     /// blank row of successors, one per class, and says whether the key accepts.
     pub(super) fn explore<K: Copy + Eq + Hash>(
-        alphabet: Alphabet,
+        char_classes: CharClasses,
         start: K,
-        budget: &Budget,
+        meter: &AutomatonMeter,
         mut expand: impl FnMut(K, &mut [Option<K>]) -> Result<bool, TooLarge>,
     ) -> Result<Self, TooLarge> {
         const USUAL_STATES: usize = 28;
-        let mut row = vec![None; alphabet.class_count()];
-        let mut table = Self::with_capacity(alphabet, USUAL_STATES);
+        let mut row = vec![None; char_classes.class_count()];
+        let mut table = Self::with_capacity(char_classes, USUAL_STATES);
         let mut keys = vec![start];
         let mut states = HashMap::with_capacity(USUAL_STATES);
         states.insert(start, StateId::new(0));
         while let Some(&key) = keys.get(table.state_count()) {
-            budget.spend(row.len() + STEPS_PER_STATE)?;
+            meter.spend(row.len() + STEPS_PER_STATE)?;
             let accepts = expand(key, &mut row)?;
             let targets = row.iter_mut().map(|cell| {
                 let key = cell.take()?;
@@ -82,19 +82,19 @@ impl Table {
 
     #[inline]
     pub(super) fn next(&self, state: StateId, class: ClassId) -> Option<StateId> {
-        let target = self.targets[state.index() * self.alphabet.class_count() + class.index()];
+        let target = self.targets[state.index() * self.char_classes.class_count() + class.index()];
         (target != NOWHERE).then_some(target)
     }
 
     /// The transitions that leave `state`.
     pub(super) fn edges(&self, state: StateId) -> impl Iterator<Item = (ClassId, StateId)> {
-        let width = self.alphabet.class_count();
+        let width = self.char_classes.class_count();
         let row = self.targets[state.index() * width..][..width].iter().copied();
-        self.alphabet.classes().zip(row).filter(|&(_, target)| target != NOWHERE)
+        self.char_classes.classes().zip(row).filter(|&(_, target)| target != NOWHERE)
     }
 
     pub(super) fn heap_bytes(&self) -> usize {
         let cells = self.targets.capacity() * size_of::<StateId>();
-        cells + self.accepting.capacity() + self.alphabet.heap_bytes()
+        cells + self.accepting.capacity() + self.char_classes.heap_bytes()
     }
 }

@@ -168,8 +168,7 @@ impl Runner<'_> {
             }
             match self.best_move(&state, Outlook::Hopeful) {
                 Some(token)
-                    if self.scratch.json.fuel.burn(MOVES_PER_STEP)
-                        && self.advance(&mut state, token) =>
+                    if self.fuel.burn(MOVES_PER_STEP) && self.advance(&mut state, token) =>
                 {
                     played = played + Cost::ONE
                 }
@@ -193,16 +192,15 @@ impl Runner<'_> {
             // An ending that is plainly too long to play out is refused without a try.
             let steps = runner.cost(&state, Outlook::Hopeful).0 as usize;
             if steps.saturating_mul(MOVES_PER_STEP) > runner.max_moves {
-                runner.scratch.json.fuel.burn(usize::MAX);
+                runner.fuel.burn(usize::MAX);
             }
             while !runner.can_end(&state) {
                 let is_sure =
                     runner.cost(&state, Outlook::Sure) <= runner.cost(&state, Outlook::Hopeful);
                 let token = runner
                     .best_move(&state, if is_sure { Outlook::Sure } else { Outlook::Hopeful })?;
-                (runner.scratch.json.fuel.burn(MOVES_PER_STEP)
-                    && runner.advance(&mut state, token))
-                .then(|| tokens.push(token))?;
+                (runner.fuel.burn(MOVES_PER_STEP) && runner.advance(&mut state, token))
+                    .then(|| tokens.push(token))?;
             }
             Some(tokens)
         })
@@ -305,7 +303,7 @@ impl Runner<'_> {
     }
 
     fn consider(&mut self, next: &State, token: TokenId, choice: &mut Choice) {
-        self.scratch.json.fuel.burn(MOVES_PER_STEP);
+        self.fuel.burn(MOVES_PER_STEP);
         self.weighed += 1;
         let cost = self.cost(next, choice.outlook);
         let is_better = |rank| choice.best.map_or(cost != Cost::NEVER, |(best, _)| rank < best);

@@ -13,6 +13,7 @@ use crate::json::automaton::Automaton;
 use crate::json::machine::{self, Machine};
 use crate::lexeme::Coverage;
 use crate::util::byte_set::ByteSet;
+use crate::util::fuel::Fuel;
 use crate::vocabulary::{TokenId, Vocabulary};
 
 pub(crate) enum Program {
@@ -51,6 +52,8 @@ pub(crate) struct Runner<'r> {
     vocabulary: &'r Vocabulary,
     memory: &'r mut Memory,
     scratch: &'r mut Scratch,
+    /// What is left of the step's `max_moves`. Both parsers draw on it.
+    fuel: Fuel,
     /// The moves that the parsers and their searches may make in all.
     max_moves: usize,
     /// How many tokens have been weighed for endings. Unlike moves, no cache changes this count.
@@ -112,14 +115,13 @@ impl<'r> Runner<'r> {
         scratch: &'r mut Scratch,
         max_moves: usize,
     ) -> Self {
-        scratch.json.fuel.0 = max_moves;
-        Self { program, vocabulary, memory, scratch, max_moves, weighed: 0 }
+        Self { program, vocabulary, memory, scratch, fuel: Fuel(max_moves), max_moves, weighed: 0 }
     }
 
     /// Fails if a search gave up, in which case no answer since [`Self::new`] can be trusted.
     #[inline]
     pub(crate) fn check_limits(&self) -> Result<(), MatchError> {
-        if self.scratch.json.fuel.0 > 0 {
+        if self.fuel.0 > 0 {
             Ok(())
         } else {
             Err(MatchError::LimitExceeded { limit: self.max_moves })
@@ -139,11 +141,15 @@ impl<'r> Runner<'r> {
 
     #[inline]
     pub(crate) fn parser(&mut self) -> Parser<'_> {
-        let (json_arena, json_scratch, max_token_len) =
-            (&mut self.memory.json, &mut self.scratch.json, self.vocabulary.longest());
+        let (json_arena, json_scratch, fuel, max_token_len) = (
+            &mut self.memory.json,
+            &mut self.scratch.json,
+            &mut self.fuel,
+            self.vocabulary.longest(),
+        );
         match self.program {
             Program::Json(automaton) => {
-                Parser::Json(Machine::new(automaton, json_arena, json_scratch, max_token_len))
+                Parser::Json(Machine::new(automaton, json_arena, json_scratch, fuel, max_token_len))
             }
             Program::Network(network) => {
                 let (store, scratch) = (&mut self.memory.chart, &mut self.scratch.chart);
@@ -153,6 +159,7 @@ impl<'r> Runner<'r> {
                     scratch,
                     json_arena,
                     json_scratch,
+                    fuel,
                     max_token_len,
                 })
             }

@@ -9,7 +9,7 @@ use super::template::Template;
 use super::tool::{CustomInput, INPUT_KEY};
 use crate::cfg::notation;
 use crate::cfg::syntax::{Expr, Syntax};
-use crate::cfg::tags::{Bounds, Exit, Place, Writer, choice, optional, repeat, sequence};
+use crate::cfg::tags::{Bounds, Exit, JsonPointer, Writer, choice, optional, repeat, sequence};
 use crate::error::CompileError;
 use crate::json::options::SchemaOptions;
 use crate::json::spelling::Spelling;
@@ -24,13 +24,13 @@ pub(crate) fn constraint(
 ) -> Result<Expr> {
     let writer = Writer::new(syntax, options);
     let plan = Plan::new(request, &writer.markers)?;
-    Replies { writer, plan: &plan, root: Place::default() }.reply()
+    Replies { writer, plan: &plan, root: JsonPointer::default() }.reply()
 }
 
 struct Replies<'a, 'c> {
     writer: Writer<'a, 'c>,
     plan: &'a Plan<'a>,
-    root: Place,
+    root: JsonPointer,
 }
 
 impl Replies<'_, '_> {
@@ -173,17 +173,17 @@ impl Replies<'_, '_> {
         spelling: Option<&Arc<Spelling>>,
         write: impl FnOnce(&mut Syntax<'_>) -> Result<Expr>,
     ) -> Result<Expr> {
-        let place = &tool.place("format");
+        let pointer = &tool.pointer("format");
         let style = self.plan.family.style().unwrap_or_default();
         let Some((spelling, [before, after])) = spelling.zip(style.string_frame(INPUT_KEY)) else {
             let open = Expr::Text(format!("{{\"{INPUT_KEY}\":"));
             let space = optional(Expr::Text(" ".into()));
-            let text = self.writer.quoted(place, write)?;
+            let text = self.writer.quoted(pointer, write)?;
             return Ok(sequence([open, space, text, Expr::Text("}".into())]));
         };
         let text = match style.has_raw_strings() {
-            true => self.writer.unquoted(&style, &spelling.strings, place, write)?,
-            false => self.writer.quoted(place, write)?,
+            true => self.writer.unquoted(&style, &spelling.strings, pointer, write)?,
+            false => self.writer.quoted(pointer, write)?,
         };
         Ok(sequence([self.writer.fixed(&before), text, self.writer.fixed(&after)]))
     }

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use serde::Deserialize;
 
 use super::template::{is_bare, is_delimited};
-use crate::cfg::tags::{Parameters, Place, STYLE_NAMES, named_style};
+use crate::cfg::tags::{JsonPointer, Parameters, STYLE_NAMES, named_style};
 use crate::error::{CompileError, CompileErrorKind, Location};
 use crate::json::spelling::Style;
 
@@ -102,7 +102,8 @@ impl ToolFamily {
         static PARSED: [OnceLock<ToolFamily>; BUILT_IN.len()] = [const { OnceLock::new() }; _];
         let index = Self::names().position(|known| known == name).ok_or_else(|| {
             let known = Vec::from_iter(Self::names()).join(", ");
-            Place::default().invalid(format!("unknown tool family {name:?}; choose from {known}"))
+            JsonPointer::default()
+                .invalid(format!("unknown tool family {name:?}; choose from {known}"))
         })?;
         let parse = || Self::from_json(BUILT_IN[index].1).expect("built-in families are valid");
         Ok(PARSED[index].get_or_init(parse).clone())
@@ -116,7 +117,9 @@ impl ToolFamily {
     /// Reads the description of a family, in the format that `docs/tools.md` gives.
     pub fn from_json(json: &str) -> Result<Self, CompileError> {
         if json.len() > MAX_DESCRIPTION_BYTES {
-            return Err(Place::default().over_limit("bytes in a family", MAX_DESCRIPTION_BYTES));
+            return Err(
+                JsonPointer::default().over_limit("bytes in a family", MAX_DESCRIPTION_BYTES)
+            );
         }
         let description: Description = serde_json::from_str(json.trim_start_matches('\u{feff}'))
             .map_err(|error| {
@@ -141,7 +144,7 @@ impl Description {
     fn check(&self) -> Result<(), CompileError> {
         let require = |holds: bool, field: &str, reason: &str| match holds {
             true => Ok(()),
-            false => Err(Place::default().child(field).invalid(reason)),
+            false => Err(JsonPointer::default().child(field).invalid(reason)),
         };
         let wrappers = [
             ("reasoning", &self.reasoning),

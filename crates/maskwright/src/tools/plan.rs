@@ -11,7 +11,7 @@ use super::request::{Reasoning, ToolChoice, ToolRequest};
 use super::template::{Fit, Template};
 use super::tool::Tool;
 use crate::cfg::syntax::JsonValue;
-use crate::cfg::tags::{Markers, Place, Writer, escape};
+use crate::cfg::tags::{JsonPointer, Markers, Writer, escape};
 use crate::error::CompileError;
 use crate::json::spelling::Spelling;
 use crate::util::byte_set::ByteSet;
@@ -47,8 +47,8 @@ pub(super) struct Callable<'r> {
 }
 
 impl Callable<'_> {
-    pub(super) fn place(&self, field: &str) -> Place {
-        Place::default().child("tools").item(self.index).child(field)
+    pub(super) fn pointer(&self, field: &str) -> JsonPointer {
+        JsonPointer::default().child("tools").item(self.index).child(field)
     }
 
     /// The values of the tool's schema that are objects, as arguments always are.
@@ -60,14 +60,14 @@ impl Callable<'_> {
         let (schema, options) = (self.tool.parameters(), options.for_arguments());
         let values = syntax
             .spelled(schema, &options, spelling)
-            .map_err(|error| self.place("parameters").enclose(error))?;
+            .map_err(|error| self.pointer("parameters").enclose(error))?;
         if values.root().first == ByteSet::of(b"{") {
             return Ok(values);
         }
         // As a resource, the schema stays its own `$ref` root.
         let narrowed = format!(r#"{{"type": "object", "$ref": "{ARGUMENTS_URI}"}}"#);
         (syntax.json(&narrowed, &options.resource(ARGUMENTS_URI, schema)))
-            .map_err(|error| self.place("parameters").error(error.kind().clone()))
+            .map_err(|error| self.pointer("parameters").error(error.kind().clone()))
     }
 }
 
@@ -76,7 +76,7 @@ impl<'r> Plan<'r> {
         request: &'r ToolRequest,
         markers: &Markers<'_>,
     ) -> Result<Self, CompileError> {
-        let (family, root) = (&*request.family.0, Place::default());
+        let (family, root) = (&*request.family.0, JsonPointer::default());
         let may_answer = matches!(
             request.choice,
             ToolChoice::Auto | ToolChoice::None | ToolChoice::Allowed { required: false, .. }
@@ -133,7 +133,9 @@ impl<'r> Plan<'r> {
         writer: &Writer<'_, '_>,
     ) -> Result<Option<Arc<Spelling>>, CompileError> {
         let style = self.family.style().filter(|_| !self.tools.is_empty());
-        style.map(|style| writer.spelling(&style, &[], MAX_BLANKS, &Place::default())).transpose()
+        style
+            .map(|style| writer.spelling(&style, &[], MAX_BLANKS, &JsonPointer::default()))
+            .transpose()
     }
 
     /// Each way to open the first call: how the section begins, and the index of the call's form.
@@ -183,7 +185,7 @@ impl<'r> Plan<'r> {
                 if ends.iter().any(|end| end.fit(rest.as_bytes(), |_| true) != Fit::No) {
                     let other = shorter.tool.name();
                     let reason = format!("in this family, the name reads as a call to {other:?}");
-                    return Err(longer.place("name").invalid(reason));
+                    return Err(longer.pointer("name").invalid(reason));
                 }
             }
         }
@@ -193,7 +195,7 @@ impl<'r> Plan<'r> {
 
 fn chosen(request: &ToolRequest) -> Result<Vec<Callable<'_>>, CompileError> {
     if request.tools.len() > MAX_TOOLS {
-        return Err(Place::default().child("tools").over_limit("tools", MAX_TOOLS));
+        return Err(JsonPointer::default().child("tools").over_limit("tools", MAX_TOOLS));
     }
     let (mut tools, mut known) = (Vec::new(), HashSet::default());
     for (index, tool) in request.tools.iter().enumerate() {
@@ -202,11 +204,11 @@ fn chosen(request: &ToolRequest) -> Result<Vec<Callable<'_>>, CompileError> {
             if request.family.0.quoted_names { escape(name).into() } else { name.into() };
         let tool = Callable { tool, spelling, index };
         if name.is_empty() {
-            return Err(tool.place("name").invalid("a tool needs a name"));
+            return Err(tool.pointer("name").invalid("a tool needs a name"));
         } else if name.len() > MAX_NAME_BYTES {
-            return Err(tool.place("name").over_limit("bytes in a tool's name", MAX_NAME_BYTES));
+            return Err(tool.pointer("name").over_limit("bytes in a tool's name", MAX_NAME_BYTES));
         } else if !known.insert(name) {
-            return Err(tool.place("name").invalid(format!("two tools are named {name:?}")));
+            return Err(tool.pointer("name").invalid(format!("two tools are named {name:?}")));
         }
         tools.push(tool);
     }
@@ -218,7 +220,7 @@ fn chosen(request: &ToolRequest) -> Result<Vec<Callable<'_>>, CompileError> {
     };
     if let Some(unknown) = names.iter().find(|name| !known.contains(name.as_str())) {
         let reason = format!("no tool is named {unknown:?}");
-        return Err(Place::default().child("tool_choice").invalid(reason));
+        return Err(JsonPointer::default().child("tool_choice").invalid(reason));
     }
     let names: HashSet<_> = names.iter().map(String::as_str).collect();
     tools.retain(|callable| names.contains(callable.tool.name()));

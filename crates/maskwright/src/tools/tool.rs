@@ -98,7 +98,7 @@ pub(super) fn definition<'a>(value: &Value<'a>) -> Result<(bool, Fields<'a>), Co
     match fields.string("type")?.as_deref().unwrap_or("function") {
         kind @ ("function" | "custom") => Ok((kind == "custom", unnested(fields, kind)?)),
         _ => Err(value
-            .place
+            .pointer
             .child("type")
             .unsupported("type", "only function and custom tools can be constrained")),
     }

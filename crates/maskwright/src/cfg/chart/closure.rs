@@ -1,6 +1,6 @@
 //! Earley's completion and prediction.
 
-use super::{Call, Chart, EarleyItem, InText, Place, Set, SetId, State};
+use super::{Call, Chart, EarleyItem, InText, Set, SetId, State, TerminalState};
 use crate::cfg::network::{Label, PointId};
 use crate::cfg::syntax::RuleId;
 use crate::lexeme::Decoder;
@@ -24,7 +24,7 @@ impl Chart<'_> {
         let start = self.store.items.len();
         for index in state.items.range() {
             let item = self.store.items[index];
-            if !matches!(item.at, Place::Done(_)) {
+            if !matches!(item.at, TerminalState::Done(_)) {
                 self.store.items.push(item);
             }
         }
@@ -32,7 +32,7 @@ impl Chart<'_> {
         self.scratch.calls.clear();
         while let Some((point, origin)) = self.scratch.agenda.pop() {
             match self.network.ended(point) {
-                _ if !self.json_scratch.fuel.burn(1) => {}
+                _ if !self.fuel.burn(1) => {}
                 Some(rule) if rule == self.network.root => can_end = true,
                 // A rule that ends where it began was skipped when it was called.
                 Some(_) if origin == here => {}
@@ -51,28 +51,28 @@ impl Chart<'_> {
         State { items: self.store.items.since(start), is_closed: true, can_end }
     }
 
-    fn can_end(&mut self, at: Place) -> bool {
+    fn can_end(&mut self, at: TerminalState) -> bool {
         match at {
-            Place::Text(InText { id, state, decoder, chars, .. }, _) => {
+            TerminalState::Text(InText { id, state, decoder, chars, .. }, _) => {
                 decoder == Decoder::Ready
                     && self.network.texts[id.index()].string.can_close(state, chars)
             }
-            Place::Json { id, state, .. } => {
+            TerminalState::Json { id, state, .. } => {
                 let (machine, state) = self.json(id, state);
                 machine.can_end(&state)
             }
-            Place::Spelled { id, state, .. } => {
+            TerminalState::Spelled { id, state, .. } => {
                 let (mut machine, state) = self.spelled(id, state);
                 machine.can_end_spelled(&state)
             }
-            Place::Done(_) => true,
-            Place::Fixed { .. } | Place::Tokens(..) => false,
+            TerminalState::Done(_) => true,
+            TerminalState::Fixed { .. } | TerminalState::Tokens(..) => false,
         }
     }
 
     #[inline]
     fn enqueue(&mut self, point: PointId, origin: SetId) {
-        self.json_scratch.fuel.burn(1);
+        self.fuel.burn(1);
         if self.scratch.enqueued.insert((point, origin)) {
             self.scratch.agenda.push((point, origin));
         }
@@ -81,11 +81,15 @@ impl Chart<'_> {
     fn predict(&mut self, point: PointId, origin: SetId, here: SetId) {
         let network = self.network;
         if let Some(id) = network.point(point).fixed {
-            let at = Place::Fixed { id, range: network.fixed[id.index()].literals.all(), depth: 0 };
+            let at = TerminalState::Fixed {
+                id,
+                range: network.fixed[id.index()].literals.all(),
+                depth: 0,
+            };
             self.store.items.push(EarleyItem { at, origin });
         }
         for edge in network.edges(point) {
-            self.json_scratch.fuel.burn(1);
+            self.fuel.burn(1);
             let at = match edge.label {
                 Label::Empty => {
                     self.enqueue(edge.to, origin);
@@ -99,10 +103,10 @@ impl Chart<'_> {
                     }
                     continue;
                 }
-                Label::Tokens(id) => Place::Tokens(id, edge.to),
+                Label::Tokens(id) => TerminalState::Tokens(id, edge.to),
                 Label::Text(id) => {
                     let state = network.texts[id.index()].string.start;
-                    Place::Text(
+                    TerminalState::Text(
                         InText { id, state, decoder: Decoder::Ready, chars: 0, tokens: 0 },
                         edge.to,
                     )
@@ -110,12 +114,18 @@ impl Chart<'_> {
                 Label::Json(id) => {
                     let (automaton, to) = (&network.json[id.index()].automaton, edge.to);
                     match self.json_arena.start_spelled(automaton, false) {
-                        Some(state) => {
-                            Place::Spelled { id, state: self.store.spelled.push(state) as u32, to }
-                        }
+                        Some(state) => TerminalState::Spelled {
+                            id,
+                            state: self.store.spelled.push(state) as u32,
+                            to,
+                        },
                         None => {
                             let state = self.json_arena.start_embedded(automaton.root);
-                            Place::Json { id, state: self.store.json.push(state) as u32, to }
+                            TerminalState::Json {
+                                id,
+                                state: self.store.json.push(state) as u32,
+                                to,
+                            }
                         }
                     }
                 }

@@ -1,6 +1,6 @@
 //! How many tokens it takes to finish the text from a state.
 
-use super::{Chart, EarleyItem, Place, SetId, State};
+use super::{Chart, EarleyItem, SetId, State, TerminalState};
 use crate::cfg::network::{JsonId, NetworkCosts, PointId};
 use crate::json::automaton::Costs;
 use crate::util::cost::{ByOutlook, Cost, Outlook};
@@ -12,15 +12,15 @@ impl<'c> Chart<'c> {
             return Cost::ZERO;
         }
         self.price_calls(costs);
-        if !self.json_scratch.fuel.burn(state.items.len()) {
+        if !self.fuel.burn(state.items.len()) {
             return Cost::NEVER;
         }
         Cost::least(state.items.range().map(|index| {
             let EarleyItem { at, origin } = self.store.items[index];
             let (terminal, to) = match at {
-                Place::Done(to) => (Cost::ZERO, to),
-                Place::Tokens(_, to) => (Cost::ONE, to),
-                Place::Text(text, to) => (
+                TerminalState::Done(to) => (Cost::ZERO, to),
+                TerminalState::Tokens(_, to) => (Cost::ONE, to),
+                TerminalState::Text(text, to) => (
                     self.network.texts[text.id.index()].string.bytes_to_go(
                         text.state,
                         text.decoder,
@@ -28,17 +28,17 @@ impl<'c> Chart<'c> {
                     ),
                     to,
                 ),
-                Place::Json { id, state, to } => {
+                TerminalState::Json { id, state, to } => {
                     let schema = self.json_costs(id);
                     let (mut machine, state) = self.json(id, state);
                     (machine.cost(&state, schema, outlook), to)
                 }
-                Place::Spelled { id, state, to } => {
+                TerminalState::Spelled { id, state, to } => {
                     let schema = self.json_costs(id);
                     let (mut machine, state) = self.spelled(id, state);
                     (machine.cost_spelled(&state, schema, outlook), to)
                 }
-                Place::Fixed { id, range, depth } => {
+                TerminalState::Fixed { id, range, depth } => {
                     let fixed = &self.network.fixed[id.index()];
                     return Cost::least(range.indexes().map(|index| {
                         fixed.literals.cost(&costs.fixed[id.index()], index, depth)
@@ -67,7 +67,7 @@ impl<'c> Chart<'c> {
     ) -> Cost {
         let rule = self.network.point(point).rule;
         let calls = self.calls_of(origin, rule);
-        if !self.json_scratch.fuel.burn(1 + calls.len() / 4) {
+        if !self.fuel.burn(1 + calls.len() / 4) {
             return Cost::NEVER;
         }
         let returns = calls.map(|call| self.store.returns[call][outlook]);
@@ -98,7 +98,7 @@ impl<'c> Chart<'c> {
                         std::mem::replace(&mut self.store.returns.since_mut(index)[0], cost)
                             == cost;
                 }
-                if self.json_scratch.fuel.0 == 0 {
+                if self.fuel.0 == 0 {
                     // Returns outlive the call, so those that cannot be trusted must go.
                     return self.store.returns.truncate(calls.start);
                 }
@@ -117,11 +117,11 @@ impl<'c> Chart<'c> {
         for index in state.items.range() {
             let EarleyItem { at, origin } = self.store.items[index];
             depth = depth.max(self.store.sets[origin.index()].depth);
-            if let Place::Json { id, state, .. } = at {
+            if let TerminalState::Json { id, state, .. } = at {
                 let schema = self.json_costs(id);
                 let (machine, state) = self.json(id, state);
                 json = json.max(machine.cost_ceiling(&state, schema, brackets));
-            } else if let Place::Spelled { id, state, .. } = at {
+            } else if let TerminalState::Spelled { id, state, .. } = at {
                 let schema = self.json_costs(id);
                 let (machine, state) = self.spelled(id, state);
                 json = json.max(machine.cost_ceiling_spelled(&state, schema, brackets));

@@ -18,6 +18,7 @@ use crate::regular::StateId;
 use crate::util::byte_set::ByteSet;
 use crate::util::cost::{ByOutlook, Cost};
 use crate::util::digest::Digester;
+use crate::util::fuel::Fuel;
 use crate::util::id::id;
 use crate::util::log::{Span, logs};
 use crate::vocabulary::TokenId;
@@ -37,14 +38,14 @@ pub(crate) struct State {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct EarleyItem {
-    pub(crate) at: Place,
+    pub(crate) at: TerminalState,
     /// Where the item's rule began.
     origin: SetId,
 }
 
 /// A place in a terminal, and the point that the terminal leads to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) enum Place {
+pub(crate) enum TerminalState {
     Fixed { id: FixedId, range: LiteralRange, depth: u32 },
     Text(InText, PointId),
     Json { id: JsonId, state: u32, to: PointId },
@@ -112,6 +113,7 @@ pub(crate) struct Chart<'c> {
     pub(crate) scratch: &'c mut Scratch,
     pub(crate) json_arena: &'c mut machine::Arena,
     pub(crate) json_scratch: &'c mut machine::Scratch,
+    pub(crate) fuel: &'c mut Fuel,
     /// The most bytes that will be looked ahead.
     pub(crate) max_token_len: u32,
 }
@@ -124,10 +126,10 @@ impl<'c> Chart<'c> {
             fingerprint: 0,
             depth: 0,
         }));
-        let item = self
-            .store
-            .items
-            .push(EarleyItem { at: Place::Done(self.network.start(self.network.root)), origin });
+        let item = self.store.items.push(EarleyItem {
+            at: TerminalState::Done(self.network.start(self.network.root)),
+            origin,
+        });
         self.closure(unclosed(Span::only(item)))
     }
 
@@ -162,7 +164,7 @@ impl<'c> Chart<'c> {
     #[inline]
     fn machine(&mut self, id: JsonId) -> Machine<'_> {
         let automaton = &self.network.json[id.index()].automaton;
-        Machine::new(automaton, self.json_arena, self.json_scratch, self.max_token_len)
+        Machine::new(automaton, self.json_arena, self.json_scratch, self.fuel, self.max_token_len)
     }
 
     /// Reads bytes, and says whether the text can still be finished. If not, `state` is spoilt.
@@ -192,10 +194,10 @@ impl<'c> Chart<'c> {
             }
             for index in state.items.range() {
                 match self.store.items[index] {
-                    EarleyItem { at: Place::Tokens(id, to), origin }
+                    EarleyItem { at: TerminalState::Tokens(id, to), origin }
                         if self.network.tokens[id.index()].set.contains(token) =>
                     {
-                        self.store.items.push(EarleyItem { at: Place::Done(to), origin });
+                        self.store.items.push(EarleyItem { at: TerminalState::Done(to), origin });
                     }
                     item => self.step_spelled(item, Symbol::Marker(token), start),
                 }
@@ -223,35 +225,35 @@ impl<'c> Chart<'c> {
         for index in state.items.range() {
             self.step_item(self.store.items[index], byte, start);
         }
-        self.json_scratch.fuel.burn(state.items.len());
+        self.fuel.burn(state.items.len());
         self.store.items.dedup_since(start);
         *state = unclosed(self.store.items.since(start));
-        !state.items.is_empty() && self.json_scratch.fuel.0 > 0
+        !state.items.is_empty() && self.fuel.0 > 0
     }
 
     /// Appends what becomes of the item to those of this step, which begin at `start`.
     #[inline]
     fn step_item(&mut self, EarleyItem { at, origin }: EarleyItem, byte: u8, start: usize) {
         let next = match at {
-            Place::Spelled { .. } => {
+            TerminalState::Spelled { .. } => {
                 return self.step_spelled(EarleyItem { at, origin }, Symbol::Byte(byte), start);
             }
-            Place::Tokens(..) | Place::Done(_) => None,
-            Place::Fixed { id, range, depth } => {
+            TerminalState::Tokens(..) | TerminalState::Done(_) => None,
+            TerminalState::Fixed { id, range, depth } => {
                 let fixed = &self.network.fixed[id.index()];
                 let Some(range) = fixed.literals.step(range, depth, byte) else { return };
                 let (finished, range) = fixed.literals.split_finished(range, depth + 1);
                 for &to in &fixed.targets[finished.indexes()] {
-                    self.store.items.push(EarleyItem { at: Place::Done(to), origin });
+                    self.store.items.push(EarleyItem { at: TerminalState::Done(to), origin });
                 }
-                (!range.is_empty()).then_some(Place::Fixed { id, range, depth: depth + 1 })
+                (!range.is_empty()).then_some(TerminalState::Fixed { id, range, depth: depth + 1 })
             }
-            Place::Text(text, to) => self.step_text(text, to, byte),
-            Place::Json { id, state, to } => {
+            TerminalState::Text(text, to) => self.step_text(text, to, byte),
+            TerminalState::Json { id, state, to } => {
                 let (mut machine, mut state) = self.json(id, state);
                 machine.advance(&mut state, &[byte]).then(|| match state.phase {
-                    Phase::After if state.is_at_edge() => Place::Done(to),
-                    _ => Place::Json { id, state: self.store.json.push(state) as u32, to },
+                    Phase::After if state.is_at_edge() => TerminalState::Done(to),
+                    _ => TerminalState::Json { id, state: self.store.json.push(state) as u32, to },
                 })
             }
         };
@@ -261,7 +263,7 @@ impl<'c> Chart<'c> {
     }
 
     #[inline(always)]
-    fn step_text(&self, mut text: InText, to: PointId, byte: u8) -> Option<Place> {
+    fn step_text(&self, mut text: InText, to: PointId, byte: u8) -> Option<TerminalState> {
         let string = &self.network.texts[text.id.index()].string;
         let decoded = text.decoder.step(Encoding::Utf8, byte)?;
         text.decoder =
@@ -271,9 +273,9 @@ impl<'c> Chart<'c> {
             u32::from(is_whole && (string.length.is_bounded() || text.chars < string.length.min));
         text.state = string.step(text.state, decoded, text.chars)?;
         Some(if is_whole && string.is_over(text.state, text.chars) {
-            Place::Done(to)
+            TerminalState::Done(to)
         } else {
-            Place::Text(text, to)
+            TerminalState::Text(text, to)
         })
     }
 
@@ -282,16 +284,18 @@ impl<'c> Chart<'c> {
         let mut bytes = self.fixed_bytes(state);
         for index in state.items.range() {
             match self.store.items[index].at {
-                Place::Text(text, _) => bytes |= text.decoder.next_bytes(),
-                Place::Json { id, state, .. } => {
+                TerminalState::Text(text, _) => bytes |= text.decoder.next_bytes(),
+                TerminalState::Json { id, state, .. } => {
                     let (machine, state) = self.json(id, state);
                     bytes |= machine.next_bytes(&state) | blanks;
                 }
-                Place::Spelled { id, state, .. } => {
+                TerminalState::Spelled { id, state, .. } => {
                     let (machine, state) = self.spelled(id, state);
                     bytes |= machine.op(&state).ahead.bytes;
                 }
-                Place::Fixed { .. } | Place::Tokens(..) | Place::Done(_) => {}
+                TerminalState::Fixed { .. }
+                | TerminalState::Tokens(..)
+                | TerminalState::Done(_) => {}
             }
         }
         bytes
@@ -302,21 +306,21 @@ impl<'c> Chart<'c> {
         let mut bytes = ByteSet::EMPTY;
         for index in state.items.range() {
             match self.store.items[index].at {
-                Place::Fixed { id, range, depth } => {
+                TerminalState::Fixed { id, range, depth } => {
                     self.network.fixed[id.index()]
                         .literals
                         .branches(range, depth)
                         .for_each(|(byte, _)| bytes.insert(byte));
                 }
-                Place::Json { id, state, .. } => {
+                TerminalState::Json { id, state, .. } => {
                     let (machine, state) = self.json(id, state);
                     bytes |= machine.fixed_bytes(&state);
                 }
-                Place::Spelled { id, state, .. } => {
+                TerminalState::Spelled { id, state, .. } => {
                     let (machine, state) = self.spelled(id, state);
                     bytes |= machine.fixed_bytes_spelled(&state);
                 }
-                Place::Text(..) | Place::Tokens(..) | Place::Done(_) => {}
+                TerminalState::Text(..) | TerminalState::Tokens(..) | TerminalState::Done(_) => {}
             }
         }
         bytes
@@ -325,7 +329,7 @@ impl<'c> Chart<'c> {
     /// Up to two tokens of each set that may be taken whole in a closed state, and every marker.
     pub(crate) fn whole_tokens(&mut self, state: &State) -> Vec<TokenId> {
         let sets = self.items(state).iter().filter_map(|item| match item.at {
-            Place::Tokens(id, _) => Some(&self.network.tokens[id.index()].set),
+            TerminalState::Tokens(id, _) => Some(&self.network.tokens[id.index()].set),
             _ => None,
         });
         let mut tokens = sets.flat_map(|set| set.iter().take(2)).collect();
@@ -334,18 +338,26 @@ impl<'c> Chart<'c> {
     }
 
     /// A closed state with only the items that `keep` is true of.
-    pub(crate) fn only(&mut self, mut state: State, keep: impl Fn(&Place) -> bool) -> State {
+    pub(crate) fn only(
+        &mut self,
+        mut state: State,
+        keep: impl Fn(&TerminalState) -> bool,
+    ) -> State {
         self.store.items.retain(&mut state.items, |item| keep(&item.at));
         state
     }
 
     /// The state just after the terminals of the items that `is_ending` is true of.
-    pub(crate) fn after(&mut self, state: &State, is_ending: impl Fn(&Place) -> bool) -> State {
+    pub(crate) fn after(
+        &mut self,
+        state: &State,
+        is_ending: impl Fn(&TerminalState) -> bool,
+    ) -> State {
         let start = self.store.items.len();
         for index in state.items.range() {
             let EarleyItem { at, origin } = self.store.items[index];
             if let Some(to) = at.target().filter(|_| is_ending(&at)) {
-                self.store.items.push(EarleyItem { at: Place::Done(to), origin });
+                self.store.items.push(EarleyItem { at: TerminalState::Done(to), origin });
             }
         }
         unclosed(self.store.items.since(start))
@@ -364,7 +376,7 @@ impl<'c> Chart<'c> {
         for index in state.items.range() {
             let EarleyItem { mut at, origin } = self.store.items[index];
             let detail = match &mut at {
-                Place::Text(text, _) => {
+                TerminalState::Text(text, _) => {
                     let whole = &self.network.texts[text.id.index()];
                     text.tokens = whole.tokens_class(text.tokens);
                     let (needed, room) = whole
@@ -372,11 +384,11 @@ impl<'c> Chart<'c> {
                         .length_class(std::mem::take(&mut text.chars), self.max_token_len);
                     u128::from(needed) << 32 | u128::from(room)
                 }
-                Place::Json { id, state, .. } => {
+                TerminalState::Json { id, state, .. } => {
                     let (mut machine, state) = self.json(*id, std::mem::take(state));
                     machine.fingerprint(&state)
                 }
-                Place::Spelled { id, state, .. } => {
+                TerminalState::Spelled { id, state, .. } => {
                     let (mut machine, state) = self.spelled(*id, std::mem::take(state));
                     machine.fingerprint_spelled(&state)
                 }
@@ -388,7 +400,7 @@ impl<'c> Chart<'c> {
     }
 }
 
-impl Place {
+impl TerminalState {
     /// Where the terminal leads, unless that depends on how it goes on.
     #[inline]
     fn target(&self) -> Option<PointId> {

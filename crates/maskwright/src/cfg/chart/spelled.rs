@@ -1,6 +1,6 @@
 //! Items in a value that is not plain JSON. Each reading of its text is an item of its own.
 
-use super::{Chart, EarleyItem, Place, State, unclosed};
+use super::{Chart, EarleyItem, State, TerminalState, unclosed};
 use crate::cfg::network::JsonId;
 use crate::json::machine::{Machine, Spelled, Symbol};
 use crate::util::log::Span;
@@ -16,14 +16,16 @@ impl Chart<'_> {
     /// Appends what becomes of the item, if it is in a spelled value, to those from `start` on.
     #[inline(never)]
     pub(super) fn step_spelled(&mut self, item: EarleyItem, symbol: Symbol, start: usize) {
-        let EarleyItem { at: Place::Spelled { id, state, to }, origin } = item else { return };
+        let EarleyItem { at: TerminalState::Spelled { id, state, to }, origin } = item else {
+            return;
+        };
         let mut outcomes = std::mem::take(&mut self.scratch.spelled);
         let (mut machine, state) = self.spelled(id, state);
         machine.step_spelled(&state, symbol, &mut outcomes);
         for next in outcomes.drain(..) {
             let has_twin = (start..self.store.items.len()).any(|index| {
                 let other = self.store.items[index];
-                let Place::Spelled { id: other_id, state, to: other_to } = other.at else {
+                let TerminalState::Spelled { id: other_id, state, to: other_to } = other.at else {
                     return false;
                 };
                 let (mut machine, state) = self.spelled(other_id, state);
@@ -31,10 +33,12 @@ impl Chart<'_> {
                     && machine.are_twins(&next, &state)
             });
             if next.is_over() {
-                self.store.items.push(EarleyItem { at: Place::Done(to), origin });
+                self.store.items.push(EarleyItem { at: TerminalState::Done(to), origin });
             } else if !has_twin {
                 let state = self.store.spelled.push(next) as u32;
-                self.store.items.push(EarleyItem { at: Place::Spelled { id, state, to }, origin });
+                self.store
+                    .items
+                    .push(EarleyItem { at: TerminalState::Spelled { id, state, to }, origin });
             }
         }
         self.scratch.spelled = outcomes;
@@ -44,7 +48,7 @@ impl Chart<'_> {
     /// only its last state. Most of a long raw string is read here. Returns how many it read.
     #[inline]
     pub(super) fn advance_spelled_alone(&mut self, state: &mut State, bytes: &[u8]) -> usize {
-        let &[EarleyItem { at: Place::Spelled { id, state: inner, to }, origin }] =
+        let &[EarleyItem { at: TerminalState::Spelled { id, state: inner, to }, origin }] =
             self.items(state)
         else {
             return 0;
@@ -52,7 +56,8 @@ impl Chart<'_> {
         let (mut machine, mut inner) = self.spelled(id, inner);
         let read = machine.read_plain_raw(&mut inner, bytes);
         if read > 0 {
-            let at = Place::Spelled { id, state: self.store.spelled.push(inner) as u32, to };
+            let at =
+                TerminalState::Spelled { id, state: self.store.spelled.push(inner) as u32, to };
             *state = unclosed(Span::only(self.store.items.push(EarleyItem { at, origin })));
         }
         read
@@ -61,7 +66,7 @@ impl Chart<'_> {
     /// Appends the markers that spelled values may go on with.
     pub(crate) fn markers(&mut self, state: &State, into: &mut Vec<TokenId>) {
         for index in state.items.range() {
-            if let Place::Spelled { id, state, .. } = self.store.items[index].at {
+            if let TerminalState::Spelled { id, state, .. } = self.store.items[index].at {
                 let (mut machine, state) = self.spelled(id, state);
                 machine.markers(&state, into);
             }

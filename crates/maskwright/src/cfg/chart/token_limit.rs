@@ -4,7 +4,7 @@
 //! of an ending, as half a character would. Each byte has a token, so it is enough that no more
 //! bytes are needed than tokens are left.
 
-use super::{Chart, EarleyItem, InText, Place, State};
+use super::{Chart, EarleyItem, InText, State, TerminalState};
 use crate::cfg::network::Text;
 use crate::util::cost::Cost;
 
@@ -29,7 +29,7 @@ impl Chart<'_> {
         let start = self.store.items.len();
         for index in state.items.range() {
             let EarleyItem { mut at, origin } = self.store.items[index];
-            if let Place::Text(text, to) = at
+            if let TerminalState::Text(text, to) = at
                 && let Text { string, max_tokens: Some(most), .. } =
                     &self.network.texts[text.id.index()]
             {
@@ -38,8 +38,8 @@ impl Chart<'_> {
                     continue;
                 }
                 at = match tokens == *most {
-                    true => Place::Done(to),
-                    false => Place::Text(InText { tokens, ..text }, to),
+                    true => TerminalState::Done(to),
+                    false => TerminalState::Text(InText { tokens, ..text }, to),
                 };
             }
             self.store.items.push(EarleyItem { at, origin });
@@ -50,7 +50,7 @@ impl Chart<'_> {
     /// The limited texts in which the next token could be refused for what it leaves unfinished.
     pub(crate) fn tight_texts(&self, state: &State) -> impl Iterator<Item = &Text> {
         let begun = self.items(state).iter().filter_map(|item| match item.at {
-            Place::Text(text, _) => Some((text.id, text.tokens)),
+            TerminalState::Text(text, _) => Some((text.id, text.tokens)),
             _ => None,
         });
         // One can also begin within the token.

@@ -1,11 +1,11 @@
 //! Which bytes can come next at each point, so that the parser and masks can skip what cannot.
 
 use super::{Label, Network, PointId};
-use crate::limits::{Allowance, TooLarge};
+use crate::limits::{CompileMeter, TooLarge};
 use crate::util::byte_set::ByteSet;
 
 impl Network {
-    pub(super) fn look_ahead(&mut self, allowance: &Allowance) -> Result<(), TooLarge> {
+    pub(super) fn look_ahead(&mut self, meter: &CompileMeter) -> Result<(), TooLarge> {
         let non_ascii: ByteSet = (0x80..=0xFF).collect();
         let mut text_starts = Vec::new();
         for string in self.texts.iter().map(|text| &text.string) {
@@ -54,7 +54,7 @@ impl Network {
                 .iter()
                 .take_while(|flow| flow.0 == source)
             {
-                allowance.spend(2)?;
+                meter.spend(2)?;
                 if !(bytes - self.point(point).ahead).is_empty() {
                     self.points[point.index()].ahead |= bytes;
                     changed.push_back(point);

@@ -122,7 +122,7 @@ impl<'s> Builder<'s> {
     }
 
     fn spend(&self, work: usize) -> Result<()> {
-        Ok(self.syntax.lexicon.allowance.spend(work)?)
+        Ok(self.syntax.lexicon.meter.spend(work)?)
     }
 
     fn skip(&mut self, from: PointId, to: PointId) -> Result<()> {
@@ -247,7 +247,7 @@ impl<'s> Builder<'s> {
         Ok(match self.text_ids.entry((language, max_tokens, specials.map(Arc::as_ptr))) {
             Entry::Occupied(known) => *known.get(),
             Entry::Vacant(new) => {
-                self.syntax.lexicon.allowance.spend(language.dfa.cell_count() / 2)?;
+                self.syntax.lexicon.meter.spend(language.dfa.cell_count() / 2)?;
                 *new.insert(self.syntax.lexicon.string(language, Encoding::Utf8)?.map(|string| {
                     texts.push(Text {
                         string,
@@ -362,7 +362,7 @@ impl<'s> Builder<'s> {
             .iter_mut()
             .zip(terminals_to_go)
             .for_each(|(point, to_go)| point.is_nullable = to_go == Cost::ZERO);
-        network.look_ahead(&syntax.lexicon.allowance)?;
+        network.look_ahead(&syntax.lexicon.meter)?;
 
         // Near its maximum, a text that overlaps its follower has more exits for masks to walk.
         for Text { string, follow, counts_overlap, .. } in &mut network.texts {

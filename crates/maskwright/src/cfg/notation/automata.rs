@@ -6,9 +6,9 @@ use foldhash::HashMap;
 
 use super::survey::Survey;
 use super::tree::{Node, NodeId, Tree};
-use crate::limits::Allowance;
+use crate::limits::CompileMeter;
 use crate::regular::regex::{Class, Side};
-use crate::regular::{self, Budget, Dfa, Language, Pattern, TooLarge};
+use crate::regular::{self, AutomatonMeter, Dfa, Language, Pattern, TooLarge};
 use crate::util::counts::Counts;
 
 /// The compile work for all the automata that a grammar could do without: this, and more by its length.
@@ -50,7 +50,7 @@ pub(super) struct Automata<'a> {
     tree: &'a Tree<'a>,
     survey: &'a Survey,
     attempts: HashMap<(&'a [NodeId], Effort), Option<Language>>,
-    allowance: &'a Allowance,
+    meter: &'a CompileMeter,
     spare_work: usize,
     required: HashMap<NodeId, Language>,
     embedded: Embedded,
@@ -58,14 +58,14 @@ pub(super) struct Automata<'a> {
 
 impl<'a> Automata<'a> {
     pub(super) fn new(tree: &'a Tree<'a>, survey: &'a Survey) -> Self {
-        let allowance = tree.source.allowance;
-        // Half of the allowance is kept for what cannot be done without.
-        let affordable = allowance.left().saturating_sub(allowance.limits.compile_work / 2);
+        let meter = tree.source.meter;
+        // Half of the limit on compile work is kept for what cannot be done without.
+        let affordable = meter.left().saturating_sub(meter.limits.compile_work / 2);
         Self {
             tree,
             survey,
             attempts: HashMap::default(),
-            allowance,
+            meter,
             spare_work: affordable.min(SPARE_WORK + SPARE_WORK_PER_BYTE * tree.source.text().len()),
             required: HashMap::default(),
             embedded: HashMap::default(),
@@ -81,13 +81,13 @@ impl<'a> Automata<'a> {
         if let Some(known) = self.attempts.get(&(items, effort)) {
             return known.clone();
         }
-        let budget = Budget::optional(
-            effort.max_steps().min(self.allowance.limits.automaton_size),
+        let meter = AutomatonMeter::optional(
+            effort.max_steps().min(self.meter.limits.automaton_size),
             self.spare_work,
         );
-        let language = Writer::new(self.tree, &budget, &mut self.embedded).language(items).ok();
-        self.spare_work = self.spare_work.saturating_sub(budget.work());
-        self.allowance.charge(budget.work());
+        let language = Writer::new(self.tree, &meter, &mut self.embedded).language(items).ok();
+        self.spare_work = self.spare_work.saturating_sub(meter.work());
+        self.meter.charge(meter.work());
         self.attempts.insert((items, effort), language.clone());
         language
     }
@@ -97,11 +97,11 @@ impl<'a> Automata<'a> {
         if let Some(known) = self.required.get(&node) {
             return Ok(known.clone());
         }
-        let budget = &Budget::within(self.allowance);
-        let mut writer = Writer::new(self.tree, budget, &mut self.embedded);
+        let meter = &AutomatonMeter::within(self.meter);
+        let mut writer = Writer::new(self.tree, meter, &mut self.embedded);
         let root = writer.alone(node, Side::Surely)?;
-        let language = Language::of(writer.pattern, root, budget)?;
-        self.allowance.spend(budget.work())?;
+        let language = Language::of(writer.pattern, root, meter)?;
+        self.meter.spend(meter.work())?;
         self.required.insert(node, language.clone());
         Ok(language)
     }
@@ -110,7 +110,7 @@ impl<'a> Automata<'a> {
 /// Writes out one pattern.
 struct Writer<'w> {
     tree: &'w Tree<'w>,
-    budget: &'w Budget,
+    meter: &'w AutomatonMeter,
     embedded: &'w mut Embedded,
     pattern: Pattern,
 }
@@ -118,13 +118,13 @@ struct Writer<'w> {
 type Written = Result<regular::Node, TooLarge>;
 
 impl<'w> Writer<'w> {
-    fn new(tree: &'w Tree<'w>, budget: &'w Budget, embedded: &'w mut Embedded) -> Self {
-        Self { tree, budget, embedded, pattern: Pattern::new() }
+    fn new(tree: &'w Tree<'w>, meter: &'w AutomatonMeter, embedded: &'w mut Embedded) -> Self {
+        Self { tree, meter, embedded, pattern: Pattern::new() }
     }
 
     fn language(mut self, items: &[NodeId]) -> Result<Language, TooLarge> {
         let root = regular::Node::sequence(self.write_all(items, Side::Surely)?);
-        Language::of(self.pattern, root, self.budget)
+        Language::of(self.pattern, root, self.meter)
     }
 
     /// `id` as all of the text, which lets look-aheads do the work of `&` and `~`.
@@ -137,7 +137,7 @@ impl<'w> Writer<'w> {
         if *negated {
             items.push(last);
             items = vec![self.pattern.rest_is(regular::Node::sequence(items), true)];
-            let any = self.pattern.class(&Class::any(), side, self.budget)?;
+            let any = self.pattern.class(&Class::any(), side, self.meter)?;
             last = regular::Node::Repeat(Box::new(any), Counts::ANY);
         }
         items.push(last);
@@ -153,16 +153,16 @@ impl<'w> Writer<'w> {
     }
 
     fn write(&mut self, id: NodeId, side: Side) -> Written {
-        self.budget.spend(STEPS_PER_NODE)?;
+        self.meter.spend(STEPS_PER_NODE)?;
         match &self.tree[id] {
             Node::Text(text) => {
-                self.budget.spend(STEPS_PER_NODE * text.len())?;
+                self.meter.spend(STEPS_PER_NODE * text.len())?;
                 Ok(self.pattern.text(text))
             }
-            Node::Class(class) => self.pattern.class(class, side, self.budget),
+            Node::Class(class) => self.pattern.class(class, side, self.meter),
             Node::Sequence(items) => self.write_all(items, side).map(regular::Node::sequence),
             Node::Choice(options) => {
-                self.write_all(options, side).and_then(|all| self.pattern.choice(all, self.budget))
+                self.write_all(options, side).and_then(|all| self.pattern.choice(all, self.meter))
             }
             Node::Repeat(body, counts) => {
                 self.write(*body, side).map(|body| regular::Node::Repeat(Box::new(body), *counts))
@@ -182,11 +182,11 @@ impl<'w> Writer<'w> {
 
     fn embed(&mut self, id: NodeId, side: Side) -> Written {
         if !self.embedded.contains_key(&(id, side)) {
-            let mut inner = Writer::new(self.tree, self.budget, self.embedded);
+            let mut inner = Writer::new(self.tree, self.meter, self.embedded);
             let root = inner.alone(id, side)?;
-            let dfa = Arc::new(Dfa::of(inner.pattern, root, self.budget)?);
+            let dfa = Arc::new(Dfa::of(inner.pattern, root, self.meter)?);
             self.embedded.insert((id, side), dfa);
         }
-        self.pattern.automaton(&self.embedded[&(id, side)], self.budget)
+        self.pattern.automaton(&self.embedded[&(id, side)], self.meter)
     }
 }

@@ -49,7 +49,7 @@ fn regex_in(
     dialect: Dialect,
     split: Option<&SplitMarkers<'_>>,
 ) -> Result<Expr, CompileError> {
-    let source = Source::verbatim(pattern, &syntax.lexicon.allowance)?;
+    let source = Source::verbatim(pattern, &syntax.lexicon.meter)?;
     let mut tree = Tree::new(&source);
     let regex = regex::read_text(&tree, pattern, |at| at, dialect, "")?;
     let regex = regex::add_with_markers(&mut tree, regex, split);
@@ -59,7 +59,7 @@ fn regex_in(
 
 /// The language of a GBNF grammar's `root` rule.
 pub(crate) fn gbnf(syntax: &mut Syntax<'_>, grammar: &str) -> Result<Expr, CompileError> {
-    let source = Source::file(grammar, &syntax.lexicon.allowance)?;
+    let source = Source::file(grammar, &syntax.lexicon.meter)?;
     let (tree, start) = gbnf::read(&source, syntax.vocabulary)?;
     lower::lower(syntax, tree, start)
 }
@@ -70,7 +70,7 @@ pub(crate) fn lark(
     grammar: &str,
     options: &SchemaOptions,
 ) -> Result<Expr, CompileError> {
-    let source = Source::file(grammar, &syntax.lexicon.allowance)?;
+    let source = Source::file(grammar, &syntax.lexicon.meter)?;
     let (tree, start) = lark::read(&source, syntax, options)?;
     lower::lower(syntax, tree, start)
 }

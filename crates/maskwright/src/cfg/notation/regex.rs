@@ -7,7 +7,7 @@ use super::tree::{Node, NodeId, Tree};
 use crate::cfg::syntax::TokenClass;
 use crate::error::CompileErrorKind;
 use crate::json::spelling::SplitMarkers;
-use crate::regular::Budget;
+use crate::regular::AutomatonMeter;
 use crate::regular::regex::{self, Dialect, Fault, Regex};
 
 const MAX_REGEX_BYTES: usize = 1 << 20;
@@ -36,33 +36,33 @@ pub(super) fn read_text(
     if text.len() > MAX_REGEX_BYTES {
         return source.over_limit(locate(0), "bytes in a regex", MAX_REGEX_BYTES);
     }
-    let budget = Budget::within(source.allowance);
+    let meter = AutomatonMeter::within(source.meter);
     let regex =
-        regex::read(text, dialect, flags, &budget).or_else(|Fault { at, kind }| match kind {
+        regex::read(text, dialect, flags, &meter).or_else(|Fault { at, kind }| match kind {
             CompileErrorKind::InvalidPattern { reason, .. } => {
                 source.invalid(locate(at), format!("invalid regex: {reason}"))
             }
             kind => source.fail(locate(at), kind),
         })?;
-    source.spend(locate(0), budget.work())?;
+    source.spend(locate(0), meter.work())?;
     Ok(regex)
 }
 
 /// Adds a Lark terminal that is part of this crate.
 pub(super) fn add_builtin(tree: &mut Tree<'_>, text: &str) -> NodeId {
-    let regex = regex::read(text, Dialect::LARK, "", &Budget::default());
+    let regex = regex::read(text, Dialect::LARK, "", &AutomatonMeter::default());
     add_whole(tree, regex.expect("the regex is valid"))
 }
 
 /// `text` in any case, as the `i` flag reads it. It stands at `at` in the source.
 pub(super) fn add_caseless(tree: &mut Tree<'_>, at: usize, text: &str) -> Parsed<NodeId> {
     let (source, mut letters) = (tree.source, Vec::new());
-    let budget = Budget::within(source.allowance);
+    let meter = AutomatonMeter::within(source.meter);
     for code in text.chars().map(u32::from) {
-        let class = regex::caseless(&[(code, code)], &budget);
+        let class = regex::caseless(&[(code, code)], &meter);
         letters.push(tree.add(Node::Class(class.or_else(|error| source.fail(at, error.into()))?)));
     }
-    source.spend(at, budget.work())?;
+    source.spend(at, meter.work())?;
     Ok(tree.sequence(letters))
 }
 

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use crate::error::{CompileError, CompileErrorKind, Location};
-use crate::limits::Allowance;
+use crate::limits::CompileMeter;
 
 const WORK_PER_BYTE: usize = 16;
 
@@ -13,35 +13,35 @@ pub(super) type Parsed<T> = Result<T, CompileError>;
 pub(super) struct Source<'t> {
     text: Cow<'t, str>,
     line_starts: Vec<usize>,
-    pub(super) allowance: &'t Allowance,
+    pub(super) meter: &'t CompileMeter,
 }
 
 impl<'t> Source<'t> {
-    pub(super) fn verbatim(text: &'t str, allowance: &'t Allowance) -> Parsed<Self> {
-        Self::new(text.into(), allowance)
+    pub(super) fn verbatim(text: &'t str, meter: &'t CompileMeter) -> Parsed<Self> {
+        Self::new(text.into(), meter)
     }
 
     /// Without a byte order mark, and with Unix line ends.
-    pub(super) fn file(text: &'t str, allowance: &'t Allowance) -> Parsed<Self> {
+    pub(super) fn file(text: &'t str, meter: &'t CompileMeter) -> Parsed<Self> {
         let text = text.strip_prefix('\u{FEFF}').unwrap_or(text);
         let text = if text.contains('\r') {
             text.replace("\r\n", "\n").replace('\r', "\n").into()
         } else {
             text.into()
         };
-        Self::new(text, allowance)
+        Self::new(text, meter)
     }
 
     /// Charges for reading the text, before that is done.
-    fn new(text: Cow<'t, str>, allowance: &'t Allowance) -> Parsed<Self> {
+    fn new(text: Cow<'t, str>, meter: &'t CompileMeter) -> Parsed<Self> {
         let line_starts =
             [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
-        let source = Self { text, line_starts, allowance };
+        let source = Self { text, line_starts, meter };
         source.spend(0, WORK_PER_BYTE * source.text.len()).map(|()| source)
     }
 
     pub(super) fn spend(&self, at: usize, work: usize) -> Parsed<()> {
-        self.allowance.spend(work).or_else(|error| self.fail(at, error.into()))
+        self.meter.spend(work).or_else(|error| self.fail(at, error.into()))
     }
 
     pub(super) fn text(&self) -> &str {

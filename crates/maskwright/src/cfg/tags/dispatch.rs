@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 
 use super::compose::{choice, group, one_token, optional, repeat, sequence};
-use super::fields::{Fields, Place, Value};
+use super::fields::{Fields, JsonPointer, Value};
 use super::free_text::Exit;
 use super::nodes::{Begin, Within, strings, typed_fields};
 use super::writer::Writer;
@@ -16,7 +16,7 @@ type Result<T> = std::result::Result<T, CompileError>;
 struct Tag {
     begin: Begin,
     whole: Expr,
-    place: Place,
+    pointer: JsonPointer,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -61,9 +61,9 @@ impl Writer<'_, '_> {
             let value = self
                 .syntax
                 .json(&text, self.options)
-                .map_err(|error| schema.place.enclose(error))?;
+                .map_err(|error| schema.pointer.enclose(error))?;
             let whole = sequence([self.fixed(&begin), Expr::Json(value), self.fixed(&end)]);
-            tags.push(Tag { begin: Begin::Text(begin), whole, place: structure.place });
+            tags.push(Tag { begin: Begin::Text(begin), whole, pointer: structure.pointer });
             fields.finish()?;
         }
         self.triggered(tags, envelope, Within::default())
@@ -97,7 +97,7 @@ impl Writer<'_, '_> {
             let mut found = lengths.iter().filter_map(|&length| known.get(begin.get(..length)?));
             match (found.next(), found.next()) {
                 (Some(&trigger), None) => Ok((trigger, (trigger, tag.whole))),
-                _ => Err(tag.place.child("begin").invalid("must start with exactly one trigger")),
+                _ => Err(tag.pointer.child("begin").invalid("must start with exactly one trigger")),
             }
         };
         let mut exits = Vec::new();
@@ -106,10 +106,10 @@ impl Writer<'_, '_> {
         {
             let openers = vec![tags[0].0];
             let tags = choice(tags.into_iter().map(|tag| tag.1));
-            exits.push(Exit { openers, then: self.shared(tags, &fields.place) });
+            exits.push(Exit { openers, then: self.shared(tags, &fields.pointer) });
         }
         let excluded = triggers.iter().chain(&excludes).map(String::as_str);
-        let text = self.free_text(excluded.chain(within.end_strings.to_vec()), &fields.place)?;
+        let text = self.free_text(excluded.chain(within.end_strings.to_vec()), &fields.pointer)?;
         let first = choice(exits.iter().map(|exit| exit.then.clone()));
         Ok(flags.apply(first, text.around(exits, !flags.stop_after_first, within.followers)?))
     }
@@ -124,7 +124,7 @@ impl Writer<'_, '_> {
             then: sequence([self.fixed(trigger), content]),
         });
         let excluded = triggers.iter().chain(&excludes).map(String::as_str);
-        let text = self.free_text(excluded, &fields.place)?;
+        let text = self.free_text(excluded, &fields.pointer)?;
         text.around(exits.collect(), resumes.unwrap_or(true), within.followers)
     }
 
@@ -138,11 +138,11 @@ impl Writer<'_, '_> {
             triggers.iter().map(|token| self.token(token)).collect::<Result<HashSet<_>>>()?;
         let checked = |tag: Tag| match tag.begin {
             Begin::Token(token) if triggers.contains(&token) => Ok(tag.whole),
-            _ => Err(tag.place.child("begin").invalid("must be one of the trigger tokens")),
+            _ => Err(tag.pointer.child("begin").invalid("must be one of the trigger tokens")),
         };
         let tags =
             self.tags(fields, within)?.into_iter().map(checked).collect::<Result<Vec<_>>>()?;
-        let tag = self.shared(choice(tags), &fields.place);
+        let tag = self.shared(choice(tags), &fields.pointer);
         let other = self.other_token(fields, triggers.into_iter().chain(within.end_token))?;
         let flags = Flags::read(fields)?;
         Ok(flags.apply(tag.clone(), free_tokens(other, tag, !flags.stop_after_first)))
@@ -169,7 +169,7 @@ impl Writer<'_, '_> {
         within: Within<'_>,
     ) -> Result<Expr> {
         let tags = self.tags(fields, within)?.into_iter().map(|tag| tag.whole);
-        let mut list = self.shared(choice(tags), &fields.place);
+        let mut list = self.shared(choice(tags), &fields.pointer);
         let separator = self.fixed(&fields.require("separator")?.string()?);
         let flags = Flags::read(fields)?;
         if !flags.stop_after_first {
@@ -182,7 +182,7 @@ impl Writer<'_, '_> {
         let tag = |value: Value<'_>| {
             let mut fields = typed_fields(&value, "tag")?;
             let (begin, whole) = self.tag(&mut fields, within)?;
-            fields.finish().map(|()| Tag { begin, whole, place: value.place })
+            fields.finish().map(|()| Tag { begin, whole, pointer: value.pointer })
         };
         fields.require("tags")?.items()?.into_iter().map(tag).collect()
     }

@@ -12,9 +12,9 @@ type Result<T> = std::result::Result<T, CompileError>;
 
 /// A JSON Pointer to blame.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Place(String);
+pub(crate) struct JsonPointer(String);
 
-impl Place {
+impl JsonPointer {
     pub(crate) fn child(&self, key: &str) -> Self {
         Self([&self.0, "/", &key.replace('~', "~0").replace('/', "~1")].concat())
     }
@@ -61,7 +61,7 @@ impl Place {
 /// The text of a well-formed JSON value.
 pub(crate) struct Value<'a> {
     pub(crate) text: &'a str,
-    pub(crate) place: Place,
+    pub(crate) pointer: JsonPointer,
 }
 
 impl<'a> Value<'a> {
@@ -72,7 +72,7 @@ impl<'a> Value<'a> {
                 let kind = CompileErrorKind::MalformedJson { reason: error.to_string() };
                 CompileError::new(Location::Text { resource: None, line, column }, kind)
             })?;
-        Ok(Self { text: raw.get(), place: Place::default() })
+        Ok(Self { text: raw.get(), pointer: JsonPointer::default() })
     }
 
     pub(crate) fn is_string(&self) -> bool {
@@ -104,31 +104,31 @@ impl<'a> Value<'a> {
             serde_json::from_str(self.text).map_err(|_| self.expected("an array"))?;
         let item = |(index, raw): (_, &'a RawValue)| Self {
             text: raw.get(),
-            place: self.place.item(index),
+            pointer: self.pointer.item(index),
         };
         Ok(items.into_iter().enumerate().map(item).collect())
     }
 
     pub(crate) fn fields(&self) -> Result<Fields<'a>> {
         let members = serde_json::from_str(self.text).map_err(|_| self.expected("an object"))?;
-        Ok(Fields { members, place: self.place.clone() })
+        Ok(Fields { members, pointer: self.pointer.clone() })
     }
 
     pub(crate) fn expected(&self, expected: &str) -> CompileError {
-        self.place.invalid(format!("expected {expected}"))
+        self.pointer.invalid(format!("expected {expected}"))
     }
 }
 
 /// The members of an object that have not been taken yet. A null one counts as missing.
 pub(crate) struct Fields<'a> {
     members: BTreeMap<String, Option<&'a RawValue>>,
-    pub(crate) place: Place,
+    pub(crate) pointer: JsonPointer,
 }
 
 impl<'a> Fields<'a> {
     pub(crate) fn take(&mut self, key: &str) -> Option<Value<'a>> {
         let raw = self.members.remove(key)??;
-        Some(Value { text: raw.get(), place: self.place.child(key) })
+        Some(Value { text: raw.get(), pointer: self.pointer.child(key) })
     }
 
     pub(crate) fn is_null(&self, key: &str) -> bool {
@@ -136,7 +136,7 @@ impl<'a> Fields<'a> {
     }
 
     pub(crate) fn require(&mut self, key: &str) -> Result<Value<'a>> {
-        self.take(key).ok_or_else(|| self.place.invalid(format!("`{key}` is missing")))
+        self.take(key).ok_or_else(|| self.pointer.invalid(format!("`{key}` is missing")))
     }
 
     pub(crate) fn string(&mut self, key: &str) -> Result<Option<String>> {
@@ -155,7 +155,7 @@ impl<'a> Fields<'a> {
     /// Refuses any member that is left, since it may be a constraint.
     pub(crate) fn finish(self) -> Result<()> {
         match self.members.iter().find(|(_, value)| value.is_some()) {
-            Some((key, _)) => Err(self.place.child(key).invalid("unknown field")),
+            Some((key, _)) => Err(self.pointer.child(key).invalid("unknown field")),
             None => Ok(()),
         }
     }

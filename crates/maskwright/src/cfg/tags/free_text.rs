@@ -9,7 +9,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::compose::{choice, group, optional, repeat, sequence};
-use super::fields::Place;
+use super::fields::JsonPointer;
 use super::writer::Writer;
 use crate::cfg::syntax::{self, Expr, Specials};
 use crate::error::CompileError;
@@ -43,7 +43,7 @@ pub(crate) struct Bounds {
 pub(crate) struct FreeText<'a> {
     lexicon: &'a Lexicon,
     cells: &'a Cell<usize>,
-    place: &'a Place,
+    pointer: &'a JsonPointer,
     excluded: Vec<&'a str>,
     /// The special tokens that may stand in it, if there are any.
     specials: Option<Arc<Specials>>,
@@ -56,13 +56,13 @@ impl Writer<'_, '_> {
     pub(crate) fn free_text<'a>(
         &'a self,
         excluded: impl IntoIterator<Item = &'a str>,
-        place: &'a Place,
+        pointer: &'a JsonPointer,
     ) -> Result<FreeText<'a>, CompileError> {
         let mut excluded: Vec<_> = excluded.into_iter().filter(|text| !text.is_empty()).collect();
         excluded.sort_unstable();
         excluded.dedup();
         if excluded.iter().any(|text| text.len() > MAX_STRING_BYTES) {
-            return Err(place.over_limit("bytes in a trigger or terminator", MAX_STRING_BYTES));
+            return Err(pointer.over_limit("bytes in a trigger or terminator", MAX_STRING_BYTES));
         }
         let mut heads: HashMap<_, Vec<_>> = HashMap::default();
         for text in &excluded {
@@ -73,7 +73,7 @@ impl Writer<'_, '_> {
         Ok(FreeText {
             lexicon: self.syntax.lexicon,
             cells: &self.free_text_cells,
-            place,
+            pointer,
             specials: self.specials(&excluded),
             excluded,
             heads,
@@ -87,7 +87,7 @@ impl Writer<'_, '_> {
             let is_usable = |&(name, token): &(&str, TokenId)| {
                 vocabulary.token_bytes(token).is_none()
                     && !vocabulary.stop_tokens().contains(&token)
-                    && self.syntax.lexicon.allowance.spend(1 + excluded.len()).is_ok()
+                    && self.syntax.lexicon.meter.spend(1 + excluded.len()).is_ok()
                     && !excluded.iter().any(|text| name.contains(text))
             };
             let overlaps = |name| {
@@ -138,11 +138,11 @@ impl<'a> FreeText<'a> {
         let tails = self.overlaps(followers);
         let suffixes: Vec<_> = tails.iter().flat_map(|tail| &self.heads[tail]).copied().collect();
         let text = self.lexicon.avoiding(&self.excluded, &suffixes);
-        let text = text.map_err(|error| self.place.error(error))?;
+        let text = text.map_err(|error| self.pointer.error(error))?;
         let bytes: usize = self.excluded.iter().map(|excluded| excluded.len()).sum();
         self.cells.update(|cells| cells + bytes + text.dfa.state_count() * text.dfa.class_count());
         if self.cells.get() > MAX_CELLS {
-            return Err(self.place.over_limit("cells in the automata of free text", MAX_CELLS));
+            return Err(self.pointer.over_limit("cells in the automata of free text", MAX_CELLS));
         }
         Ok(text)
     }
@@ -155,9 +155,9 @@ impl<'a> FreeText<'a> {
         };
         let pattern =
             format!(r"^\n*(?:{})", Vec::from_iter(openers.iter().filter_map(escape)).join("|"));
-        let opened = self.lexicon.pattern(&pattern).map_err(|error| self.place.error(error))?;
+        let opened = self.lexicon.pattern(&pattern).map_err(|error| self.pointer.error(error))?;
         (self.lexicon.intersect(&self.before(&[])?, &self.lexicon.complement(&opened.dfa)))
-            .map_err(|error| self.place.error(error))
+            .map_err(|error| self.pointer.error(error))
     }
 
     /// Text within `bounds`, and then one of the exits.
@@ -198,7 +198,7 @@ impl<'a> FreeText<'a> {
     fn ways(&self, exits: Vec<Exit<'_>>) -> Result<Vec<(Language, Expr)>, CompileError> {
         let groups = group(exits.into_iter().map(|exit| (self.overlaps(&exit.openers), exit)));
         if groups.len() > MAX_OVERLAPS {
-            return Err(self.place.over_limit("ways in which triggers overlap", MAX_OVERLAPS));
+            return Err(self.pointer.over_limit("ways in which triggers overlap", MAX_OVERLAPS));
         }
         let way = |exits: Vec<Exit<'_>>| {
             let text = self.before(&exits[0].openers)?;

@@ -17,7 +17,7 @@ mod styles;
 mod writer;
 
 pub(crate) use compose::{choice, optional, repeat, sequence};
-pub(crate) use fields::{Fields, Place, Value};
+pub(crate) use fields::{Fields, JsonPointer, Value};
 pub(crate) use free_text::{Bounds, Exit};
 pub(crate) use markers::{Markers, Piece};
 pub(crate) use nodes::structural_tag;

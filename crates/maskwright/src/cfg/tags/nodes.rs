@@ -60,7 +60,7 @@ pub(crate) fn structural_tag(
 impl Writer<'_, '_> {
     pub(super) fn node(&mut self, value: &Value<'_>, within: Within<'_>) -> Result<Expr> {
         if within.depth == MAX_DEPTH {
-            return Err(value.place.over_limit("levels of nested formats", MAX_DEPTH));
+            return Err(value.pointer.over_limit("levels of nested formats", MAX_DEPTH));
         }
         let within = Within { depth: within.depth + 1, ..within };
         let mut all = value.fields()?;
@@ -72,7 +72,7 @@ impl Writer<'_, '_> {
                 let pattern = fields.require("pattern")?;
                 let split = &self.markers.splitter();
                 notation::tag_regex(self.syntax, &pattern.string()?, split)
-                    .map_err(|error| pattern.place.enclose(error))?
+                    .map_err(|error| pattern.pointer.enclose(error))?
             }
             "grammar" => self.grammar(fields)?,
             "json_schema" => self.json_schema(fields, "json")?,
@@ -97,7 +97,7 @@ impl Writer<'_, '_> {
             }
             "token_triggered_tags" => self.token_triggered_tags(fields, within)?,
             "token_dispatch" => self.token_dispatch(fields, within)?,
-            other => return Err(kind.place.invalid(format!("unknown format type {other:?}"))),
+            other => return Err(kind.pointer.invalid(format!("unknown format type {other:?}"))),
         };
         all.finish().map(|()| expr)
     }
@@ -118,13 +118,18 @@ impl Writer<'_, '_> {
         match fields.string("syntax")?.as_deref() {
             None | Some("ebnf") => notation::gbnf(self.syntax, &grammar.string()?),
             Some("lark") => notation::lark(self.syntax, &grammar.string()?, self.options),
-            _ => return Err(fields.place.child("syntax").invalid("expected \"ebnf\" or \"lark\"")),
+            _ => {
+                return Err(fields
+                    .pointer
+                    .child("syntax")
+                    .invalid("expected \"ebnf\" or \"lark\""));
+            }
         }
-        .map_err(|error| grammar.place.enclose(error))
+        .map_err(|error| grammar.pointer.enclose(error))
     }
 
     fn json_schema(&mut self, fields: &mut Fields<'_>, default_style: &str) -> Result<Expr> {
-        let place = fields.place.child("json_schema");
+        let pointer = fields.pointer.child("json_schema");
         // Hosts send null for a tool that has no schema.
         let schema = match fields.is_null("json_schema") {
             true => "true",
@@ -134,9 +139,9 @@ impl Writer<'_, '_> {
         let name = fields.string("style")?.unwrap_or_else(|| default_style.into());
         let excludes = strings(fields.items("excludes")?)?;
         let compile = |writer: &mut Self, name: &str, excludes: &[String]| {
-            let spelling = writer.named_spelling(name, excludes, max_blanks, &fields.place)?;
+            let spelling = writer.named_spelling(name, excludes, max_blanks, &fields.pointer)?;
             let value = writer.syntax.spelled(schema, &options, spelling.as_ref());
-            value.map_err(|error| place.enclose(error))
+            value.map_err(|error| pointer.enclose(error))
         };
         match compile(self, &name, &excludes) {
             Err(error) if *error.kind() == CompileErrorKind::Unsatisfiable && name != "json" => {
@@ -146,7 +151,7 @@ impl Writer<'_, '_> {
                 if !value.root().objects.is_empty() {
                     return Err(error);
                 }
-                bare(value, &style, &place)
+                bare(value, &style, &pointer)
             }
             value => value.map(Expr::Json),
         }
@@ -175,7 +180,7 @@ impl Writer<'_, '_> {
     fn any_text(&self, fields: &mut Fields<'_>, within: Within<'_>) -> Result<Expr> {
         let (excludes, bounds) = text_limits(fields)?;
         let excluded = excludes.iter().map(String::as_str).chain(within.end_strings.to_vec());
-        let text = self.free_text(excluded, &fields.place)?;
+        let text = self.free_text(excluded, &fields.pointer)?;
         Ok(text.expr(text.before(within.followers)?, bounds))
     }
 
@@ -217,7 +222,7 @@ impl Writer<'_, '_> {
             fields.finish()?;
             let excluded = excludes.iter().map(String::as_str).chain(ends.to_vec());
             let exits = ends.iter().map(|&end| Exit { openers: vec![end], then: self.fixed(end) });
-            return self.free_text(excluded, &content.place)?.until(exits.collect(), bounds);
+            return self.free_text(excluded, &content.pointer)?.until(exits.collect(), bounds);
         }
         let content =
             self.node(content, Within { end_strings: ends, followers: ends, ..within })?;
@@ -255,7 +260,7 @@ impl Writer<'_, '_> {
             let token = TokenId(value.read("a token's id or name")?);
             (token.index() < vocabulary.width()).then_some(token)
         };
-        token.ok_or_else(|| value.place.invalid("the vocabulary has no such token"))
+        token.ok_or_else(|| value.pointer.invalid("the vocabulary has no such token"))
     }
 }
 

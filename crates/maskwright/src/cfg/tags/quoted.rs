@@ -1,6 +1,6 @@
 //! A regex or grammar as the value of a string parameter.
 
-use super::fields::Place;
+use super::fields::JsonPointer;
 use super::writer::Writer;
 use crate::cfg::syntax::{Expr, Syntax};
 use crate::error::{CompileError, CompileErrorKind};
@@ -13,11 +13,11 @@ impl<'c> Writer<'_, 'c> {
     /// The texts of the grammar that `write` gives, as JSON strings.
     pub(crate) fn quoted(
         &mut self,
-        place: &Place,
+        pointer: &JsonPointer,
         write: impl FnOnce(&mut Syntax<'c>) -> Result<Expr, CompileError>,
     ) -> Result<Expr, CompileError> {
         let lexicon = self.syntax.lexicon;
-        let text = self.rewritten(place, write, &mut |terminal| {
+        let text = self.rewritten(pointer, write, &mut |terminal| {
             match terminal {
                 Expr::Text(text) => *text = escape(text),
                 Expr::Language(language) => *language = lexicon.escaped(language)?,
@@ -33,13 +33,13 @@ impl<'c> Writer<'_, 'c> {
         &mut self,
         style: &Style<'_>,
         strings: &Language,
-        place: &Place,
+        pointer: &JsonPointer,
         write: impl FnOnce(&mut Syntax<'c>) -> Result<Expr, CompileError>,
     ) -> Result<Expr, CompileError> {
         // By terminator, its characters that no terminal holds.
         let mut unwritten: Vec<Vec<char>> =
             style.terminators.iter().map(|end| end.chars().collect()).collect();
-        let text = self.rewritten(place, write, &mut |terminal| {
+        let text = self.rewritten(pointer, write, &mut |terminal| {
             for chars in &mut unwritten {
                 match terminal {
                     Expr::Text(text) => chars.retain(|&c| !text.contains(c)),
@@ -53,8 +53,8 @@ impl<'c> Writer<'_, 'c> {
             Expr::Text(text) if strings.contains(&text) => Ok(Expr::Text(text)),
             Expr::Language(language) => (self.syntax.lexicon.intersect(&language, strings))
                 .map(Expr::Language)
-                .map_err(|error| place.error(error)),
-            _ if unwritten.iter().any(|chars| chars.is_empty()) => Err(place.unsupported(
+                .map_err(|error| pointer.error(error)),
+            _ if unwritten.iter().any(|chars| chars.is_empty()) => Err(pointer.unsupported(
                 "grammar",
                 "this family writes strings raw, and the grammar could spell their terminator",
             )),
@@ -65,15 +65,15 @@ impl<'c> Writer<'_, 'c> {
     /// Visits each terminal of the grammar that `write` gives.
     fn rewritten(
         &mut self,
-        place: &Place,
+        pointer: &JsonPointer,
         write: impl FnOnce(&mut Syntax<'c>) -> Result<Expr, CompileError>,
         visit: &mut Visit<'_>,
     ) -> Result<Expr, CompileError> {
         let first_rule = self.syntax.rules.len();
-        let mut start = write(self.syntax).map_err(|error| place.enclose(error))?;
+        let mut start = write(self.syntax).map_err(|error| pointer.enclose(error))?;
         let bodies = self.syntax.rules[first_rule..].iter_mut().map(|rule| &mut rule.0);
         for body in bodies.chain([&mut start]) {
-            visit_terminals(body, visit).map_err(|kind| place.error(kind))?;
+            visit_terminals(body, visit).map_err(|kind| pointer.error(kind))?;
         }
         Ok(start)
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::compose::choice;
-use super::fields::Place;
+use super::fields::JsonPointer;
 use super::styles::{STYLE_NAMES, named_style};
 use super::writer::Writer;
 use crate::cfg::syntax::{Expr, JsonValue};
@@ -21,7 +21,7 @@ impl Writer<'_, '_> {
         name: &str,
         excludes: &[String],
         max_blanks: u32,
-        place: &Place,
+        pointer: &JsonPointer,
     ) -> Result<Option<Arc<Spelling>>> {
         if name == "json" && excludes.is_empty() {
             return Ok(None);
@@ -30,10 +30,10 @@ impl Writer<'_, '_> {
         if let Some(known) = self.spellings.get(&key) {
             return Ok(Some(known.clone()));
         }
-        let unknown = || place.child("style").invalid(format!("the styles are {STYLE_NAMES}"));
+        let unknown = || pointer.child("style").invalid(format!("the styles are {STYLE_NAMES}"));
         let style = named_style(name).ok_or_else(unknown)?;
         let excludes: Vec<_> = excludes.iter().map(String::as_str).collect();
-        let spelling = self.spelling(&style, &excludes, max_blanks, place)?;
+        let spelling = self.spelling(&style, &excludes, max_blanks, pointer)?;
         self.spellings.insert(key, spelling.clone());
         Ok(Some(spelling))
     }
@@ -44,33 +44,33 @@ impl Writer<'_, '_> {
         style: &Style<'_>,
         excludes: &[&str],
         max_blanks: u32,
-        place: &Place,
+        pointer: &JsonPointer,
     ) -> Result<Arc<Spelling>> {
         let lexicon = self.syntax.lexicon;
         let closing = style.string_frame("").map(|[_, after]| after).unwrap_or_default();
-        let strings = self.free_text(style.terminators.iter().copied(), place)?;
-        let others = self.free_text(excludes.iter().copied(), place)?.before(&[])?;
+        let strings = self.free_text(style.terminators.iter().copied(), pointer)?;
+        let others = self.free_text(excludes.iter().copied(), pointer)?.before(&[])?;
         let strings = lexicon.intersect(&strings.before(&[&closing])?, &others);
-        let strings = strings.map_err(|error| place.error(error))?;
+        let strings = strings.map_err(|error| pointer.error(error))?;
         let spelling = Spelling::new(style, strings, max_blanks, &self.markers.splitter(), lexicon);
-        spelling.map(Arc::new).map_err(|error| place.error(error))
+        spelling.map(Arc::new).map_err(|error| pointer.error(error))
     }
 }
 
 /// What XGrammar's XML styles make of a schema that allows no object: the content of one element,
 /// without its tags.
-pub(super) fn bare(value: JsonValue, style: &Style<'_>, place: &Place) -> Result<Expr> {
+pub(super) fn bare(value: JsonValue, style: &Style<'_>, pointer: &JsonPointer) -> Result<Expr> {
     let node = value.root();
     let is_xml = style.opening().is_some_and(|(opening, _)| opening.contains('<'));
     if !is_xml {
         return Err(
-            place.unsupported("style", "it writes only objects, and the schema allows none")
+            pointer.unsupported("style", "it writes only objects, and the schema allows none")
         );
     } else if !node.first.contains(b'"') {
         return Ok(Expr::Json(value));
     } else if node.first != ByteSet::of(b"\"") {
         let reason = "without an object around it, a raw string cannot be told from other values";
-        return Err(place.unsupported("style", reason));
+        return Err(pointer.unsupported("style", reason));
     }
     let literals = node.literals.iter().map(|literal| Expr::Text(unspell(literal)));
     let open = node.strings.iter().map(|&id| Expr::Language(value.automaton.string(id).language()));

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::compose::{one_token, sequence};
-use super::fields::Place;
+use super::fields::JsonPointer;
 use super::markers::{Markers, Piece};
 use crate::cfg::syntax::{Expr, Specials, Syntax};
 use crate::json::options::SchemaOptions;
@@ -51,8 +51,8 @@ impl<'w, 'c> Writer<'w, 'c> {
     }
 
     /// Makes an expression cheap to use in several places.
-    pub(crate) fn shared(&mut self, body: Expr, place: &Place) -> Expr {
-        let rule = self.syntax.declare(place.location());
+    pub(crate) fn shared(&mut self, body: Expr, pointer: &JsonPointer) -> Expr {
+        let rule = self.syntax.declare(pointer.location());
         self.syntax.define(rule, body);
         Expr::Rule(rule)
     }

@@ -41,7 +41,7 @@ impl<'d> Census<'d> {
 
     /// Charges for so many values, and says whether to go on.
     fn charge(&self, values: usize) -> bool {
-        self.lexicon.allowance.spend(values.saturating_mul(WORK_PER_VALUE)).is_ok()
+        self.lexicon.meter.spend(values.saturating_mul(WORK_PER_VALUE)).is_ok()
     }
 
     /// May stop counting once it reaches `cap`.

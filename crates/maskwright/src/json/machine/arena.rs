@@ -8,7 +8,6 @@ use crate::json::automaton::{NodeId, Progress};
 use crate::number::NumberPrefix;
 use crate::util::cost::Cost;
 use crate::util::digest::Digester;
-use crate::util::fuel::Fuel;
 use crate::util::id::id;
 use crate::util::log::{Span, logs};
 
@@ -61,7 +60,6 @@ impl Arena {
 /// Buffers that hold nothing between steps, kept so that a step need not allocate.
 #[derive(Debug, Default)]
 pub(crate) struct Scratch {
-    pub(crate) fuel: Fuel,
     /// Set when an answer hung on the text of a string that was only assumed to be new.
     pub(super) leaned_on_assumption: bool,
     pub(super) nodes: Vec<(NodeId, AltId)>,

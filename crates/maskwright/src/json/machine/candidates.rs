@@ -90,7 +90,7 @@ impl<'m> Machine<'m> {
         let Candidates { alt, literals, range, .. } = *narrowed;
         // Another cursor may be all that keeps the string alive.
         let is_known = range == wider.range && wider.depth > state.string.bytes;
-        if !self.scratch.fuel.burn(1) || is_known {
+        if !self.fuel.burn(1) || is_known {
             is_known
         } else if state.string.is_key {
             self.object_of(alt).is_some_and(|(_, progress)| progress.offers_any(range.indexes()))

@@ -28,7 +28,7 @@ impl Machine<'_> {
         for index in 0..self.scratch.nodes.len() {
             let serves = self.scratch.nodes[index].0;
             let node = self.automaton.node(serves);
-            if !self.scratch.fuel.burn(node.arrays.len() + node.objects.len()) {
+            if !self.fuel.burn(node.arrays.len() + node.objects.len()) {
                 return false;
             }
             if container == Container::Array {
@@ -46,7 +46,7 @@ impl Machine<'_> {
             } else {
                 for &id in &node.objects {
                     let start = self.automaton.object(id).keys.start();
-                    self.scratch.fuel.burn(start.len() / 4);
+                    self.fuel.burn(start.len() / 4);
                     let shape = Shape::Object(
                         id,
                         self.arena.words.extend(Span::default(), |words| words.extend(start)),

@@ -22,7 +22,7 @@ impl Machine<'_> {
         self.innermost_costs(state, costs, prices, &mut inner);
         let mut frame = state.frame;
         while let Some(parent) = frame.parent {
-            if !self.scratch.fuel.burn(frame.alts.len()) {
+            if !self.fuel.burn(frame.alts.len()) {
                 inner.clear();
                 break;
             }
@@ -56,7 +56,7 @@ impl Machine<'_> {
         into: &mut Vec<(NodeId, Cost)>,
     ) {
         let frame = &state.frame;
-        if !self.scratch.fuel.burn(self.pricing_moves(state)) {
+        if !self.fuel.burn(self.pricing_moves(state)) {
             return;
         }
         if state.phase == Phase::String && state.string.is_key {
@@ -74,7 +74,7 @@ impl Machine<'_> {
             let cost = match (state.phase, alt.shape) {
                 (Phase::After, _) => self.rest_after(frame, alt, frame.count, prices),
                 (Phase::Key { first: true }, Shape::Object(id, _)) => {
-                    prices.whole_object(id, &mut self.scratch.fuel)
+                    prices.whole_object(id, self.fuel)
                 }
                 (Phase::Key { .. }, Shape::Object(id, progress)) => {
                     let object = self.automaton.object(id);
@@ -228,7 +228,7 @@ impl Machine<'_> {
         member: impl Fn(SlotId, NodeId) -> Cost,
         prices: Prices<'_>,
     ) -> Cost {
-        let (keys, fuel) = (&self.automaton.object(id).keys, &mut self.scratch.fuel);
+        let (keys, fuel) = (&self.automaton.object(id).keys, &mut *self.fuel);
         let progress = self.arena.progress(progress);
         let rest = keys
             .needs_only_required(size)
@@ -263,15 +263,12 @@ impl Machine<'_> {
     fn rest_after(&mut self, frame: &Frame, alt: Alt, count: u32, prices: Prices<'_>) -> Cost {
         match alt.shape {
             Shape::Root => Cost::ZERO,
-            Shape::Object(id, progress) => prices.rest_of_object(
-                id,
-                self.arena.progress(progress),
-                count,
-                &mut self.scratch.fuel,
-            ),
+            Shape::Object(id, progress) => {
+                prices.rest_of_object(id, self.arena.progress(progress), count, self.fuel)
+            }
             Shape::Array(id, tallies) => {
                 let array = self.automaton.array(id);
-                let cost = prices.rest_of_array(id, count, tallies, &mut self.scratch.fuel);
+                let cost = prices.rest_of_array(id, count, tallies, self.fuel);
                 if array.plan().repeats && !frame.items.has_repeat {
                     prices.outlook.hope(cost)
                 } else {

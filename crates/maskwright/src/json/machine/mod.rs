@@ -30,12 +30,14 @@ use crate::json::automaton::{Automaton, NodeId, WORDS};
 use crate::lexeme::{BLANKS, NumberLexeme};
 use crate::number::{NUMBER_BYTES, NumberPrefix};
 use crate::util::byte_set::ByteSet;
+use crate::util::fuel::Fuel;
 
 /// An automaton at work for the length of one step.
 pub(crate) struct Machine<'m> {
     automaton: &'m Automaton,
     arena: &'m mut Arena,
     scratch: &'m mut Scratch,
+    fuel: &'m mut Fuel,
     /// The most bytes that will be looked ahead.
     max_token_len: u32,
 }
@@ -46,9 +48,10 @@ impl<'m> Machine<'m> {
         automaton: &'m Automaton,
         arena: &'m mut Arena,
         scratch: &'m mut Scratch,
+        fuel: &'m mut Fuel,
         max_token_len: u32,
     ) -> Self {
-        Self { automaton, arena, scratch, max_token_len }
+        Self { automaton, arena, scratch, fuel, max_token_len }
     }
 
     #[inline]
@@ -74,13 +77,13 @@ impl<'m> Machine<'m> {
 
     /// Charges the step for work done on the machine's behalf. Whether any moves are left.
     pub(crate) fn burn(&mut self, moves: usize) -> bool {
-        self.scratch.fuel.burn(moves)
+        self.fuel.burn(moves)
     }
 
     /// Reads bytes, and says whether the text can still be finished. If not, `state` is spoilt.
     #[inline]
     pub(crate) fn advance(&mut self, state: &mut State, bytes: &[u8]) -> bool {
-        bytes.iter().all(|&byte| self.scratch.fuel.burn(state.breadth()) && self.step(state, byte))
+        bytes.iter().all(|&byte| self.fuel.burn(state.breadth()) && self.step(state, byte))
             && self.is_live(state)
     }
 
@@ -199,7 +202,7 @@ impl<'m> Machine<'m> {
     ) -> bool {
         let automaton = self.automaton;
         let mut last: Option<(NodeId, bool)> = None;
-        let fuel = &mut self.scratch.fuel;
+        let fuel = &mut *self.fuel;
         let mut keep =
             |numbers: &NumberLexeme| fuel.burn(numbers.set().weight_from(prefix)) && keep(numbers);
         self.arena.alts.retain(&mut state.frame.alts, |alt| {

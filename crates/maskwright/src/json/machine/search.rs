@@ -147,7 +147,7 @@ impl Machine<'_> {
     }
 
     fn branch(&mut self, mut state: State) -> Branch {
-        self.scratch.fuel.burn(MOVES_PER_BRANCH);
+        self.fuel.burn(MOVES_PER_BRANCH);
         if state.phase == Phase::String && state.string.is_key && state.string.bytes == 0 {
             self.keep_required_keys(&mut state);
         }
@@ -167,7 +167,7 @@ impl Machine<'_> {
 
     /// The state after the next move that the tables allow.
     fn next_move(&mut self, branch: &mut Branch) -> Option<State> {
-        while self.scratch.fuel.burn(branch.state.frame.alts.len()) {
+        while self.fuel.burn(branch.state.frame.alts.len()) {
             self.rewind(branch.mark);
             let mut next = branch.state;
             let is_allowed = match &mut branch.moves {
@@ -178,11 +178,10 @@ impl Machine<'_> {
                     let alt = alts.clone().next()?;
                     let numbers =
                         self.automaton.node(self.arena.alts[alt].awaits).numbers.as_ref()?;
-                    self.scratch.fuel.burn(8 + numbers.set().weight());
+                    self.fuel.burn(8 + numbers.set().weight());
                     *last = numbers.set().next_completion(self.number_prefix(&next)?, *last);
                     // Rounding to `f64` takes longer the greater the exponent.
-                    self.scratch
-                        .fuel
+                    self.fuel
                         .burn(last.map_or(0, |value| value.exponent().unsigned_abs() as usize));
                     alts.start += usize::from(last.is_none());
                     next.frame.alts = Span::only(alt);

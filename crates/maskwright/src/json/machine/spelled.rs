@@ -238,14 +238,13 @@ impl<'m> Machine<'m> {
         let is_bare = byte >= 0x20 && byte != b'"' && byte != b'\\';
         if byte >= 0x80 || is_bare && self.automaton.alphabet.has(&[byte]) {
             self.note_json(at, &[byte]);
-            return self.scratch.fuel.burn(at.value.breadth())
-                && self.step_string(&mut at.value, byte);
+            return self.fuel.burn(at.value.breadth()) && self.step_string(&mut at.value, byte);
         }
         let mut escaped = std::mem::take(&mut self.scratch.escaped);
         escaped.clear();
         self.automaton.alphabet.spell_char(byte.into(), &mut escaped);
         self.note_json(at, &escaped);
-        let is_allowed = self.scratch.fuel.burn(at.value.breadth())
+        let is_allowed = self.fuel.burn(at.value.breadth())
             && escaped.iter().all(|&byte| self.step_string(&mut at.value, byte));
         self.scratch.escaped = escaped;
         is_allowed
@@ -289,7 +288,7 @@ impl<'m> Machine<'m> {
             }
             Action::EndJson => self.end_json(&mut at),
         };
-        (is_allowed && self.scratch.fuel.burn(1)).then_some(at)
+        (is_allowed && self.fuel.burn(1)).then_some(at)
     }
 
     fn enter(&mut self, at: &mut Spelled, kind: Kind, resume: Option<OpId>) -> bool {
@@ -391,7 +390,7 @@ impl<'m> Machine<'m> {
     /// and unless such readings are merged, each value would double their number.
     pub(crate) fn are_twins(&mut self, left: &Spelled, right: &Spelled) -> bool {
         let is_after_value = left.value.phase == Phase::After && left.op == right.op;
-        self.scratch.fuel.burn(1)
+        self.fuel.burn(1)
             && is_after_value
             && self.fingerprint_spelled(left) == self.fingerprint_spelled(right)
     }

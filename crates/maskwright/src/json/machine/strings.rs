@@ -37,7 +37,7 @@ impl<'m> Machine<'m> {
         let start = cursors.len();
         for &(node, alt) in &self.scratch.nodes {
             let node = self.automaton.node(node);
-            if !self.scratch.fuel.burn(node.strings.len()) {
+            if !self.fuel.burn(node.strings.len()) {
                 return false;
             }
             if node.literals.len() > 0 {
@@ -221,7 +221,7 @@ impl<'m> Machine<'m> {
                 continue;
             }
             for choice in keys.choices(slot) {
-                if !self.scratch.fuel.burn(progress.len()) {
+                if !self.fuel.burn(progress.len()) {
                     return false;
                 }
                 let words = &mut self.arena.words;
@@ -231,7 +231,7 @@ impl<'m> Machine<'m> {
                     slot,
                     choice.meets,
                     state.frame.count,
-                    &mut self.scratch.fuel,
+                    self.fuel,
                 ) {
                     let shape = Shape::Object(id, words.since(copy));
                     self.arena.alts.push(Alt { shape, serves, awaits: choice.node });

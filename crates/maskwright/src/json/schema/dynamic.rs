@@ -5,7 +5,7 @@
 
 use super::library::split_fragment;
 use super::node::Node;
-use super::resolver::{Place, Resolver};
+use super::resolver::{Resolver, Subschema};
 use crate::error::CompileError;
 use crate::util::id::id;
 
@@ -30,7 +30,7 @@ pub(super) struct Scopes<'a> {
     /// How many of the names this reading has bound from its start.
     tracked: usize,
     /// For each scope and tracked name, the outermost subschema that has that dynamic anchor.
-    bindings: Vec<Vec<Option<Place<'a>>>>,
+    bindings: Vec<Vec<Option<Subschema<'a>>>>,
 }
 
 impl<'a> Scopes<'a> {
@@ -45,26 +45,28 @@ impl<'a> Scopes<'a> {
         Self { tracked, bindings: vec![vec![None; tracked]], ..self }
     }
 
-    /// The scope that results from passing into `place`.
+    /// The scope that results from passing into `subschema`.
     pub(super) fn enter(
         &mut self,
         outer: ScopeId,
-        place: Place<'a>,
+        subschema: Subschema<'a>,
         resolver: &mut Resolver<'a>,
     ) -> Result<ScopeId, CompileError> {
         if self.tracked == 0 {
             return Ok(outer);
         }
         let inner: Vec<_> = (self.bindings[outer.index()].iter().zip(&self.names))
-            .map(|(bound, name)| bound.or_else(|| resolver.dynamic_anchor(place.resource, name)))
+            .map(|(bound, name)| {
+                bound.or_else(|| resolver.dynamic_anchor(subschema.resource, name))
+            })
             .collect();
-        let node = |bound: &Option<Place<'a>>| bound.map(|place| place.node);
+        let node = |bound: &Option<Subschema<'a>>| bound.map(|subschema| subschema.node);
         let same = |known: &Vec<_>| known.iter().map(node).eq(inner.iter().map(node));
         if let Some(index) = self.bindings.iter().position(same) {
             return Ok(ScopeId::new(index));
         }
         if self.bindings.len() == MAX_SCOPES {
-            return Err(place.node.over_limit("dynamic scopes", MAX_SCOPES));
+            return Err(subschema.node.over_limit("dynamic scopes", MAX_SCOPES));
         }
         self.bindings.push(inner);
         Ok(ScopeId::new(self.bindings.len() - 1))
@@ -76,9 +78,9 @@ impl<'a> Scopes<'a> {
         &mut self,
         scope: ScopeId,
         keyword: Node<'a>,
-        initial: Place<'a>,
+        initial: Subschema<'a>,
         resolver: &mut Resolver<'a>,
-    ) -> Result<Option<Place<'a>>, CompileError> {
+    ) -> Result<Option<Subschema<'a>>, CompileError> {
         let (_, name) = split_fragment(keyword.string()?);
         if resolver.dynamic_anchor(initial.resource, name).is_none() {
             return Ok(Some(initial));

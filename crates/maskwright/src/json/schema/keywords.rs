@@ -45,7 +45,7 @@ impl<R> Merged<R> {
 
 impl<'a> Reader<'a> {
     pub(super) fn keywords(&mut self, site: Site<'a>) -> Result<Schema, CompileError> {
-        let node = site.place.node;
+        let node = site.subschema.node;
         let mut parts = Parts {
             members: Vec::with_capacity(8),
             conditions: Vec::new(),
@@ -55,7 +55,7 @@ impl<'a> Reader<'a> {
         };
         parts.members.push(Schema::ANYTHING);
         let mut unevaluated = Vec::new();
-        for value in site.place.keywords() {
+        for value in site.subschema.keywords() {
             self.count(value)?;
             match value.key() {
                 "type" => parts.members[0] = self.types(site, value)?,
@@ -111,11 +111,11 @@ impl<'a> Reader<'a> {
             return None;
         }
         let allows =
-            |name| site.place.keyword(name).is_some_and(|it| it.as_boolean() != Some(false));
+            |name| site.subschema.keyword(name).is_some_and(|it| it.as_boolean() != Some(false));
         if allows("additionalProperties") || has_unevaluated && allows("unevaluatedProperties") {
             return Some(UnnamedKeys::Wanted);
         }
-        (self.is_for_arguments && site.is_root && site.place.keyword("properties").is_some())
+        (self.is_for_arguments && site.is_root && site.subschema.keyword("properties").is_some())
             .then_some(UnnamedKeys::Unwanted)
     }
 
@@ -132,7 +132,7 @@ impl<'a> Reader<'a> {
             _ => admit(&mut types, value)?,
         }
         if self.options.openapi_nullable
-            && let Some(nullable) = site.place.node.get("nullable")
+            && let Some(nullable) = site.subschema.node.get("nullable")
             && nullable.kind() != Kind::Null
         {
             types.null |= nullable.boolean()?;
@@ -142,7 +142,7 @@ impl<'a> Reader<'a> {
 
     /// A keyword that has no subschema and makes a rule of its own.
     fn assertion(&mut self, site: Site<'a>, value: Node<'a>) -> Result<Schema, CompileError> {
-        let is_set = |flag| site.place.keyword(flag).and_then(Node::as_boolean) == Some(true);
+        let is_set = |flag| site.subschema.keyword(flag).and_then(Node::as_boolean) == Some(true);
         let rule = match value.key() {
             "const" => return Ok(self.table.constant(value)),
             "enum" => return Ok(self.table.enumeration(value.items()?, value)),
@@ -159,8 +159,8 @@ impl<'a> Reader<'a> {
                 Rule::Maximum { bound: value.number()?, exclusive: true }
             }
             "multipleOf" => Rule::MultipleOf(step(value)?),
-            "pattern" => Rule::Pattern(value.string()?, site.place.dialect.of_patterns()),
-            "format" if self.options.assert_formats || site.place.dialect.asserts_formats => {
+            "pattern" => Rule::Pattern(value.string()?, site.subschema.dialect.of_patterns()),
+            "format" if self.options.assert_formats || site.subschema.dialect.asserts_formats => {
                 match Format::from_name(value.string()?) {
                     Some(format) => Rule::Format(format),
                     None => return Ok(Schema::ANYTHING),
@@ -223,7 +223,7 @@ impl<'a> Reader<'a> {
             }
             "patternProperties" => {
                 for member in value.members()? {
-                    let names = Rule::Pattern(member.key(), site.place.dialect.of_patterns());
+                    let names = Rule::Pattern(member.key(), site.subschema.dialect.of_patterns());
                     let names = self.table.add(names, member);
                     object.patterns.push((names, self.subschema(site, member)?));
                 }
@@ -273,7 +273,8 @@ impl<'a> Reader<'a> {
         match value.key() {
             "prefixItems" => array.prefix = self.subschemas(site, value)?,
             "items"
-                if value.kind() == Kind::Array && site.place.keyword("prefixItems").is_none() =>
+                if value.kind() == Kind::Array
+                    && site.subschema.keyword("prefixItems").is_none() =>
             {
                 array.prefix = self.subschemas(site, value)?;
                 array.rest = self.sibling(site, "additionalItems")?;
@@ -281,7 +282,7 @@ impl<'a> Reader<'a> {
             "items" => array.rest = self.subschema(site, value)?,
             "contains" => {
                 let count =
-                    |name, default| site.place.keyword(name).map_or(Ok(default), Node::count);
+                    |name, default| site.subschema.keyword(name).map_or(Ok(default), Node::count);
                 let counts =
                     Counts { min: count("minContains", 1)?, max: count("maxContains", u32::MAX)? };
                 array.contains = Some((self.subschema(site, value)?, counts));
@@ -295,7 +296,9 @@ impl<'a> Reader<'a> {
 
     /// The subschema in a keyword that may be absent.
     fn sibling(&mut self, site: Site<'a>, keyword: &str) -> Result<Schema, CompileError> {
-        site.place.keyword(keyword).map_or(Ok(Schema::ANYTHING), |node| self.subschema(site, node))
+        site.subschema
+            .keyword(keyword)
+            .map_or(Ok(Schema::ANYTHING), |node| self.subschema(site, node))
     }
 }
 
@@ -319,7 +322,7 @@ fn step(value: Node<'_>) -> Result<Decimal, CompileError> {
 
 /// Whether an `exclusive…` value is draft 4's flag on `bound`, rather than a bound of its own.
 fn modifies(site: Site<'_>, value: Node<'_>, bound: &str) -> bool {
-    value.as_boolean().is_some_and(|is_on| !is_on || site.place.keyword(bound).is_some())
+    value.as_boolean().is_some_and(|is_on| !is_on || site.subschema.keyword(bound).is_some())
 }
 
 fn names(array: Node<'_>) -> Result<Vec<&str>, CompileError> {

@@ -10,7 +10,7 @@ use referencing::meta;
 use super::document::Document;
 use super::node::Node;
 use crate::error::CompileError;
-use crate::limits::{Allowance, Limits};
+use crate::limits::{CompileMeter, Limits};
 
 const WORK_PER_VALUE: usize = 8;
 const WORK_PER_URI: usize = 100;
@@ -18,7 +18,7 @@ const WORK_PER_URI: usize = 100;
 /// Does no work until it is asked for a document, and parses only that one.
 pub(super) struct Library<'a> {
     resources: &'a BTreeMap<String, String>,
-    pub(super) allowance: &'a Allowance,
+    pub(super) meter: &'a CompileMeter,
     by_uri: OnceCell<HashMap<String, Supplied>>,
 }
 
@@ -29,21 +29,21 @@ struct Supplied {
 }
 
 impl<'a> Library<'a> {
-    pub(super) fn new(resources: &'a BTreeMap<String, String>, allowance: &'a Allowance) -> Self {
-        Self { resources, allowance, by_uri: OnceCell::new() }
+    pub(super) fn new(resources: &'a BTreeMap<String, String>, meter: &'a CompileMeter) -> Self {
+        Self { resources, meter, by_uri: OnceCell::new() }
     }
 
     pub(super) fn parse(&self, json: &str, uri: Option<&str>) -> Result<Document, CompileError> {
-        let document = Document::parse(json, uri, &self.allowance.limits)?;
+        let document = Document::parse(json, uri, &self.meter.limits)?;
         Node::root(&document)
-            .spend(json.len() / 2 + WORK_PER_VALUE * document.entries.len(), self.allowance)?;
+            .spend(json.len() / 2 + WORK_PER_VALUE * document.entries.len(), self.meter)?;
         Ok(document)
     }
 
     /// The root of the document with this [`absolute`] URI.
     pub(super) fn get(&self, uri: &str) -> Result<Option<Node<'_>>, CompileError> {
         let by_uri = self.by_uri.get_or_init(|| {
-            self.allowance.charge(WORK_PER_URI * self.resources.len());
+            self.meter.charge(WORK_PER_URI * self.resources.len());
             let resources = self.resources.keys().filter_map(|name| {
                 let supplied = Supplied { name: name.clone(), document: OnceCell::new() };
                 Some((absolute(name)?.into_string(), supplied))

@@ -7,7 +7,7 @@ use serde_json::Number;
 
 use super::document::{Document, Entry, Kind};
 use crate::error::{CompileError, CompileErrorKind, Location};
-use crate::limits::Allowance;
+use crate::limits::CompileMeter;
 use crate::number::Decimal;
 
 /// Nodes are equal when they are the same place, not when their values are.
@@ -100,8 +100,8 @@ impl<'a> Node<'a> {
     }
 
     /// Charges work that this value is to blame for.
-    pub(super) fn spend(self, steps: usize, allowance: &Allowance) -> Result<(), CompileError> {
-        allowance.spend(steps).map_err(|error| self.error(error.into()))
+    pub(super) fn spend(self, steps: usize, meter: &CompileMeter) -> Result<(), CompileError> {
+        meter.spend(steps).map_err(|error| self.error(error.into()))
     }
 
     pub(super) fn over_limit(self, what: &'static str, limit: usize) -> CompileError {

@@ -10,12 +10,12 @@ use super::dynamic::{ScopeId, Scopes};
 use super::envelope;
 use super::library::Library;
 use super::node::Node;
-use super::resolver::{Place, Resolver};
+use super::resolver::{Resolver, Subschema};
 use super::rules::Schema;
 use super::table::{Rules, Table};
 use crate::error::CompileError;
 use crate::json::options::SchemaOptions;
-use crate::limits::Allowance;
+use crate::limits::CompileMeter;
 
 /// Subschemas deeper than this, references included, wait their turn instead of using the stack.
 const MAX_RECURSION: usize = 64;
@@ -26,7 +26,7 @@ const WORK_PER_MEMBER: usize = 20;
 /// A subschema as one path reaches it.
 #[derive(Clone, Copy)]
 pub(super) struct Site<'a> {
-    pub(super) place: Place<'a>,
+    pub(super) subschema: Subschema<'a>,
     scope: ScopeId,
     /// Whether it is the root, or what the root leads to by references alone.
     pub(super) is_root: bool,
@@ -36,7 +36,7 @@ pub(super) type SiteKey<'a> = (Node<'a>, ScopeId);
 
 impl<'a> Site<'a> {
     pub(super) fn key(self) -> SiteKey<'a> {
-        (self.place.node, self.scope)
+        (self.subschema.node, self.scope)
     }
 }
 
@@ -53,7 +53,7 @@ pub(super) struct Reader<'a> {
     schemas: HashMap<SiteKey<'a>, Option<Schema>>,
     postponed: Vec<Site<'a>>,
     depth: usize,
-    pub(super) allowance: &'a Allowance,
+    pub(super) meter: &'a CompileMeter,
 }
 
 pub(super) fn read<'a>(
@@ -63,7 +63,7 @@ pub(super) fn read<'a>(
 ) -> Result<Rules<'a>, CompileError> {
     let (root, is_tool) = envelope::open(root)?;
     let mut resolver = Resolver::new(library);
-    let place = resolver.open(root, Dialect::of(Draft::Unstated))?;
+    let subschema = resolver.open(root, Dialect::of(Draft::Unstated))?;
     let mut scopes = Scopes::default();
 
     let expected_subschemas = 8 + root.document().entries.len() / 3;
@@ -78,9 +78,9 @@ pub(super) fn read<'a>(
             schemas: HashMap::with_capacity(expected_subschemas),
             postponed: Vec::new(),
             depth: 0,
-            allowance: library.allowance,
+            meter: library.meter,
         };
-        let site = Site { is_root: true, ..reader.site(ScopeId::EMPTY, place)? };
+        let site = Site { is_root: true, ..reader.site(ScopeId::EMPTY, subschema)? };
         let schema = reader.schema(site, root)?;
         while let Some(site) = reader.postponed.pop() {
             reader.read_now(site)?;
@@ -131,11 +131,11 @@ impl<'a> Reader<'a> {
         parent: Site<'a>,
         node: Node<'a>,
     ) -> Result<Site<'a>, CompileError> {
-        let place = self.resolver.enter(parent.place, node)?;
-        if place.resource == parent.place.resource {
-            return Ok(Site { place, is_root: false, ..parent });
+        let subschema = self.resolver.enter(parent.subschema, node)?;
+        if subschema.resource == parent.subschema.resource {
+            return Ok(Site { subschema, is_root: false, ..parent });
         }
-        self.site(parent.scope, place)
+        self.site(parent.scope, subschema)
     }
 
     /// `None` only in a reading that will be thrown away and done again.
@@ -144,31 +144,29 @@ impl<'a> Reader<'a> {
         from: Site<'a>,
         keyword: Node<'a>,
     ) -> Result<Option<Site<'a>>, CompileError> {
-        let initial = self.resolver.resolve(from.place, keyword)?;
-        let place = match keyword.key() {
+        let initial = self.resolver.resolve(from.subschema, keyword)?;
+        let subschema = match keyword.key() {
             "$ref" => Some(initial),
             _ => self.scopes.redirect(from.scope, keyword, initial, &mut self.resolver)?,
         };
-        place.map(|place| self.site(from.scope, place)).transpose()
+        subschema.map(|subschema| self.site(from.scope, subschema)).transpose()
     }
 
     /// Charges for reading a keyword. Dynamic scopes read some more than once.
     pub(super) fn count(&self, keyword: Node<'a>) -> Result<(), CompileError> {
         let text = keyword.as_str().map_or(0, str::len);
-        keyword.spend(
-            WORK_PER_KEYWORD + text + WORK_PER_MEMBER * keyword.children().len(),
-            self.allowance,
-        )
+        keyword
+            .spend(WORK_PER_KEYWORD + text + WORK_PER_MEMBER * keyword.children().len(), self.meter)
     }
 
-    fn site(&mut self, outer: ScopeId, place: Place<'a>) -> Result<Site<'a>, CompileError> {
-        let scope = self.scopes.enter(outer, place, &mut self.resolver)?;
-        Ok(Site { place, scope, is_root: false })
+    fn site(&mut self, outer: ScopeId, subschema: Subschema<'a>) -> Result<Site<'a>, CompileError> {
+        let scope = self.scopes.enter(outer, subschema, &mut self.resolver)?;
+        Ok(Site { subschema, scope, is_root: false })
     }
 
     /// The schema at `site`, or a placeholder for it that is located at `origin`.
     fn schema(&mut self, site: Site<'a>, origin: Node<'a>) -> Result<Schema, CompileError> {
-        let node = site.place.node;
+        let node = site.subschema.node;
         if node.kind() != Kind::Object {
             let holds = node.as_boolean();
             let holds =

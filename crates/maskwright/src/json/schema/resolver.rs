@@ -23,13 +23,13 @@ id! {
 
 /// A subschema, with what its surroundings decide about it.
 #[derive(Clone, Copy)]
-pub(super) struct Place<'a> {
+pub(super) struct Subschema<'a> {
     pub(super) node: Node<'a>,
     pub(super) resource: ResourceId,
     pub(super) dialect: Dialect,
 }
 
-impl<'a> Place<'a> {
+impl<'a> Subschema<'a> {
     /// The keyword's value, if the dialect has such a keyword.
     pub(super) fn keyword(self, name: &str) -> Option<Node<'a>> {
         self.node.get(name).filter(|&value| self.is_in_force(value))
@@ -65,7 +65,7 @@ impl<'a> Place<'a> {
 }
 
 struct Resource<'a> {
-    root: Place<'a>,
+    root: Subschema<'a>,
     parent: Option<ResourceId>,
     /// Its `$id`, less any fragment.
     id: &'a str,
@@ -76,15 +76,15 @@ pub(super) struct Resolver<'a> {
     /// Parents come before their children.
     resources: Vec<Resource<'a>>,
     /// The subschemas met so far that have an `$id` or a `$schema`.
-    entered: HashMap<Node<'a>, Place<'a>>,
+    entered: HashMap<Node<'a>, Subschema<'a>>,
     /// The documents that have not been searched for identifiers and anchors yet.
-    unindexed: Vec<Place<'a>>,
+    unindexed: Vec<Subschema<'a>>,
     /// The base URIs of the first so many resources.
     uris: Vec<Uri<String>>,
     by_uri: HashMap<String, ResourceId>,
-    anchors: HashMap<(ResourceId, &'a str), Place<'a>>,
+    anchors: HashMap<(ResourceId, &'a str), Subschema<'a>>,
     /// `$recursiveAnchor` is the one with the empty name.
-    dynamic_anchors: HashMap<(ResourceId, &'a str), Place<'a>>,
+    dynamic_anchors: HashMap<(ResourceId, &'a str), Subschema<'a>>,
 }
 
 impl<'a> Resolver<'a> {
@@ -106,9 +106,9 @@ impl<'a> Resolver<'a> {
         &mut self,
         node: Node<'a>,
         dialect: Dialect,
-    ) -> Result<Place<'a>, CompileError> {
+    ) -> Result<Subschema<'a>, CompileError> {
         let dialect = self.dialect(node, dialect)?;
-        let root = Place { node, resource: ResourceId::new(self.resources.len()), dialect };
+        let root = Subschema { node, resource: ResourceId::new(self.resources.len()), dialect };
         let (id, _) = split_fragment(root.id_in_any_spelling().unwrap_or_default());
         self.resources.push(Resource { root, parent: None, id });
         self.unindexed.push(root);
@@ -118,32 +118,32 @@ impl<'a> Resolver<'a> {
     /// The place of `node`, which lies within `parent` with no other subschema between them.
     pub(super) fn enter(
         &mut self,
-        parent: Place<'a>,
+        parent: Subschema<'a>,
         node: Node<'a>,
-    ) -> Result<Place<'a>, CompileError> {
-        let mut place = Place { node, ..parent };
-        if place.id().is_none() && node.get("$schema").is_none() {
-            return Ok(place);
+    ) -> Result<Subschema<'a>, CompileError> {
+        let mut subschema = Subschema { node, ..parent };
+        if subschema.id().is_none() && node.get("$schema").is_none() {
+            return Ok(subschema);
         }
         if let Some(&known) = self.entered.get(&node) {
             return Ok(known);
         }
-        place.dialect = self.dialect(node, parent.dialect)?;
-        let (id, _) = split_fragment(place.id().unwrap_or_default());
-        if !id.is_empty() && place.lone_ref().is_none() {
-            place.resource = ResourceId::new(self.resources.len());
-            self.resources.push(Resource { root: place, parent: Some(parent.resource), id });
+        subschema.dialect = self.dialect(node, parent.dialect)?;
+        let (id, _) = split_fragment(subschema.id().unwrap_or_default());
+        if !id.is_empty() && subschema.lone_ref().is_none() {
+            subschema.resource = ResourceId::new(self.resources.len());
+            self.resources.push(Resource { root: subschema, parent: Some(parent.resource), id });
         }
-        self.entered.insert(node, place);
-        Ok(place)
+        self.entered.insert(node, subschema);
+        Ok(subschema)
     }
 
     /// Follows the reference that is the value of `keyword`, at `from`.
     pub(super) fn resolve(
         &mut self,
-        from: Place<'a>,
+        from: Subschema<'a>,
         keyword: Node<'a>,
-    ) -> Result<Place<'a>, CompileError> {
+    ) -> Result<Subschema<'a>, CompileError> {
         let reference = keyword.string()?;
         let (address, fragment) = split_fragment(reference);
         let mut next =
@@ -160,8 +160,8 @@ impl<'a> Resolver<'a> {
         if reference.starts_with("#/$defs/") || reference.starts_with("#/definitions/") {
             let pointer = percent_decode_str(fragment).decode_utf8_lossy();
             for node in keyword.ancestors() {
-                keyword.spend(pointer.len(), self.library.allowance)?;
-                if let Some(target) = self.follow(Place { node, ..from }, &pointer)? {
+                keyword.spend(pointer.len(), self.library.meter)?;
+                if let Some(target) = self.follow(Subschema { node, ..from }, &pointer)? {
                     return Ok(target);
                 }
             }
@@ -173,7 +173,7 @@ impl<'a> Resolver<'a> {
         &mut self,
         resource: ResourceId,
         name: &'a str,
-    ) -> Option<Place<'a>> {
+    ) -> Option<Subschema<'a>> {
         self.index();
         self.dynamic_anchors.get(&(resource, name)).copied()
     }
@@ -187,7 +187,7 @@ impl<'a> Resolver<'a> {
 
     fn resource_at(
         &mut self,
-        from: Place<'a>,
+        from: Subschema<'a>,
         address: &str,
     ) -> Result<Option<ResourceId>, CompileError> {
         self.index();
@@ -206,7 +206,7 @@ impl<'a> Resolver<'a> {
         &mut self,
         resource: ResourceId,
         fragment: &'a str,
-    ) -> Result<Option<Place<'a>>, CompileError> {
+    ) -> Result<Option<Subschema<'a>>, CompileError> {
         let pointer = percent_decode_str(fragment).decode_utf8_lossy();
         if !pointer.is_empty() && !pointer.starts_with('/') {
             self.index();
@@ -217,19 +217,19 @@ impl<'a> Resolver<'a> {
 
     fn follow(
         &mut self,
-        mut place: Place<'a>,
+        mut subschema: Subschema<'a>,
         pointer: &str,
-    ) -> Result<Option<Place<'a>>, CompileError> {
+    ) -> Result<Option<Subschema<'a>>, CompileError> {
         for segment in pointer.split('/').skip(1) {
-            let child = match place.node.kind() {
+            let child = match subschema.node.kind() {
                 Kind::Array => referencing::parse_index(segment)
-                    .and_then(|index| place.node.children().nth(index)),
-                _ => place.node.get(&referencing::unescape_segment(segment)),
+                    .and_then(|index| subschema.node.children().nth(index)),
+                _ => subschema.node.get(&referencing::unescape_segment(segment)),
             };
             let Some(child) = child else { return Ok(None) };
-            place = self.enter(place, child)?;
+            subschema = self.enter(subschema, child)?;
         }
-        Ok(Some(place))
+        Ok(Some(subschema))
     }
 
     fn assign_uris(&mut self) -> Result<(), CompileError> {
@@ -254,12 +254,12 @@ impl<'a> Resolver<'a> {
     /// or earlier counts.
     fn index(&mut self) {
         let mut next = 0;
-        while let Some(&place) = self.unindexed.get(next) {
+        while let Some(&subschema) = self.unindexed.get(next) {
             next += 1;
-            self.add_anchors(place);
-            for node in place.node.children().flat_map(subschemas) {
+            self.add_anchors(subschema);
+            for node in subschema.node.children().flat_map(subschemas) {
                 // A fault here is an error only if a reference leads to it.
-                if let Ok(child) = self.enter(place, node) {
+                if let Ok(child) = self.enter(subschema, node) {
                     self.unindexed.push(child);
                 }
             }
@@ -267,17 +267,17 @@ impl<'a> Resolver<'a> {
         self.unindexed.clear();
     }
 
-    fn add_anchors(&mut self, place: Place<'a>) {
-        let named = |keyword| place.keyword(keyword).and_then(Node::as_str);
-        let in_id = place.id_in_any_spelling().map(|id| split_fragment(id).1);
+    fn add_anchors(&mut self, subschema: Subschema<'a>) {
+        let named = |keyword| subschema.keyword(keyword).and_then(Node::as_str);
+        let in_id = subschema.id_in_any_spelling().map(|id| split_fragment(id).1);
         let dynamic = named("$dynamicAnchor");
         for name in [dynamic, named("$anchor"), in_id].into_iter().flatten() {
-            self.anchors.entry((place.resource, name)).or_insert(place);
+            self.anchors.entry((subschema.resource, name)).or_insert(subschema);
         }
-        let is_root = self.resources[place.resource.index()].root.node == place.node;
-        let recursive = place.keyword("$recursiveAnchor").filter(|on| on.kind() == Kind::True);
+        let is_root = self.resources[subschema.resource.index()].root.node == subschema.node;
+        let recursive = subschema.keyword("$recursiveAnchor").filter(|on| on.kind() == Kind::True);
         for name in dynamic.into_iter().chain(recursive.filter(|_| is_root).map(|_| "")) {
-            self.dynamic_anchors.entry((place.resource, name)).or_insert(place);
+            self.dynamic_anchors.entry((subschema.resource, name)).or_insert(subschema);
         }
     }
 }

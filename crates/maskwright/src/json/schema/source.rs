@@ -7,7 +7,7 @@ use super::reader;
 use super::table::Rules;
 use crate::error::CompileError;
 use crate::json::options::SchemaOptions;
-use crate::limits::Allowance;
+use crate::limits::CompileMeter;
 
 /// Enough to look a schema up in the cache, and to read it if it is not there.
 pub(crate) struct Source<'a> {
@@ -20,9 +20,9 @@ impl<'a> Source<'a> {
     pub(crate) fn parse(
         text: &'a str,
         options: &'a SchemaOptions,
-        allowance: &'a Allowance,
+        meter: &'a CompileMeter,
     ) -> Result<Self, CompileError> {
-        let library = Library::new(&options.resources, allowance);
+        let library = Library::new(&options.resources, meter);
         Ok(Self { document: library.parse(text, None)?, options, library })
     }
 

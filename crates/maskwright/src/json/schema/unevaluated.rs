@@ -151,7 +151,9 @@ impl<'a> Rewriter<'_, 'a> {
     fn cases(&mut self, site: Site<'a>) -> Result<Cases<'a>, CompileError> {
         let cases = match self.known.get(&site.key()) {
             Some(Some(cases)) => cases.clone(),
-            Some(None) => return Err(site.place.node.error(CompileErrorKind::CircularReference)),
+            Some(None) => {
+                return Err(site.subschema.node.error(CompileErrorKind::CircularReference));
+            }
             None if self.depth == MAX_DEPTH => {
                 return Err(self
                     .keyword
@@ -166,7 +168,9 @@ impl<'a> Rewriter<'_, 'a> {
                 cases
             }
         };
-        self.spend(site.place.node.children().len() + cases.iter().map(Case::size).sum::<usize>())?;
+        self.spend(
+            site.subschema.node.children().len() + cases.iter().map(Case::size).sum::<usize>(),
+        )?;
         Ok(cases)
     }
 
@@ -176,7 +180,7 @@ impl<'a> Rewriter<'_, 'a> {
             return Ok(cases);
         }
         let mut factors = Vec::new();
-        for value in site.place.keywords() {
+        for value in site.subschema.keywords() {
             self.spend(value.children().len())?;
             self.add_factors(site, value, &mut factors)?;
         }
@@ -192,22 +196,23 @@ impl<'a> Rewriter<'_, 'a> {
     fn own(&mut self, site: Site<'a>) -> Result<BTreeSet<Evaluated<'a>>, CompileError> {
         let mut evaluated = BTreeSet::new();
         let keyword = self.keyword;
-        for value in site.place.keywords().filter(|&value| value != keyword) {
-            let is_open_tuple =
-                || value.kind() == Kind::Array && site.place.keyword("additionalItems").is_none();
+        for value in site.subschema.keywords().filter(|&value| value != keyword) {
+            let is_open_tuple = || {
+                value.kind() == Kind::Array && site.subschema.keyword("additionalItems").is_none()
+            };
             match (self.is_for_properties(), value.key()) {
                 (true, "properties") => {
                     evaluated
                         .extend(value.children().map(|member| Evaluated::Property(member.key())));
                 }
                 (true, "patternProperties") => evaluated.extend(value.children().map(|member| {
-                    let names = Rule::Pattern(member.key(), site.place.dialect.of_patterns());
+                    let names = Rule::Pattern(member.key(), site.subschema.dialect.of_patterns());
                     Evaluated::PropertiesMatching(self.reader.table.add(names, member))
                 })),
                 (false, name) if name == "prefixItems" || name == "items" && is_open_tuple() => {
                     evaluated.insert(Evaluated::FirstItems(value.children().len()));
                 }
-                (false, "contains") if site.place.dialect.draft >= Draft::V2020 => {
+                (false, "contains") if site.subschema.dialect.draft >= Draft::V2020 => {
                     evaluated.insert(Evaluated::ItemsMatching(self.reader.subschema(site, value)?));
                 }
                 (true, "additionalProperties" | "unevaluatedProperties")
@@ -261,10 +266,10 @@ impl<'a> Rewriter<'_, 'a> {
             }
             "if" => {
                 let passes = self.reader.subschema(site, value)?;
-                let then = self.given(passes, site, site.place.keyword("then"))?;
+                let then = self.given(passes, site, site.subschema.keyword("then"))?;
                 let condition = self.cases_of(site, value)?;
                 let mut cases = self.product(then, &condition)?;
-                cases.extend(self.given(!passes, site, site.place.keyword("else"))?);
+                cases.extend(self.given(!passes, site, site.subschema.keyword("else"))?);
                 factors.push(cases);
             }
             _ => {}
@@ -334,7 +339,7 @@ impl<'a> Rewriter<'_, 'a> {
     }
 
     fn spend(&self, parts: usize) -> Result<(), CompileError> {
-        self.keyword.spend(parts.saturating_mul(WORK_PER_PART), self.reader.allowance)
+        self.keyword.spend(parts.saturating_mul(WORK_PER_PART), self.reader.meter)
     }
 
     fn is_for_properties(&self) -> bool {

@@ -41,7 +41,7 @@ impl<'a> Normalizer<'a> {
     }
 
     pub(super) fn mention(&mut self, id: RuleId, name: &str) -> Mention {
-        self.lexicon.allowance.charge(text_steps(name));
+        self.lexicon.meter.charge(text_steps(name));
         let ObjectRule { properties, required, .. } = self.object_rule(id);
         if properties.len().max(required.len()) <= MAX_UNINDEXED {
             let schema = properties.iter().find(|(own, _)| *own == name).map(|&(_, schema)| schema);

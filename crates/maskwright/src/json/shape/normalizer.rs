@@ -86,12 +86,12 @@ impl<'a> Normalizer<'a> {
     /// Counts work, and refuses the schema once there has been too much.
     pub(crate) fn spend(&self, steps: usize, at: RuleId) -> Result<()> {
         let work = steps.saturating_mul(WORK_PER_STEP);
-        self.lexicon.allowance.spend(work).map_err(|error| self.error(at, error))
+        self.lexicon.meter.spend(work).map_err(|error| self.error(at, error))
     }
 
     /// Counts work that the next [`Self::spend`] will answer for, and says whether to go on.
     pub(crate) fn charge(&self, steps: usize) -> bool {
-        self.lexicon.allowance.spend(steps.saturating_mul(WORK_PER_STEP)).is_ok()
+        self.lexicon.meter.spend(steps.saturating_mul(WORK_PER_STEP)).is_ok()
     }
 
     pub(crate) fn root_rule(&self) -> RuleId {

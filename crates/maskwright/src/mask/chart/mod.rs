@@ -7,7 +7,7 @@ pub(super) use self::visits::Visits;
 use super::findings::{Findings, Route, Spill, price, ways_out};
 use super::json::{JsonWalk, Pricing};
 use super::reach::{Exit, Reaches, Spot, held_past};
-use crate::cfg::chart::{Chart, InText, Place, State};
+use crate::cfg::chart::{Chart, InText, State, TerminalState};
 use crate::cfg::network::{JsonId, NetworkCosts, Text};
 use crate::json::machine::Phase;
 use crate::lexeme::Decoder;
@@ -38,21 +38,23 @@ enum Shared {
     Spelled(JsonId, u32),
 }
 
-fn shared(place: &Place) -> Option<Shared> {
-    match *place {
-        Place::Text(text, _) => Some(Shared::Text(text)),
-        Place::Json { id, state, .. } => Some(Shared::Json(id, state)),
-        Place::Spelled { id, state, .. } => Some(Shared::Spelled(id, state)),
-        Place::Fixed { .. } | Place::Tokens(..) | Place::Done(_) => None,
+fn shared(at: &TerminalState) -> Option<Shared> {
+    match *at {
+        TerminalState::Text(text, _) => Some(Shared::Text(text)),
+        TerminalState::Json { id, state, .. } => Some(Shared::Json(id, state)),
+        TerminalState::Spelled { id, state, .. } => Some(Shared::Spelled(id, state)),
+        TerminalState::Fixed { .. } | TerminalState::Tokens(..) | TerminalState::Done(_) => None,
     }
 }
 
 impl ChartWalk<'_, '_> {
     pub(super) fn run(&mut self, state: &State, spot: Spot) {
         for index in 0..self.chart.items(state).len() {
-            let place = self.chart.items(state)[index].at;
-            let set = match (place, self.chart.specials(&place)) {
-                (Place::Tokens(id, _), _) => Some(&self.chart.network.tokens[id.index()].set),
+            let at = self.chart.items(state)[index].at;
+            let set = match (at, self.chart.specials(&at)) {
+                (TerminalState::Tokens(id, _), _) => {
+                    Some(&self.chart.network.tokens[id.index()].set)
+                }
                 (_, Some(specials)) => {
                     self.found
                         .suspects
@@ -63,7 +65,7 @@ impl ChartWalk<'_, '_> {
             };
             if let Some(set) = set {
                 let costs = self.costs_after(|walk| {
-                    let after = walk.chart.after(state, |other| *other == place);
+                    let after = walk.chart.after(state, |other| *other == at);
                     walk.meet(after)
                 });
                 let price = costs.map_or(Cost::NEVER, |costs| costs[Outlook::Sure]);
@@ -99,8 +101,7 @@ impl ChartWalk<'_, '_> {
                 return;
             }
             let (terminals, fixed) = self.split(from);
-            if !self.chart.json_scratch.fuel.burn(self.reaches.moves_to_scan(terminals.len(), spot))
-            {
+            if !self.chart.fuel.burn(self.reaches.moves_to_scan(terminals.len(), spot)) {
                 return;
             }
             for index in terminals {

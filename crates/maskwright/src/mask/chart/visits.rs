@@ -8,7 +8,7 @@ use std::ops::Range;
 use foldhash::{HashMap, HashSet};
 
 use super::{ChartWalk, Shared, shared};
-use crate::cfg::chart::{Place, State};
+use crate::cfg::chart::{State, TerminalState};
 use crate::lexeme::BLANKS;
 use crate::util::byte_set::ByteSet;
 use crate::util::cost::Outlook;
@@ -63,8 +63,8 @@ impl Visits {
     }
 }
 
-fn is_fixed(place: &Place) -> bool {
-    matches!(place, Place::Fixed { .. })
+fn is_fixed(at: &TerminalState) -> bool {
+    matches!(at, TerminalState::Fixed { .. })
 }
 
 impl ChartWalk<'_, '_> {
@@ -77,7 +77,7 @@ impl ChartWalk<'_, '_> {
         // What the text before this step holds is not the walk's doing.
         let before = if *paid_bytes == 0 { held } else { *paid_bytes };
         *paid_bytes = before.max(held);
-        self.chart.json_scratch.fuel.burn(1 + (*paid_bytes - before) / BYTES_PER_MOVE)
+        self.chart.fuel.burn(1 + (*paid_bytes - before) / BYTES_PER_MOVE)
     }
 
     /// Whether the walk has not yet gone on from `node` in this state. In an ambiguous grammar, it
@@ -187,7 +187,7 @@ impl ChartWalk<'_, '_> {
         let (terminal, known) = self.found.visits.terminals[index];
         known.unwrap_or_else(|| {
             let state = self.closure(from);
-            let after = self.chart.after(&state, |place| shared(place) == Some(terminal));
+            let after = self.chart.after(&state, |at| shared(at) == Some(terminal));
             let after = self.meet(after);
             *self.found.visits.terminals[index].1.insert(after)
         })

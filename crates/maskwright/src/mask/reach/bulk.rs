@@ -19,7 +19,7 @@ const MIN_SHARE_OF_TOKENS: usize = 400;
 
 /// Where in a token a letter stands.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Place {
+pub(super) enum LetterPosition {
     First,
     Later,
 }
@@ -27,7 +27,7 @@ pub(super) enum Place {
 /// Names a set of tokens that many lexemes have use for.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Key {
-    Letters(Place, ByteSet),
+    Letters(LetterPosition, ByteSet),
     Misfits(u128, ClassId),
 }
 
@@ -85,7 +85,7 @@ impl Reaches {
                     distances: (u32::MAX, 0),
                     undecided: TokenBits::new(vocabulary.mask_words()),
                 });
-            let later = |letters| self.class(Place::Later, letters);
+            let later = |letters| self.class(LetterPosition::Later, letters);
             let (mut held, mut doubtful) =
                 (TokenBits::new(vocabulary.mask_words()), TokenBits::clone(&later(usable)));
             for stretch in stretches {
@@ -116,7 +116,7 @@ impl Reaches {
                     (later(ByteSet::ALL - exit_letters), index.up_to_length(length));
                 held.combine_two(&staying, short, |held, staying, short| held & (staying | short));
             }
-            let starting = self.class(Place::First, first);
+            let starting = self.class(LetterPosition::First, first);
             doubtful.combine_two(
                 &later(ByteSet::ALL - exit_letters),
                 &held,
@@ -130,7 +130,7 @@ impl Reaches {
             if first.contains(NON_ASCII) {
                 *next_bytes |= (0x80..=0xFF).collect();
                 undecided.combine(
-                    &self.class(Place::First, ByteSet::of(&[NON_ASCII_SPACE])),
+                    &self.class(LetterPosition::First, ByteSet::of(&[NON_ASCII_SPACE])),
                     |left, right| left | right,
                 );
             }
@@ -149,10 +149,10 @@ impl Reaches {
         })
     }
 
-    fn class(&self, place: Place, letters: ByteSet) -> Arc<TokenBits> {
+    fn class(&self, position: LetterPosition, letters: ByteSet) -> Arc<TokenBits> {
         let index = self.vocabulary.letters();
-        self.classes.get_or_insert(Key::Letters(place, letters), || {
-            Arc::new(if place == Place::First {
+        self.classes.get_or_insert(Key::Letters(position, letters), || {
+            Arc::new(if position == LetterPosition::First {
                 index.starting_with(letters)
             } else {
                 index.continuing_with(letters)

@@ -15,8 +15,8 @@ mod uris;
 use std::sync::OnceLock;
 
 use self::dates::Zone;
-use super::budget::Budget;
 use super::language::Language;
+use super::meter::AutomatonMeter;
 use crate::util::counts::Counts;
 
 /// A format that is enforced.
@@ -134,7 +134,7 @@ impl Definition {
 }
 
 fn compile(pattern: &str, length: Counts) -> Language {
-    let language = Language::from_pattern(&format!("^(?:{pattern})$"), &Budget::default());
+    let language = Language::from_pattern(&format!("^(?:{pattern})$"), &AutomatonMeter::default());
     let language = language.expect("the formats' patterns are fixed, and each is tested");
     Language { length: language.length.intersect(length), ..language }
 }

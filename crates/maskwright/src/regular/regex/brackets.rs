@@ -50,7 +50,7 @@ impl Reader<'_> {
             return Ok(false);
         }
         let Some(syntax) = SetSyntax::of(self.rest) else {
-            self.budget.spend(self.rest.len() / SCANNED_BYTES_PER_STEP)?;
+            self.meter.spend(self.rest.len() / SCANNED_BYTES_PER_STEP)?;
             return Ok(false);
         };
         let is_native = self.dialect.native == Some(Engine::Rust);
@@ -113,9 +113,8 @@ impl Reader<'_> {
                 "--" => without(class, right),
                 _ => Class::union([without(class.clone(), right.clone()), without(right, class)]),
             };
-            let surely = result.ranges(Side::Surely, self.budget)?.into_owned();
-            class =
-                Class::between(surely, result.ranges(Side::Possibly, self.budget)?.into_owned());
+            let surely = result.ranges(Side::Surely, self.meter)?.into_owned();
+            class = Class::between(surely, result.ranges(Side::Possibly, self.meter)?.into_owned());
         }
         self.eat("]");
         Ok(class.negated_if(negated))

@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use regex_syntax::hir::{ClassUnicode, ClassUnicodeRange};
 
 use super::class::Class;
-use crate::regular::budget::{Budget, TooLarge};
 use crate::regular::char_set::{self, CodeRange, LAST_CODE};
+use crate::regular::meter::{AutomatonMeter, TooLarge};
 
 const STEPS_PER_FOLDED_CHAR: usize = 2;
 
@@ -23,13 +23,13 @@ static CASED: LazyLock<Vec<CodeRange>> =
     LazyLock::new(|| char_set::known(r"\p{Changes_When_Casemapped}"));
 
 /// Normalized `ranges` under Unicode's simple case folding.
-pub(crate) fn caseless(ranges: &[CodeRange], budget: &Budget) -> Result<Class, TooLarge> {
+pub(crate) fn caseless(ranges: &[CodeRange], meter: &AutomatonMeter) -> Result<Class, TooLarge> {
     let mut surely = ascii_caseless(ranges);
     let beyond_ascii = |ranges: &[CodeRange]| char_set::intersect(ranges, &[(0x80, LAST_CODE)]);
     if ranges.last().is_some_and(|range| range.1 >= 0x80) {
         let cased = char_set::intersect(&beyond_ascii(ranges), &CASED);
         let count: u32 = cased.iter().map(|(first, last)| last - first + 1).sum();
-        budget.spend(STEPS_PER_FOLDED_CHAR * count as usize)?;
+        meter.spend(STEPS_PER_FOLDED_CHAR * count as usize)?;
         let mut class = ClassUnicode::new(cased.iter().filter_map(|&(first, last)| {
             Some(ClassUnicodeRange::new(char::from_u32(first)?, char::from_u32(last)?))
         }));

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 use std::ops::Not;
 use std::sync::LazyLock;
 
-use crate::regular::budget::{Budget, TooLarge};
 use crate::regular::char_set::{self, CodeRange};
+use crate::regular::meter::{AutomatonMeter, TooLarge};
 
 /// How to settle what the engines disagree about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -170,7 +170,7 @@ impl Class {
     pub(crate) fn ranges(
         &self,
         side: Side,
-        budget: &Budget,
+        meter: &AutomatonMeter,
     ) -> Result<Cow<'_, [CodeRange]>, TooLarge> {
         let ranges: &[CodeRange] = match self {
             Self::Exact(ranges) => ranges,
@@ -178,17 +178,17 @@ impl Class {
             Self::Between { possibly, .. } => possibly,
             Self::Shorthand(shorthand) => shorthand.ranges(side),
             Self::Not(inner) => {
-                return Ok(char_set::negate(&inner.ranges(side.swapped_if(true), budget)?).into());
+                return Ok(char_set::negate(&inner.ranges(side.swapped_if(true), meter)?).into());
             }
             Self::Union(parts) => {
                 let mut all = Vec::new();
                 for part in parts {
-                    all.extend_from_slice(&part.ranges(side, budget)?);
+                    all.extend_from_slice(&part.ranges(side, meter)?);
                 }
                 char_set::normalize(&mut all);
                 return Ok(all.into());
             }
         };
-        budget.spend(ranges.len()).map(|()| ranges.into())
+        meter.spend(ranges.len()).map(|()| ranges.into())
     }
 }

@@ -74,7 +74,7 @@ impl<'a> Reader<'a> {
         let Some(ranges) = unequal.as_deref().or(name).and_then(char_set::property) else {
             return self.invalid(at, r"expected a Unicode property, as in `\p{Letter}`");
         };
-        self.budget.spend(STEPS_PER_PROPERTY + 2 * ranges.len())?;
+        self.meter.spend(STEPS_PER_PROPERTY + 2 * ranges.len())?;
         Ok(self.with_case(ranges)?.negated_if(negated != unequal.is_some()))
     }
 

@@ -141,7 +141,7 @@ impl Reader<'_> {
         Ok(match self.flags.shorthands {
             _ if !self.flags.ignores_case => Class::Exact(ranges),
             Shorthands::Ascii => Class::Exact(case::ascii_caseless(&ranges)),
-            _ => case::caseless(&ranges, self.budget)?,
+            _ => case::caseless(&ranges, self.meter)?,
         })
     }
 }

@@ -9,7 +9,7 @@ use super::dialect::{Dialect, Engine, LineEnds};
 use super::escapes::Escape;
 use super::groups::Flags;
 use crate::error::CompileErrorKind;
-use crate::regular::budget::{Budget, TooLarge};
+use crate::regular::meter::{AutomatonMeter, TooLarge};
 use crate::util::counts::Counts;
 
 /// Rust reads `a{2}{3}` as `(a{2}){3}`. Longer stacks would nest without limit.
@@ -36,9 +36,14 @@ pub(super) type Parsed<T> = Result<T, Fault>;
 
 /// `flags` are letters such as `i`, set for the whole regex. The budget pays only for work that
 /// is out of proportion to the text, such as looking up `\p{L}`.
-pub(crate) fn read(text: &str, dialect: Dialect, flags: &str, budget: &Budget) -> Parsed<Regex> {
+pub(crate) fn read(
+    text: &str,
+    dialect: Dialect,
+    flags: &str,
+    meter: &AutomatonMeter,
+) -> Parsed<Regex> {
     let flags = Flags::new(dialect, flags);
-    let mut reader = Reader { text, rest: text, dialect, flags, depth: 0, budget };
+    let mut reader = Reader { text, rest: text, dialect, flags, depth: 0, meter };
     let regex = reader.alternatives()?;
     if !reader.rest.is_empty() {
         return reader.invalid(reader.rest, "this `)` closes no group");
@@ -54,7 +59,7 @@ pub(super) struct Reader<'a> {
     pub(super) flags: Flags,
     /// How many groups and classes are open.
     pub(super) depth: usize,
-    pub(super) budget: &'a Budget,
+    pub(super) meter: &'a AutomatonMeter,
 }
 
 /// What a quantifier applies to. Most are plain characters, which need no allocation.
@@ -130,7 +135,7 @@ impl<'a> Reader<'a> {
 
     fn assertion(&self, assertion: Regex) -> Parsed<Atom> {
         if !matches!(assertion, Regex::Start | Regex::End) {
-            self.budget.spend(STEPS_PER_BOUNDARY)?;
+            self.meter.spend(STEPS_PER_BOUNDARY)?;
         }
         Ok(Atom::Other(assertion))
     }

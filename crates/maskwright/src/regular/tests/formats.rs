@@ -1,6 +1,6 @@
 use std::net::{Ipv4Addr, Ipv6Addr};
 
-use crate::regular::Budget;
+use crate::regular::AutomatonMeter;
 use crate::regular::{Format, Language};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -140,10 +140,10 @@ fn every_format_sorts_its_examples() {
         }
         let format = Format::from_name(format).unwrap();
         for (valid, invalid) in format.valid().iter().zip(format.invalid().iter().cycle()) {
-            let both = valid.dfa.intersect(&invalid.dfa, &Budget::default()).unwrap();
+            let both = valid.dfa.intersect(&invalid.dfa, &AutomatonMeter::default()).unwrap();
             let length = valid.length.intersect(invalid.length);
             assert!(
-                length.is_empty() || both.count(length, 1, &Budget::default()) == 0,
+                length.is_empty() || both.count(length, 1, &AutomatonMeter::default()) == 0,
                 "{format:?}"
             );
         }
@@ -176,7 +176,7 @@ fn dates_follow_the_gregorian_calendar() {
         assert_eq!(dates.contains(&format!("{year:04}-02-29")), is_leap, "{year}");
         days += 365 + u32::from(is_leap);
     }
-    assert_eq!(dates.dfa.count(dates.length, u32::MAX, &Budget::default()), days);
+    assert_eq!(dates.dfa.count(dates.length, u32::MAX, &AutomatonMeter::default()), days);
 }
 
 #[test]

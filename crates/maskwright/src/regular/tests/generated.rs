@@ -8,7 +8,7 @@ use proptest::test_runner::RngSeed;
 use regress::backends::{PikeVMExecutor, find};
 
 use super::language;
-use crate::regular::Budget;
+use crate::regular::AutomatonMeter;
 use crate::util::counts::Counts;
 
 const LONGEST: u32 = 5;
@@ -66,13 +66,13 @@ proptest! {
     #[test]
     fn an_intersection_holds_what_both_hold(a in pattern(), b in pattern(), min in 0..LONGEST) {
         let (a, b) = (language(&a).dfa, language(&b).dfa);
-        let both = a.intersect(&b, &Budget::default()).unwrap().with_length(Counts::at_least(min), &Budget::default()).unwrap();
+        let both = a.intersect(&b, &AutomatonMeter::default()).unwrap().with_length(Counts::at_least(min), &AutomatonMeter::default()).unwrap();
         for text in TEXTS.iter() {
             let expected = a.matches(text) && b.matches(text) && text.chars().count() >= min as usize;
             prop_assert_eq!(both.matches(text), expected, "{:?}", text);
         }
-        prop_assert_eq!(a.intersect(&a, &Budget::default()).unwrap().fingerprint(), a.fingerprint());
-        prop_assert!(a.intersect(&a.complement(), &Budget::default()).unwrap().is_empty());
+        prop_assert_eq!(a.intersect(&a, &AutomatonMeter::default()).unwrap().fingerprint(), a.fingerprint());
+        prop_assert!(a.intersect(&a.complement(), &AutomatonMeter::default()).unwrap().is_empty());
     }
 
     #[test]
@@ -81,12 +81,12 @@ proptest! {
         (min, max) in (0..=LONGEST, 0..=LONGEST),
         limit in 0..400u32,
     ) {
-        let dfa = language(&pattern).dfa.intersect(&language("^[ab😀]*$").dfa, &Budget::default()).unwrap();
+        let dfa = language(&pattern).dfa.intersect(&language("^[ab😀]*$").dfa, &AutomatonMeter::default()).unwrap();
         let length = Counts { min, max };
         let fits = |text: &&String| dfa.matches(text) && length.contains(text.chars().count() as u32);
         let members: Vec<String> = TEXTS.iter().filter(fits).cloned().collect();
         let count = members.len() as u32;
-        prop_assert_eq!(dfa.count(length, limit, &Budget::default()), count.min(limit));
-        prop_assert_eq!(dfa.members(length, limit as usize, &Budget::default()), (count <= limit).then_some(members));
+        prop_assert_eq!(dfa.count(length, limit, &AutomatonMeter::default()), count.min(limit));
+        prop_assert_eq!(dfa.members(length, limit as usize, &AutomatonMeter::default()), (count <= limit).then_some(members));
     }
 }

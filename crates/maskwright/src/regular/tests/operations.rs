@@ -1,5 +1,5 @@
 use super::language;
-use crate::regular::Budget;
+use crate::regular::AutomatonMeter;
 use crate::regular::Dfa;
 use crate::util::counts::Counts;
 
@@ -10,7 +10,7 @@ fn equal_languages_have_equal_fingerprints() {
     assert_eq!(fingerprint("x*"), Dfa::any().fingerprint());
     assert_eq!(
         fingerprint("^(é|ab|)$"),
-        Dfa::listing(["ab", "", "é", "ab"], &Budget::default()).unwrap().fingerprint()
+        Dfa::listing(["ab", "", "é", "ab"], &AutomatonMeter::default()).unwrap().fingerprint()
     );
     assert_ne!(fingerprint("^a*$"), fingerprint("^b*$"));
     assert_ne!(fingerprint("^a?$"), fingerprint("^a$"));
@@ -21,7 +21,7 @@ fn the_empty_and_the_full_language_are_recognized() {
     let (none, all) = (language("(?=a)b").dfa, language(r"^[\s\S]*$").dfa);
     assert!(none.is_empty() && none.start().is_none() && none.complement().is_any());
     assert!(all.is_any() && all.complement().is_empty());
-    assert!(all.intersect(&none, &Budget::default()).unwrap().is_empty());
+    assert!(all.intersect(&none, &AutomatonMeter::default()).unwrap().is_empty());
     assert!(!language("^$").dfa.is_any() && !language("^.*$").dfa.is_any());
 }
 
@@ -53,9 +53,13 @@ fn long_members_are_counted_without_visiting_every_length() {
     ];
     for (pattern, length, count) in cases {
         let dfa = language(pattern).dfa;
-        assert_eq!(dfa.count(length, BILLION, &Budget::default()), count, "{pattern} {length:?}");
         assert_eq!(
-            dfa.members(length, 100, &Budget::default()),
+            dfa.count(length, BILLION, &AutomatonMeter::default()),
+            count,
+            "{pattern} {length:?}"
+        );
+        assert_eq!(
+            dfa.members(length, 100, &AutomatonMeter::default()),
             (count == 0).then(Vec::new),
             "{pattern} {length:?}"
         );
@@ -64,5 +68,7 @@ fn long_members_are_counted_without_visiting_every_length() {
 
 #[test]
 fn a_huge_least_length_is_refused() {
-    assert!(Dfa::any().with_length(Counts::at_least(u32::MAX), &Budget::default()).is_err());
+    assert!(
+        Dfa::any().with_length(Counts::at_least(u32::MAX), &AutomatonMeter::default()).is_err()
+    );
 }

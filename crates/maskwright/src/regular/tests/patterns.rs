@@ -1,6 +1,6 @@
 use super::language;
 use crate::error::CompileErrorKind;
-use crate::regular::Budget;
+use crate::regular::AutomatonMeter;
 use crate::regular::Language;
 use crate::util::counts::Counts;
 
@@ -88,7 +88,7 @@ fn faults_are_located() {
         ("a(?#note", 1),
     ];
     for (pattern, expected) in cases {
-        match Language::from_pattern(pattern, &Budget::default()) {
+        match Language::from_pattern(pattern, &AutomatonMeter::default()) {
             Err(CompileErrorKind::InvalidPattern { offset, .. }) => {
                 assert_eq!(offset, expected, "{pattern}");
             }
@@ -102,7 +102,7 @@ fn what_cannot_be_enforced_is_named() {
     for (pattern, name) in
         [(r"(a)\1", "back-references"), (r"(?<n>a)\k<n>", "back-references"), ("(?>a)", "atomic")]
     {
-        let error = Language::from_pattern(pattern, &Budget::default()).unwrap_err();
+        let error = Language::from_pattern(pattern, &AutomatonMeter::default()).unwrap_err();
         assert!(matches!(error, CompileErrorKind::Unsupported { keyword: "pattern", .. }));
         assert!(error.to_string().contains(name), "{error}");
     }
@@ -117,7 +117,7 @@ fn explosive_patterns_are_refused() {
         "(?=a)".repeat(100_000),
     ];
     for pattern in patterns {
-        let result = Language::from_pattern(&pattern, &Budget::default());
+        let result = Language::from_pattern(&pattern, &AutomatonMeter::default());
         assert!(matches!(result, Err(CompileErrorKind::LimitExceeded { .. })), "{pattern:.30}");
     }
 }

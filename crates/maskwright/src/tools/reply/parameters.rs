@@ -11,6 +11,7 @@ use super::output::{Channel, Output};
 use crate::json::automaton::Automaton;
 use crate::json::machine::{Arena, Machine, Scratch, Spelled, Symbol};
 use crate::tools::template::Template;
+use crate::util::fuel::Fuel;
 
 /// As a matcher's default limit on the work of one step.
 const MOVES_PER_BYTE: usize = 20_000_000;
@@ -47,7 +48,6 @@ impl ParameterReader {
     ) -> Result<(), Halt> {
         let mut scratch = Scratch::default();
         let result = loop {
-            scratch.fuel.0 = MOVES_PER_BYTE;
             match self.step(call_ends, input, &mut scratch) {
                 Ok(false) => {}
                 result => break result.map(drop),
@@ -65,8 +65,9 @@ impl ParameterReader {
         scratch: &mut Scratch,
     ) -> Result<bool, Halt> {
         let arena = self.arena.get_mut().unwrap_or_else(PoisonError::into_inner);
+        let mut fuel = Fuel(MOVES_PER_BYTE);
         // Readings of one text that are twins at all have equal counters, so none need be told apart.
-        let mut machine = Machine::new(&self.automaton, arena, scratch, 0);
+        let mut machine = Machine::new(&self.automaton, arena, scratch, &mut fuel, 0);
         let mut whole = self.readings.iter().filter(|(at, _)| machine.can_end_spelled(at));
         if let Some((at, json)) = whole.next() {
             match input.expect(call_ends.iter().map(|end| (end, ()))) {

@@ -3,29 +3,29 @@
 use std::cell::Cell;
 
 pub(crate) use crate::limits::TooLarge;
-use crate::limits::{Allowance, Limit, Limits, MIN_AUTOMATON_SIZE};
+use crate::limits::{CompileMeter, Limit, Limits, MIN_AUTOMATON_SIZE};
 
 /// The compile work in one step, minimizing the result included.
 const WORK_PER_STEP: usize = 4;
 
 /// The steps that may be spent, and those spent so far. A step is about one table cell written or
 /// one thread moved.
-pub(crate) struct Budget {
+pub(crate) struct AutomatonMeter {
     limit: usize,
     spent: Cell<usize>,
     refusal: TooLarge,
 }
 
-impl Default for Budget {
+impl Default for AutomatonMeter {
     fn default() -> Self {
-        Self::within(&Allowance::default())
+        Self::within(&CompileMeter::default())
     }
 }
 
-impl Budget {
+impl AutomatonMeter {
     /// For an automaton that a compile needs.
-    pub(crate) fn within(allowance: &Allowance) -> Self {
-        let (limits, left) = (allowance.limits, allowance.left() / WORK_PER_STEP);
+    pub(crate) fn within(meter: &CompileMeter) -> Self {
+        let (limits, left) = (meter.limits, meter.left() / WORK_PER_STEP);
         let binding =
             if left < limits.automaton_size { Limit::CompileWork } else { Limit::AutomatonSize };
         let limit = left.min(limits.automaton_size).max(MIN_AUTOMATON_SIZE);

@@ -4,8 +4,8 @@ use std::ops::{Range, RangeInclusive};
 
 use foldhash::{HashMap, HashMapExt};
 
-use super::budget::{Budget, TooLarge};
 use super::char_set::{CodeRange, LAST_CODE};
+use super::meter::{AutomatonMeter, TooLarge};
 use crate::util::id::id;
 
 id! {
@@ -17,14 +17,14 @@ const SURROGATES: Range<u32> = 0xD800..0xE000;
 
 /// A partition of the scalar values. Classes are numbered in the order of their least members.
 #[derive(Clone, Debug)]
-pub(super) struct Alphabet {
+pub(super) struct CharClasses {
     /// Where each run starts, and its class. No run starts at a surrogate, so no class is empty.
     runs: Vec<(u32, ClassId)>,
     ascii: [u8; 128],
     class_count: usize,
 }
 
-impl Alphabet {
+impl CharClasses {
     /// One class of all characters.
     pub(super) fn whole() -> Self {
         Self::from_labels([(0, 0)], 1)
@@ -33,7 +33,7 @@ impl Alphabet {
     /// The coarsest alphabet in which each of `sets` is a union of classes.
     pub(super) fn splitting(
         sets: &[impl AsRef<[CodeRange]>],
-        budget: &Budget,
+        meter: &AutomatonMeter,
     ) -> Result<Self, TooLarge> {
         let spans = sets.iter().flat_map(|set| set.as_ref()).map(|&range| span(range));
         let mut starts: Vec<u32> = spans.flat_map(|span| [span.start, span.end]).collect();
@@ -50,7 +50,7 @@ impl Alphabet {
             for span in set.as_ref().iter().map(|&range| span(range)) {
                 let [first, end] =
                     [span.start, span.end].map(|code| starts.partition_point(|&at| at < code));
-                budget.spend(end - first)?;
+                meter.spend(end - first)?;
                 for label in &mut labels[first..end] {
                     if successors[*label] < first_new {
                         successors[*label] = successors.len();
@@ -66,12 +66,12 @@ impl Alphabet {
     /// Gives each character of `texts` a class of its own.
     pub(super) fn of_chars<'a>(
         texts: impl Iterator<Item = &'a str>,
-        budget: &Budget,
+        meter: &AutomatonMeter,
     ) -> Result<Self, TooLarge> {
         let mut codes: Vec<u32> = texts.flat_map(str::chars).map(u32::from).collect();
         codes.sort_unstable();
         codes.dedup();
-        Self::splitting(&codes.into_iter().map(|code| [(code, code)]).collect::<Vec<_>>(), budget)
+        Self::splitting(&codes.into_iter().map(|code| [(code, code)]).collect::<Vec<_>>(), meter)
     }
 
     /// The coarsest alphabet that refines both, and for each of its classes the two it lies in.
