@@ -29,9 +29,9 @@ const MAX_CENSUS_STEPS: usize = 1 << 23;
 /// What all of a compiler's compiles share.
 pub(crate) struct LexemeCaches {
     alphabet: Alphabet,
-    patterns: Cache<PatternKey, Priced<Matches>>,
-    automata: Cache<Derivation, Priced<Arc<Dfa>>>,
-    strings: Cache<(u128, Encoding), Priced<CoveredLexeme>>,
+    patterns: Cache<PatternKey, Metered<Matches>>,
+    automata: Cache<Derivation, Metered<Arc<Dfa>>>,
+    strings: Cache<(u128, Encoding), Metered<CoveredLexeme>>,
 }
 
 /// One compile's way into the caches. Each thing that it uses is charged once, at what it costs to
@@ -49,7 +49,7 @@ pub(crate) struct Lexicon {
 type Paid<K, V> = RefCell<HashMap<K, V>>;
 
 #[derive(Clone)]
-struct Priced<V> {
+struct Metered<V> {
     value: V,
     work: usize,
 }
@@ -293,7 +293,7 @@ impl Lexicon {
 
     fn fetch<K: Copy + Eq + Hash, V: Clone + Weigh, E>(
         &self,
-        cache: &Cache<K, Priced<V>>,
+        cache: &Cache<K, Metered<V>>,
         paid: &Paid<K, V>,
         key: K,
         make: impl FnOnce(&AutomatonMeter) -> Result<V, E>,
@@ -301,9 +301,9 @@ impl Lexicon {
         if let Some(value) = paid.borrow().get(&key) {
             return Ok(value.clone());
         }
-        let Priced { value, work } = cache.get_or_try_insert(key, || {
+        let Metered { value, work } = cache.get_or_try_insert(key, || {
             let meter = AutomatonMeter::within(&self.meter);
-            Ok(Priced { value: make(&meter)?, work: meter.work() })
+            Ok(Metered { value: make(&meter)?, work: meter.work() })
         })?;
         self.meter.charge(work);
         paid.borrow_mut().insert(key, value.clone());
@@ -311,7 +311,7 @@ impl Lexicon {
     }
 }
 
-impl<V: Weigh> Weigh for Priced<V> {
+impl<V: Weigh> Weigh for Metered<V> {
     fn size_bytes(&self) -> usize {
         self.value.size_bytes()
     }

@@ -17,7 +17,7 @@ const MIN_TOKENS_TO_SHARE: usize = 12;
 /// So many words of a mask are combined in the time that it takes to set one token.
 const WORDS_PER_TOKEN_SET: usize = 12;
 /// Near a budget's end, a set with more tokens than this is taken or left whole.
-const MAX_TOKENS_TO_PRICE: usize = 2_048;
+const MAX_TOKENS_TO_CHECK: usize = 2_048;
 
 /// The trie being walked.
 #[derive(Clone, Copy)]
@@ -118,13 +118,13 @@ pub(super) struct Findings {
 }
 
 /// A price for what is left after a lexeme, from its costs.
-pub(super) fn price(costs: ByOutlook<Cost>, has_hopes: bool) -> Cost {
+pub(super) fn cost_bound(costs: ByOutlook<Cost>, has_hopes: bool) -> Cost {
     // The way round a key or item that is taken can be longer than hoped, and is followed even
     // where a sure way exists.
-    let allowance = costs[Outlook::Hopeful] * 2 + Cost(64);
+    let with_collisions = costs[Outlook::Hopeful] * 2 + Cost(64);
     match costs[Outlook::Sure] {
-        Cost::NEVER => allowance,
-        sure if has_hopes => sure.max(allowance),
+        Cost::NEVER => with_collisions,
+        sure if has_hopes => sure.max(with_collisions),
         sure => sure,
     }
 }
@@ -137,7 +137,7 @@ impl Findings {
         self.visits.clear();
     }
 
-    pub(super) fn add(&mut self, set: &Arc<TokenSet>, max_length: Option<u32>, price: Cost) {
+    pub(super) fn add(&mut self, set: &Arc<TokenSet>, max_length: Option<u32>, bound: Cost) {
         match &**set {
             TokenSet::Sparse(tokens) if tokens.len() < MIN_TOKENS_TO_POINT_TO => {
                 self.added.extend(tokens)
@@ -147,8 +147,8 @@ impl Findings {
                 .iter_mut()
                 .find(|(part, _)| Arc::ptr_eq(&part.set, set) && part.max_length == max_length)
             {
-                Some((_, known)) => *known = price.min(*known),
-                None => self.parts.push((Part { set: set.clone(), max_length }, price)),
+                Some((_, known)) => *known = bound.min(*known),
+                None => self.parts.push((Part { set: set.clone(), max_length }, bound)),
             },
         }
     }
@@ -163,7 +163,7 @@ impl Findings {
         &mut self,
         reach: &StringReach,
         room: u32,
-        price: Cost,
+        bound: Cost,
         vocabulary: &Vocabulary,
     ) {
         let letters = vocabulary.letters();
@@ -171,7 +171,7 @@ impl Findings {
         let (fit, may_fit) =
             (i64::from(room) - reach.overhang.end(), i64::from(room) - reach.overhang.start());
         if fit >= vocabulary.longest().into() {
-            return self.add_all_inside(reach, price);
+            return self.add_all_inside(reach, bound);
         }
         let length = |token: TokenId| i64::from(letters.length(token));
         match &*reach.inside {
@@ -184,7 +184,7 @@ impl Findings {
             TokenSet::Dense(bits) => {
                 let [fit, may_fit] = [fit, may_fit].map(|length| u32::try_from(length).ok());
                 if fit.is_some() {
-                    self.add(&reach.inside, fit, price);
+                    self.add(&reach.inside, fit, bound);
                 }
                 if let Some(may_fit) = may_fit.filter(|&length| Some(length) != fit) {
                     let mut between = bits.clone();
@@ -199,7 +199,7 @@ impl Findings {
         self.suspects.extend(reach.escaped.iter().take_while(|&&token| length(token) > may_fit));
     }
 
-    fn add_all_inside(&mut self, reach: &StringReach, price: Cost) {
+    fn add_all_inside(&mut self, reach: &StringReach, bound: Cost) {
         let closing = self.parts.iter_mut().find_map(|part| {
             let union =
                 reach.unions.iter().find(|union| Arc::ptr_eq(&part.0.set, &union.closing))?;
@@ -207,7 +207,7 @@ impl Findings {
         });
         match closing {
             Some(((part, _), union)) => part.set = union.both.clone(),
-            None => self.add(&reach.inside, None, price),
+            None => self.add(&reach.inside, None, bound),
         }
     }
 
@@ -216,10 +216,10 @@ impl Findings {
     pub(super) fn suspect_beyond(&mut self, limit: Cost, vocabulary: &Vocabulary) -> bool {
         self.suspects.append(&mut self.added);
         self.added.append(&mut self.affordable);
-        for (part, price) in &self.parts {
-            if *price > limit && part.set.iter().nth(MAX_TOKENS_TO_PRICE).is_none() {
+        for (part, bound) in &self.parts {
+            if *bound > limit && part.set.iter().nth(MAX_TOKENS_TO_CHECK).is_none() {
                 self.suspects.extend(part.set.iter());
-            } else if *price <= limit && *price + Cost(Decoder::LONGEST_CHAR) > limit {
+            } else if *bound <= limit && *bound + Cost(Decoder::LONGEST_CHAR) > limit {
                 match &*part.set {
                     TokenSet::Dense(bits) => self.suspects.extend(
                         vocabulary
@@ -235,7 +235,7 @@ impl Findings {
                 }
             }
         }
-        self.parts.iter().all(|(_, price)| *price <= limit)
+        self.parts.iter().all(|(_, bound)| *bound <= limit)
     }
 
     /// Puts one set in place of all that has been found.
@@ -267,7 +267,7 @@ impl Findings {
             (if is_allowed(token) { &mut self.added } else { &mut self.removed }).push(token);
         }
         self.parts.sort_by_key(|(part, _)| matches!(*part.set, TokenSet::Sparse(_)));
-        let parts = self.parts.iter().filter(|(_, price)| is_affordable(*price));
+        let parts = self.parts.iter().filter(|(_, bound)| is_affordable(*bound));
         let parts = parts
             .map(|(part, _)| Part { set: Arc::downgrade(&part.set), max_length: part.max_length });
         self.taken.clear();

@@ -50,9 +50,11 @@ impl Runner<'_> {
         let tile = |text: &[u8], costs: &mut [Cost]| vocabulary.tile(text, costs);
         let is_known = match self.parser() {
             Parser::Json(machine) => machine.automaton().costs(&tile, limit).is_some(),
-            Parser::Chart(mut chart) => {
-                chart.network.costs(&tile, limit).map(|costs| chart.price_calls(costs)).is_some()
-            }
+            Parser::Chart(mut chart) => chart
+                .network
+                .costs(&tile, limit)
+                .map(|costs| chart.compute_return_costs(costs))
+                .is_some(),
         };
         if is_known { Ok(()) } else { Err(MatchError::LimitExceeded { limit }) }
     }
@@ -91,17 +93,17 @@ impl Runner<'_> {
     }
 
     /// Whether the token is allowed, and the text can be finished in `limit` more. It gives up on
-    /// an ending that is hoped to take `hopeless` tokens.
+    /// an ending that is hoped to take `cutoff` tokens.
     pub(crate) fn fits(
         &mut self,
         state: &State,
         token: TokenId,
         limit: Cost,
-        hopeless: Cost,
+        cutoff: Cost,
     ) -> bool {
         self.speculate(|runner| {
             let mut state = *state;
-            runner.advance(&mut state, token) && runner.play_out(state, limit, hopeless) <= limit
+            runner.advance(&mut state, token) && runner.play_out(state, limit, cutoff) <= limit
         })
     }
 
@@ -158,12 +160,11 @@ impl Runner<'_> {
     }
 
     /// May stop looking once it has found an ending of at most `enough` tokens.
-    fn play_out(&mut self, mut state: State, enough: Cost, hopeless: Cost) -> Cost {
+    fn play_out(&mut self, mut state: State, enough: Cost, cutoff: Cost) -> Cost {
         let (mut best, mut played) = (Cost::NEVER, Cost::ZERO);
         loop {
             best = best.min(played + self.cost(&state, Outlook::Sure));
-            if best <= enough || played + self.cost(&state, Outlook::Hopeful) >= best.min(hopeless)
-            {
+            if best <= enough || played + self.cost(&state, Outlook::Hopeful) >= best.min(cutoff) {
                 return best;
             }
             match self.best_move(&state, Outlook::Hopeful) {

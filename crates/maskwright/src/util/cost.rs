@@ -60,7 +60,7 @@ pub(crate) enum Outlook {
 
 impl Outlook {
     /// The cost of an ending that needs one.
-    pub(crate) fn hope(self, cost: Cost) -> Cost {
+    pub(crate) fn if_optimistic(self, cost: Cost) -> Cost {
         if self == Self::Hopeful { cost } else { Cost::NEVER }
     }
 }

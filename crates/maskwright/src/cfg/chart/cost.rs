@@ -11,7 +11,7 @@ impl<'c> Chart<'c> {
         if state.can_end {
             return Cost::ZERO;
         }
-        self.price_calls(costs);
+        self.compute_return_costs(costs);
         if !self.fuel.burn(state.items.len()) {
             return Cost::NEVER;
         }
@@ -77,10 +77,10 @@ impl<'c> Chart<'c> {
 
     /// Works out the returns of the sets that have none yet. Calls in one set may wait on one
     /// another, so each set is gone over until nothing improves.
-    pub(crate) fn price_calls(&mut self, costs: &NetworkCosts) {
-        let is_priced =
+    pub(crate) fn compute_return_costs(&mut self, costs: &NetworkCosts) {
+        let has_costs =
             |set: &usize| self.store.sets[*set].calls.range().end <= self.store.returns.len();
-        let first = (0..self.store.sets.len()).rfind(is_priced).map_or(0, |set| set + 1);
+        let first = (0..self.store.sets.len()).rfind(has_costs).map_or(0, |set| set + 1);
         for set in first..self.store.sets.len() {
             let calls = self.store.sets[set].calls.range();
             self.store

@@ -114,7 +114,7 @@ impl NetworkCosts {
             .collect::<Option<Vec<_>>>()?;
         let json = ByOutlook::new(|outlook| {
             let cost = |(value, costs): (&JsonValue, &&Costs)| {
-                costs.prices(&value.automaton, outlook).node(value.automaton.root)
+                costs.estimator(&value.automaton, outlook).node(value.automaton.root)
             };
             network.json.iter().zip(&schemas).map(cost).collect::<Vec<_>>()
         });

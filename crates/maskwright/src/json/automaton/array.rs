@@ -181,19 +181,19 @@ impl Array {
         &self.plan
     }
 
-    /// The least that the items which finish the array cost, given `price` by position and node.
+    /// The least that the items which finish the array cost, given `cost_of` by position and node.
     pub(super) fn cheapest_items(
         &self,
         length: u32,
         state: TallyState,
-        price: impl Fn(u32, NodeId) -> Cost,
+        cost_of: impl Fn(u32, NodeId) -> Cost,
         fuel: &mut Fuel,
     ) -> Cost {
         let Counts { min, .. } = self.plan.length;
         if self.plan.tallies.is_empty() {
             let item = |position| {
                 Cost::least(
-                    self.plan.choices(position).iter().map(|choice| price(position, choice.node)),
+                    self.plan.choices(position).iter().map(|choice| cost_of(position, choice.node)),
                 )
             };
             // From here on, every position has the same price.
@@ -219,7 +219,7 @@ impl Array {
             reached = reached
                 .iter()
                 .flat_map(next)
-                .map(|(next, cost, node)| (next, cost + price(length, node)))
+                .map(|(next, cost, node)| (next, cost + cost_of(length, node)))
                 .collect();
             reached.sort_unstable();
             reached.dedup_by_key(|(state, _)| *state);
@@ -232,11 +232,11 @@ impl Array {
     }
 
     /// At least what any item costs, with the items that may then be needed.
-    pub(super) fn dearest_items(&self, price: impl Fn(NodeId) -> Cost) -> Cost {
+    pub(super) fn max_items_cost(&self, cost_of: impl Fn(NodeId) -> Cost) -> Cost {
         let for_tallies =
             self.plan.tallies.iter().map(|count| count.min + self.plan.items.len() as u32);
         let count = for_tallies.fold(self.plan.length.min.saturating_add(2), u32::saturating_add);
-        Cost::most(self.plan.items.iter().flatten().map(|choice| price(choice.node))) * count
+        Cost::most(self.plan.items.iter().flatten().map(|choice| cost_of(choice.node))) * count
     }
 
     /// Equal for two lengths if the current item and the next `max_token_len` cannot tell them apart.

@@ -34,7 +34,7 @@ pub(crate) struct Costs {
 
 /// An automaton's costs under one outlook.
 #[derive(Clone, Copy)]
-pub(crate) struct Prices<'p> {
+pub(crate) struct Estimator<'p> {
     pub(crate) automaton: &'p Automaton,
     literals: &'p [LiteralCosts],
     names: &'p [LiteralCosts],
@@ -87,11 +87,17 @@ impl Costs {
             while !std::mem::replace(&mut is_settled, true) && fuel.burn(nodes.len()) {
                 for (index, node) in automaton.nodes.iter().enumerate().rev() {
                     let (literals, names, containers) = (&literals, &names, &containers);
-                    let prices =
-                        Prices { automaton, literals, names, containers, nodes: &nodes, outlook };
+                    let estimator = Estimator {
+                        automaton,
+                        literals,
+                        names,
+                        containers,
+                        nodes: &nodes,
+                        outlook,
+                    };
                     let cost = match automaton.site(node) {
-                        None => prices.cheapest_container(node, fuel),
-                        Some(site) => prices.cheapest_form(NodeId::new(index), site, fuel),
+                        None => estimator.cheapest_container(node, fuel),
+                        Some(site) => estimator.cheapest_form(NodeId::new(index), site, fuel),
                     };
                     is_settled &= cost >= nodes[index];
                     nodes[index] = nodes[index].min(cost);
@@ -106,7 +112,7 @@ impl Costs {
             .objects
             .iter()
             .any(|object| !object.regions.is_empty() && object.keys.may_need_unlisted());
-        let prices = Prices {
+        let estimator = Estimator {
             automaton,
             literals: &literals,
             names: &names,
@@ -114,7 +120,7 @@ impl Costs {
             nodes: &nodes[Outlook::Hopeful],
             outlook: Outlook::Hopeful,
         };
-        let worst_frame = prices.worst_frame();
+        let worst_frame = estimator.worst_frame();
         Self {
             words,
             literals,
@@ -133,8 +139,12 @@ impl Costs {
         if self.has_hopes { self.worst_frame.0 } else { 1 }
     }
 
-    pub(crate) fn prices<'p>(&'p self, automaton: &'p Automaton, outlook: Outlook) -> Prices<'p> {
-        Prices {
+    pub(crate) fn estimator<'p>(
+        &'p self,
+        automaton: &'p Automaton,
+        outlook: Outlook,
+    ) -> Estimator<'p> {
+        Estimator {
             automaton,
             literals: &self.literals,
             names: &self.names,
@@ -194,7 +204,7 @@ fn unquoted(string: &BoundedString) -> Cost {
     string.bytes_to_go(string.start, Decoder::Ready, 0)
 }
 
-impl Prices<'_> {
+impl Estimator<'_> {
     #[inline]
     pub(crate) fn node(&self, id: NodeId) -> Cost {
         self.nodes[id.index()]
@@ -218,7 +228,8 @@ impl Prices<'_> {
         } else {
             let languages = object.regions.iter().filter(|(region, _)| *region == slot);
             let names = languages.map(|&(_, string)| unquoted(self.automaton.string(string)));
-            self.outlook.hope(self.of_object(id).unlisted_key(Cost::ZERO, Cost::least(names)))
+            self.outlook
+                .if_optimistic(self.of_object(id).unlisted_key(Cost::ZERO, Cost::least(names)))
         };
         self.of_object(id).next + key + self.node(value)
     }
@@ -252,7 +263,11 @@ impl Prices<'_> {
         let (array, punctuation) = (self.automaton.array(id), self.of_array(id));
         let item = |position: u32, node| {
             let cost = self.node(node) + if position == 0 { Cost::ZERO } else { punctuation.next };
-            if array.plan().unique && position > 0 { self.outlook.hope(cost) } else { cost }
+            if array.plan().unique && position > 0 {
+                self.outlook.if_optimistic(cost)
+            } else {
+                cost
+            }
         };
         array.cheapest_items(length, tallies, item, fuel) + punctuation.close
     }
@@ -271,7 +286,11 @@ impl Prices<'_> {
     fn cheapest_array(&self, node: &Node, fuel: &mut Fuel) -> Cost {
         Cost::least(node.arrays.iter().map(|&id| {
             let cost = self.rest_of_array(id, 0, Array::START, fuel);
-            if self.automaton.array(id).plan().repeats { self.outlook.hope(cost) } else { cost }
+            if self.automaton.array(id).plan().repeats {
+                self.outlook.if_optimistic(cost)
+            } else {
+                cost
+            }
         }))
     }
 
@@ -316,12 +335,12 @@ impl Prices<'_> {
         let scalar = Cost::most(texts.chain(strings.iter().map(BoundedString::worst_bytes_to_go)))
             .max(Cost(MAX_NUMBER_BYTES));
         let arrays = arrays.iter().enumerate().map(|(id, array)| {
-            array.dearest_items(|node| self.node(node) + self.of_array(ArrayId::new(id)).next)
+            array.max_items_cost(|node| self.node(node) + self.of_array(ArrayId::new(id)).next)
         });
         let spelling = self.automaton.spelling.iter().flat_map(|spelling| spelling.known_costs());
         let fixed_text = Cost::most(spelling.copied());
         let objects = objects.iter().enumerate().map(|(id, object)| {
-            object.keys.dearest_members(&|slot, value| self.member(ObjectId::new(id), slot, value))
+            object.keys.max_members_cost(&|slot, value| self.member(ObjectId::new(id), slot, value))
         });
         arrays
             .chain(objects)

@@ -7,14 +7,14 @@ use crate::util::cost::Cost;
 use crate::util::fuel::Fuel;
 
 /// What it costs to write a slot's key with a value of some node.
-type Price<'p> = &'p dyn Fn(SlotId, NodeId) -> Cost;
+type MemberCost<'p> = &'p dyn Fn(SlotId, NodeId) -> Cost;
 
 /// A search, by branch and bound, through the ways to meet the clauses that are owed.
 struct Search<'s> {
     keys: &'s Keys,
     progress: Progress<'s>,
     size: u32,
-    price: Price<'s>,
+    cost_of: MemberCost<'s>,
     /// The slots decided so far, each with its value unless it is left out.
     chosen: Vec<(SlotId, Option<NodeId>)>,
     best: Cost,
@@ -37,22 +37,23 @@ impl Keys {
         &self,
         progress: Progress<'_>,
         size: u32,
-        price: Price<'_>,
+        cost_of: MemberCost<'_>,
         fuel: &mut Fuel,
     ) -> Cost {
         if progress.can_close() {
             return Cost::ZERO;
         }
         let mut search =
-            Search { keys: self, progress, size, price, chosen: Vec::new(), best: Cost::NEVER };
+            Search { keys: self, progress, size, cost_of, chosen: Vec::new(), best: Cost::NEVER };
         search.meet(self.owed(progress), fuel);
         search.best
     }
 
     /// At least what any member costs, with the members that may then be needed.
-    pub(super) fn dearest_members(&self, price: Price<'_>) -> Cost {
-        let dearest =
-            |&slot: &SlotId| Cost::most(self.choices(slot).map(|choice| price(slot, choice.node)));
+    pub(super) fn max_members_cost(&self, cost_of: MemberCost<'_>) -> Cost {
+        let dearest = |&slot: &SlotId| {
+            Cost::most(self.choices(slot).map(|choice| cost_of(slot, choice.node)))
+        };
         let required: Cost =
             self.order.iter().filter(|&&slot| self.is_required(slot)).map(dearest).sum();
         let for_clauses =
@@ -92,11 +93,11 @@ impl Search<'_> {
 
     /// The chosen members, the required ones, and the cheapest that make up the minimum size.
     fn floor(&self) -> Cost {
-        let Self { keys, price, .. } = *self;
+        let Self { keys, cost_of, .. } = *self;
         let cheapest =
-            |slot| Cost::least(keys.choices(slot).map(|choice| price(slot, choice.node)));
+            |slot| Cost::least(keys.choices(slot).map(|choice| cost_of(slot, choice.node)));
         let open = || keys.order.iter().copied().filter(|&slot| self.is_open(slot));
-        let chosen = self.chosen.iter().filter_map(|&(slot, value)| Some(price(slot, value?)));
+        let chosen = self.chosen.iter().filter_map(|&(slot, value)| Some(cost_of(slot, value?)));
         let members = chosen.chain(open().filter(|&slot| keys.is_required(slot)).map(cheapest));
         let (size, mut cost) =
             members.fold((self.size, Cost::ZERO), |(size, sum), cost| (size + 1, sum + cost));

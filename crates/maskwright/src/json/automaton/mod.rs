@@ -14,7 +14,7 @@ use std::sync::{Arc, OnceLock};
 
 pub(crate) use array::{Array, ArrayPlan, ItemChoice, TallyState};
 pub(crate) use clauses::{ClauseSet, MAX_CLAUSES, ValueChoice};
-pub(crate) use costs::{Costs, Prices};
+pub(crate) use costs::{Costs, Estimator};
 pub(crate) use object::{Keys, Object, ObjectPlan, Progress, SlotId, SlotPlan};
 
 use crate::json::options::Whitespace;

@@ -2,7 +2,7 @@
 
 use super::Machine;
 use super::state::{Alt, Cursor, Frame, Phase, Position, Shape, State};
-use crate::json::automaton::{Array, Costs, NodeId, ObjectId, Prices, Progress, SlotId, WORDS};
+use crate::json::automaton::{Array, Costs, Estimator, NodeId, ObjectId, Progress, SlotId, WORDS};
 use crate::util::cost::{Cost, Outlook};
 use crate::util::log::Span;
 
@@ -11,7 +11,7 @@ const MOVES_PER_NUMBER: usize = 8;
 impl Machine<'_> {
     /// The least over every way to read the text so far.
     pub(crate) fn cost(&mut self, state: &State, costs: &Costs, outlook: Outlook) -> Cost {
-        let prices = costs.prices(self.automaton, outlook);
+        let estimator = costs.estimator(self.automaton, outlook);
         if outlook == Outlook::Sure && state.may_repeat_item() {
             return Cost::NEVER;
         }
@@ -19,7 +19,7 @@ impl Machine<'_> {
         let mut inner = std::mem::take(&mut self.scratch.costs[0]);
         let mut outer = std::mem::take(&mut self.scratch.costs[1]);
         inner.clear();
-        self.innermost_costs(state, costs, prices, &mut inner);
+        self.innermost_costs(state, costs, estimator, &mut inner);
         let mut frame = state.frame;
         while let Some(parent) = frame.parent {
             if !self.fuel.burn(frame.alts.len()) {
@@ -37,7 +37,7 @@ impl Machine<'_> {
                 {
                     outer.push((
                         alt.serves,
-                        cost + self.rest_after(&frame, alt, frame.count + 1, prices),
+                        cost + self.rest_after(&frame, alt, frame.count + 1, estimator),
                     ));
                 }
             }
@@ -52,11 +52,11 @@ impl Machine<'_> {
         &mut self,
         state: &State,
         costs: &Costs,
-        prices: Prices<'_>,
+        estimator: Estimator<'_>,
         into: &mut Vec<(NodeId, Cost)>,
     ) {
         let frame = &state.frame;
-        if !self.fuel.burn(self.pricing_moves(state)) {
+        if !self.fuel.burn(self.moves_to_estimate(state)) {
             return;
         }
         if state.phase == Phase::String && state.string.is_key {
@@ -64,7 +64,7 @@ impl Machine<'_> {
                 let cursor = self.arena.cursors[index];
                 into.push((
                     self.arena.alts[cursor.alt.index()].serves,
-                    self.key_cost(state, cursor, costs, prices),
+                    self.key_cost(state, cursor, costs, estimator),
                 ));
             }
             return;
@@ -72,31 +72,31 @@ impl Machine<'_> {
         for index in frame.alts.range() {
             let alt = self.arena.alts[index];
             let cost = match (state.phase, alt.shape) {
-                (Phase::After, _) => self.rest_after(frame, alt, frame.count, prices),
+                (Phase::After, _) => self.rest_after(frame, alt, frame.count, estimator),
                 (Phase::Key { first: true }, Shape::Object(id, _)) => {
-                    prices.whole_object(id, self.fuel)
+                    estimator.whole_object(id, self.fuel)
                 }
                 (Phase::Key { .. }, Shape::Object(id, progress)) => {
                     let object = self.automaton.object(id);
                     let member =
-                        |slot, value| prices.past_comma(id, prices.member(id, slot, value));
+                        |slot, value| estimator.past_comma(id, estimator.member(id, slot, value));
                     self.cheapest_member(
                         id,
                         progress,
                         frame.count,
                         0..object.keys.slot_count(),
                         member,
-                        prices,
+                        estimator,
                     )
                 }
                 (Phase::Value { first: true }, Shape::Array(id, _))
                     if self.automaton.array(id).can_end(0, Array::START) =>
                 {
-                    prices.of_array(id).close
+                    estimator.of_array(id).close
                 }
                 _ => {
-                    self.value_cost(state, alt.awaits, costs, prices)
-                        + self.rest_after(frame, alt, frame.count + 1, prices)
+                    self.value_cost(state, alt.awaits, costs, estimator)
+                        + self.rest_after(frame, alt, frame.count + 1, estimator)
                 }
             };
             into.push((alt.serves, cost));
@@ -104,7 +104,7 @@ impl Machine<'_> {
     }
 
     /// About what it takes to price each way of reading the current value.
-    fn pricing_moves(&self, state: &State) -> usize {
+    fn moves_to_estimate(&self, state: &State) -> usize {
         let ways = match state.phase {
             Phase::Number(prefix) => {
                 let prefix = self.arena.numbers[prefix.index()];
@@ -128,10 +128,16 @@ impl Machine<'_> {
     }
 
     /// What is left of the coming or current value, taken as one of `id`.
-    fn value_cost(&self, state: &State, id: NodeId, costs: &Costs, prices: Prices<'_>) -> Cost {
+    fn value_cost(
+        &self,
+        state: &State,
+        id: NodeId,
+        costs: &Costs,
+        estimator: Estimator<'_>,
+    ) -> Cost {
         let node = self.automaton.node(id);
         match state.phase {
-            Phase::Colon => Cost::ONE + prices.node(id),
+            Phase::Colon => Cost::ONE + estimator.node(id),
             Phase::Word { first, read } => Cost::least(
                 (WORDS.iter().zip(costs.words))
                     .filter(|(word, _)| word[0] == first)
@@ -162,7 +168,7 @@ impl Machine<'_> {
                     ),
                 )
             }
-            _ => prices.node(id),
+            _ => estimator.node(id),
         }
     }
 
@@ -181,7 +187,7 @@ impl Machine<'_> {
         state: &State,
         cursor: Cursor,
         costs: &Costs,
-        prices: Prices<'_>,
+        estimator: Estimator<'_>,
     ) -> Cost {
         let Shape::Object(id, progress) = self.arena.alts[cursor.alt.index()].shape else {
             return Cost::NEVER;
@@ -197,21 +203,21 @@ impl Machine<'_> {
                     progress,
                     size,
                     range.indexes(),
-                    |slot, value| key(slot) + prices.node(value),
-                    prices,
+                    |slot, value| key(slot) + estimator.node(value),
+                    estimator,
                 )
             }
             Position::Open { region, .. } => {
                 let rest = self.open_string_cost(state, &cursor);
-                let key = prices.of_object(id).unlisted_key(Cost(state.string.bytes), rest);
-                let key = prices.outlook.hope(key);
+                let key = estimator.of_object(id).unlisted_key(Cost(state.string.bytes), rest);
+                let key = estimator.outlook.if_optimistic(key);
                 self.cheapest_member(
                     id,
                     progress,
                     size,
                     region.index()..region.index() + 1,
-                    |_, value| key + prices.node(value),
-                    prices,
+                    |_, value| key + estimator.node(value),
+                    estimator,
                 )
             }
         }
@@ -226,13 +232,13 @@ impl Machine<'_> {
         size: u32,
         slots: std::ops::Range<usize>,
         member: impl Fn(SlotId, NodeId) -> Cost,
-        prices: Prices<'_>,
+        estimator: Estimator<'_>,
     ) -> Cost {
         let (keys, fuel) = (&self.automaton.object(id).keys, &mut *self.fuel);
         let progress = self.arena.progress(progress);
         let rest = keys
             .needs_only_required(size)
-            .then(|| prices.rest_of_object(id, progress, size, fuel))
+            .then(|| estimator.rest_of_object(id, progress, size, fuel))
             .filter(|&rest| rest != Cost::NEVER);
         let offered = slots.map(SlotId::new).filter(|&slot| progress.offers(slot));
         Cost::least(
@@ -240,14 +246,14 @@ impl Machine<'_> {
                 |(slot, choice)| {
                     let rest = match rest {
                         Some(rest) if keys.is_required(slot) => {
-                            rest.less(prices.member(id, slot, choice.node))
+                            rest.less(estimator.member(id, slot, choice.node))
                         }
                         Some(rest) => rest,
                         None => {
                             let mut words = progress.0.to_vec();
                             let is_live = keys.write(&mut words, slot, choice.meets, size, fuel);
                             if is_live {
-                                prices.rest_of_object(id, Progress(&words), size + 1, fuel)
+                                estimator.rest_of_object(id, Progress(&words), size + 1, fuel)
                             } else {
                                 Cost::NEVER
                             }
@@ -260,17 +266,23 @@ impl Machine<'_> {
     }
 
     /// What is left of a container once it has `count` values.
-    fn rest_after(&mut self, frame: &Frame, alt: Alt, count: u32, prices: Prices<'_>) -> Cost {
+    fn rest_after(
+        &mut self,
+        frame: &Frame,
+        alt: Alt,
+        count: u32,
+        estimator: Estimator<'_>,
+    ) -> Cost {
         match alt.shape {
             Shape::Root => Cost::ZERO,
             Shape::Object(id, progress) => {
-                prices.rest_of_object(id, self.arena.progress(progress), count, self.fuel)
+                estimator.rest_of_object(id, self.arena.progress(progress), count, self.fuel)
             }
             Shape::Array(id, tallies) => {
                 let array = self.automaton.array(id);
-                let cost = prices.rest_of_array(id, count, tallies, self.fuel);
+                let cost = estimator.rest_of_array(id, count, tallies, self.fuel);
                 if array.plan().repeats && !frame.items.has_repeat {
-                    prices.outlook.hope(cost)
+                    estimator.outlook.if_optimistic(cost)
                 } else {
                     cost
                 }
@@ -281,16 +293,16 @@ impl Machine<'_> {
     /// At least the cost after any one more token, which opens at most `brackets`.
     pub(crate) fn cost_ceiling(&self, state: &State, costs: &Costs, brackets: u32) -> Cost {
         let frames = state.frame.depth + brackets + 2;
-        costs.worst_frame * frames * costs.markup() + self.detours(state, costs, brackets)
+        costs.worst_frame * frames * costs.markup() + self.collision_bound(state, costs, brackets)
     }
 
     /// At least what it takes for a string that may be any string to part from all the reserved strings.
-    pub(crate) fn dearest_detour(&self, state: &State, costs: &Costs) -> Cost {
-        costs.worst_frame + self.detours(state, costs, 1)
+    pub(crate) fn max_collision_cost(&self, state: &State, costs: &Costs) -> Cost {
+        costs.worst_frame + self.collision_bound(state, costs, 1)
     }
 
     /// Steering clear of what has been written, and of `more` values, takes longer the more there is.
-    fn detours(&self, state: &State, costs: &Costs, more: u32) -> Cost {
+    fn collision_bound(&self, state: &State, costs: &Costs, more: u32) -> Cost {
         let written = state.frame.outer_count + state.frame.count + more;
         if self.automaton.can_run_out { costs.worst_frame * written } else { Cost(written) }
     }

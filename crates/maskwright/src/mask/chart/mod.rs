@@ -4,7 +4,7 @@ mod visits;
 
 use self::visits::VisitId;
 pub(super) use self::visits::Visits;
-use super::findings::{Findings, Route, Spill, price, ways_out};
+use super::findings::{Findings, Route, Spill, cost_bound, ways_out};
 use super::json::{JsonWalk, Pricing};
 use super::reach::{Exit, Reaches, Spot, held_past};
 use crate::cfg::chart::{Chart, InText, State, TerminalState};
@@ -68,8 +68,8 @@ impl ChartWalk<'_, '_> {
                     let after = walk.chart.after(state, |other| *other == at);
                     walk.meet(after)
                 });
-                let price = costs.map_or(Cost::NEVER, |costs| costs[Outlook::Sure]);
-                self.found.add(set, None, price);
+                let bound = costs.map_or(Cost::NEVER, |costs| costs[Outlook::Sure]);
+                self.found.add(set, None, bound);
             }
         }
         self.chart.markers(state, &mut self.found.added);
@@ -156,7 +156,7 @@ impl ChartWalk<'_, '_> {
         let to_go = self.costs_after(&after).map_or(Cost::NEVER, |costs| {
             string.most_bytes_to_go(reach.farthest, text.chars)
                 + half_written
-                + price(costs, self.has_hopes())
+                + cost_bound(costs, self.has_hopes())
         });
         self.found.add_inside(&reach, more.max, to_go, vocabulary);
 

@@ -18,8 +18,8 @@ impl JsonWalk<'_, '_> {
             let bytes = self.bytes_or_blanks(state);
             return self.visit_between(state, Route::Vocabulary, Spot::ROOT, bytes);
         }
-        let price = self.costs(state).map_or(Cost::NEVER, |costs| costs[Outlook::Sure]);
-        self.found.add(gaps.blanks.up_to(room), None, price);
+        let bound = self.costs(state).map_or(Cost::NEVER, |costs| costs[Outlook::Sure]);
+        self.found.add(gaps.blanks.up_to(room), None, bound);
     }
 
     /// Takes the tokens at `bone` and past it. Fails, having done nothing, if their whitespace

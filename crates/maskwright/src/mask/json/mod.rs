@@ -8,7 +8,7 @@ mod spelled;
 use std::sync::Arc;
 
 use self::spelled::Around;
-use super::findings::{Findings, Route, Spill, price};
+use super::findings::{Findings, Route, Spill, cost_bound};
 use super::reach::{Exit, Reaches, Spot};
 use crate::json::automaton::Costs;
 use crate::json::machine::{Machine, OpenString, Phase, State};
@@ -156,15 +156,15 @@ impl JsonWalk<'_, '_> {
         }
         // With one alternative, all that a number can add to the cost is its own bytes.
         let costs = self.costs(state).filter(|_| state.has_one_alternative());
-        let price =
+        let bound =
             costs.map_or(Cost::NEVER, |costs| costs[Outlook::Sure] + Cost(MAX_NUMBER_BYTES));
         let mark = self.machine.mark();
         while self.found.numbers.len() > first
             && let Some(reach) = self.found.numbers.pop()
         {
-            self.found.add(&reach.inside, None, price);
+            self.found.add(&reach.inside, None, bound);
             if reach.has_numerals {
-                self.found.add(&reaches.numerals.set, None, price);
+                self.found.add(&reaches.numerals.set, None, bound);
             }
             for &stop in &reach.stops {
                 let mut after = *state;
@@ -254,7 +254,7 @@ impl JsonWalk<'_, '_> {
                     if decoder == Decoder::Ready { 0 } else { Decoder::LONGEST_CHAR };
                 to_go = string.most_bytes_to_go(reach.farthest, chars)
                     + Cost(half_written + 1)
-                    + price(costs, pricing.has_hopes);
+                    + cost_bound(costs, pricing.has_hopes);
             }
             self.arrive(after, exits, Spot::ROOT);
         }
@@ -262,7 +262,7 @@ impl JsonWalk<'_, '_> {
         let is_tight = self.pricing.is_some_and(|Pricing { costs, limit, has_hopes, .. }| {
             has_hopes
                 || !string.is_any()
-                || to_go + self.machine.dearest_detour(&state, costs) > limit
+                || to_go + self.machine.max_collision_cost(&state, costs) > limit
         });
         let can_run_out = self.machine.string_can_run_out(&state) && !string.is_always_boundless();
         if may_collide && (is_tight || can_run_out) {

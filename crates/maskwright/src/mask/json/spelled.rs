@@ -4,7 +4,7 @@ use super::{JsonWalk, Pricing};
 use crate::json::machine::{OpenString, Spelled, State, Symbol, raw_bytes};
 use crate::json::spelling::Reads;
 use crate::lexeme::Decoder;
-use crate::mask::findings::{Route, price, ways_out};
+use crate::mask::findings::{Route, cost_bound, ways_out};
 use crate::mask::reach::{Exit, Spot, held_past};
 use crate::util::byte_set::ByteSet;
 use crate::util::cost::{ByOutlook, Cost};
@@ -170,7 +170,7 @@ impl JsonWalk<'_, '_> {
                 // The assumed key stands for one that may be longer, and has to be written again.
                 let is_repeated = spelling.repeats_keys && self.machine.op(at).reads == Reads::Key;
                 let again = rest + Cost(at.value.string_bytes() + vocabulary.longest());
-                to_go = rest + price(costs, pricing.has_hopes) + again * is_repeated.into();
+                to_go = rest + cost_bound(costs, pricing.has_hopes) + again * is_repeated.into();
             }
             for (route, spot) in exits {
                 match &after {
