@@ -15,8 +15,9 @@ use crate::matcher::Matcher;
 
 /// Fills row `i` of `masks` for `matchers[i]`, without the GIL, and on threads if there are many.
 ///
-/// `masks` is a contiguous array of 32-bit words. A matcher that fails leaves its row empty and
-/// does not hold up the others; the first such error is raised at the end.
+/// `masks` is a contiguous array of 32-bit words. A matcher that fails does not hold up the others,
+/// and its row allows only stop tokens. The first such error is raised at the end, and its
+/// `details["failures"]` has them all, by index.
 #[pyfunction]
 pub(crate) fn fill_masks(matchers: Many<Py<Matcher>>, masks: &Bound<'_, PyAny>) -> Result<()> {
     let py = masks.py();

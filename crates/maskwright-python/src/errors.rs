@@ -2,7 +2,9 @@
 
 use std::any::Any;
 
-use maskwright::{CompileError, CompileErrorKind, Location, MatchError, VocabularyError};
+use maskwright::{
+    BatchError, CompileError, CompileErrorKind, Location, MatchError, VocabularyError,
+};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
@@ -10,6 +12,7 @@ use pyo3::types::PyDict;
 pub(crate) enum Error {
     Compile(CompileError),
     Match(MatchError),
+    Batch(BatchError),
     Vocabulary(VocabularyError),
     Panic(Box<dyn Any + Send>),
     Python(PyErr),
@@ -27,7 +30,13 @@ macro_rules! wrap {
     )*};
 }
 
-wrap!(Compile(CompileError), Match(MatchError), Vocabulary(VocabularyError), Python(PyErr));
+wrap!(
+    Compile(CompileError),
+    Match(MatchError),
+    Batch(BatchError),
+    Vocabulary(VocabularyError),
+    Python(PyErr)
+);
 
 impl From<Error> for PyErr {
     #[cold]
@@ -35,6 +44,7 @@ impl From<Error> for PyErr {
         Python::attach(|py| match error {
             Error::Compile(error) => raise(compile_error(py, &error)),
             Error::Match(error) => raise(match_error(py, &error)),
+            Error::Batch(error) => raise(batch_error(py, &error)),
             Error::Vocabulary(error) => raise(vocabulary_error(py, &error)),
             Error::Panic(payload) => raise(internal_error(py, &*payload)),
             Error::Python(error) => error,
@@ -122,6 +132,18 @@ fn match_error<'py>(py: Python<'py>, error: &MatchError) -> PyResult<Bound<'py, 
         SequenceTooLarge { limit } => "sequence_too_large",
     );
     class(py, "MatchError")?.call1((error.to_string(), kind, details))
+}
+
+/// The first failure's exception, which also lists them all.
+fn batch_error<'py>(py: Python<'py>, error: &BatchError) -> PyResult<Bound<'py, PyAny>> {
+    let failures = PyDict::new(py);
+    for (index, failure) in error.failures() {
+        failures.set_item(index, match_error(py, failure)?)?;
+    }
+    let exception = match_error(py, &error.failures()[0].1)?;
+    exception.setattr("args", (error.to_string(),))?;
+    exception.getattr("details")?.set_item("failures", failures)?;
+    Ok(exception)
 }
 
 fn vocabulary_error<'py>(py: Python<'py>, error: &VocabularyError) -> PyResult<Bound<'py, PyAny>> {

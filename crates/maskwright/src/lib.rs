@@ -53,7 +53,8 @@ pub use error::{CompileError, CompileErrorKind, Location, MatchError};
 pub use grammar::Grammar;
 pub use json::options::{KeyOrder, SchemaOptions, Whitespace};
 pub use limits::Limits;
-pub use matcher::{DraftNode, Matcher, MatcherOptions, fill_masks};
+pub use mask::{FactoredMask, MaskBatch, SharedSet, SharedSetId, SharedSetLease};
+pub use matcher::{BatchError, DraftNode, Matcher, MatcherOptions, fill_masks};
 pub use tools::{
     CustomInput, Reasoning, Reply, ReplyEnd, ReplyEvent, ReplyParser, Tool, ToolCall, ToolChoice,
     ToolFamily, ToolRequest,

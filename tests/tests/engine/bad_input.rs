@@ -92,8 +92,9 @@ fn short_buffers() {
 
     let mut batch = [grammar.matcher(), grammar.matcher()];
     for (words, row_words) in [(17, 9), (16, 8), (18, 0)] {
-        let error = fill_masks(&mut batch, &mut vec![0; words], row_words);
-        assert!(matches!(error, Err(MatchError::BufferTooShort { .. })), "{words}, {row_words}");
+        let error = fill_masks(&mut batch, &mut vec![0; words], row_words).unwrap_err();
+        let too_short = |(_, error): &_| matches!(error, MatchError::BufferTooShort { .. });
+        assert!(matches!(error.failures(), [a, b] if too_short(a) && too_short(b)), "{error}");
     }
 }
 

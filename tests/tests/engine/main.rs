@@ -4,6 +4,7 @@
 //! times as many.
 
 mod bad_input;
+mod batches;
 mod budgets;
 mod cache;
 mod cases;

@@ -3,8 +3,8 @@
 use std::sync::{Arc, Weak};
 
 use super::chart::Visits;
+use super::parts::{MaskParts, Part};
 use super::reach::{MIN_TOKENS_TO_POINT_TO, NumberReach, Reaches, Skeleton, Spot, StringReach};
-use super::recipe::{Part, Recipe};
 use crate::json::machine::OpenString;
 use crate::lexeme::{BlankKind, Decoder};
 use crate::util::cost::{ByOutlook, Cost, Outlook};
@@ -105,7 +105,7 @@ pub(super) struct Findings {
     /// Tokens that a shortcut may have got wrong. Each is then run through the parser.
     pub(super) suspects: Vec<TokenId>,
     removed: Vec<TokenId>,
-    /// The parts that the recipe takes.
+    /// The parts that the mask takes.
     taken: Vec<Part<Weak<TokenSet>>>,
     pub(super) spills: Vec<Spill>,
     /// A stack of lists, one for each JSON string that the walk is inside.
@@ -245,7 +245,7 @@ impl Findings {
         self.decide(|_| true, |_| true);
     }
 
-    /// About how many tokens could be set in a mask of so many words while the recipe is written.
+    /// About how many tokens could be set in a mask of so many words while its parts are written.
     pub(super) fn effort(&self, words: usize) -> usize {
         let sets = self.parts.iter().map(|(part, _)| match &*part.set {
             TokenSet::Dense(_) => words / WORDS_PER_TOKEN_SET,
@@ -275,7 +275,7 @@ impl Findings {
     }
 
     /// Of what has been decided.
-    pub(super) fn recipe(&self) -> Recipe<'_> {
-        Recipe { parts: &self.taken, added: &self.added, removed: &self.removed }
+    pub(super) fn mask_parts(&self) -> MaskParts<'_> {
+        MaskParts { sets: &self.taken, added: &self.added, removed: &self.removed }
     }
 }

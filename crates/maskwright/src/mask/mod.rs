@@ -2,23 +2,30 @@
 //!
 //! Most allowed tokens stay inside the lexeme that is being read, and come from its shared
 //! `reach`. A walk (`json` or `chart`) runs the parser over the few that leave. What it `finds`
-//! is kept as a `recipe`, under the state's fingerprint in its grammar's `book`.
+//! is kept as `parts`, under the state's fingerprint in its grammar's `cache`. The parts go to an
+//! `output`: a row of bits, or a `batch` that keeps them apart for a GPU.
 
-mod book;
+mod batch;
+mod cache;
 mod chart;
 mod findings;
 mod first;
 mod json;
+mod output;
+mod parts;
 mod reach;
-mod recipe;
+mod shared_set;
 
 use std::sync::{Arc, Weak};
 
-use self::book::Book;
+pub use self::batch::{FactoredMask, MaskBatch};
+use self::cache::MaskCache;
 use self::chart::{Budget, ChartWalk};
 use self::findings::{Findings, Route};
 use self::json::{JsonWalk, Pricing};
+pub(crate) use self::output::MaskOutput;
 use self::reach::{Reaches, Spot};
+pub use self::shared_set::{SharedSet, SharedSetId, SharedSetLease};
 use crate::error::MatchError;
 use crate::lexeme::Alphabet;
 use crate::runner::{Parser, Runner, State};
@@ -27,7 +34,7 @@ use crate::util::cost::{ByOutlook, Cost, Outlook};
 use crate::util::digest::Digester;
 use crate::vocabulary::{TokenBits, TokenSet, Vocabulary};
 
-/// A recipe that takes longer to write than setting so many tokens is replaced by its result.
+/// A mask whose parts take longer to write than setting so many tokens is cached as one set.
 const MAX_EFFORT: usize = 2_500;
 /// Once the endings played out for one mask have weighed this many, its other tokens go by a bound.
 const MAX_TOKENS_TO_WEIGH: usize = 20_000;
@@ -36,16 +43,16 @@ const MAX_TOKENS_TO_WEIGH: usize = 20_000;
 pub(crate) struct Masker {
     reaches: Reaches,
     /// By grammar.
-    books: Cache<u64, Arc<Book>>,
-    max_book_bytes: usize,
-    /// Whole masks, by a digest of their words, that stand in for recipes which are slow to write.
+    mask_caches: Cache<u64, Arc<MaskCache>>,
+    max_bytes_per_grammar: usize,
+    /// Whole masks, by a digest of their words, that stand in for parts which are slow to write.
     flat: Cache<u128, Arc<TokenSet>>,
 }
 
 /// What one sequence keeps between masks.
 #[derive(Default)]
 pub(crate) struct MaskScratch {
-    book: Weak<Book>,
+    cache: Weak<MaskCache>,
     found: Findings,
 }
 
@@ -53,8 +60,8 @@ impl Masker {
     pub(crate) fn new(vocabulary: Vocabulary, alphabet: Alphabet, cache_bytes: usize) -> Self {
         Self {
             reaches: Reaches::new(vocabulary, alphabet, cache_bytes / 8 * 5),
-            books: Cache::new(cache_bytes / 4),
-            max_book_bytes: cache_bytes / 16,
+            mask_caches: Cache::new(cache_bytes / 4),
+            max_bytes_per_grammar: cache_bytes / 16,
             flat: Cache::new(cache_bytes / 8),
         }
     }
@@ -65,24 +72,28 @@ impl Masker {
     }
 
     pub(crate) fn size_bytes(&self) -> usize {
-        self.reaches.size_bytes() + self.books.size_bytes() + self.flat.size_bytes()
+        self.reaches.size_bytes() + self.mask_caches.size_bytes() + self.flat.size_bytes()
     }
 
-    /// Overwrites `row`, which is one mask long, with the tokens that the grammar lets follow `state`.
+    /// Writes the tokens that the grammar lets follow `state`.
     pub(crate) fn fill(
         &self,
         grammar: u64,
         runner: &mut Runner<'_>,
         state: &State,
         scratch: &mut MaskScratch,
-        row: &mut [u32],
+        output: &mut (impl MaskOutput + ?Sized),
     ) -> Result<(), MatchError> {
+        let vocabulary = self.vocabulary();
         if runner.has_dead_ends() {
-            return self.fill_token_by_token(None, runner, state, row);
+            output.write_bits(vocabulary, |row| self.fill_token_by_token(None, runner, state, row))
         } else if state.is_first {
-            return self.fill_first(grammar, None, runner, state, scratch, row);
+            output.write_bits(vocabulary, |row| {
+                self.fill_first(grammar, None, runner, state, scratch, row)
+            })
+        } else {
+            self.fill_from(Spot::ROOT, grammar, runner, state, scratch, output)
         }
-        self.fill_from(Spot::ROOT, grammar, runner, state, scratch, row)
     }
 
     /// Right only for the tokens that go on past `spot`, of which it reads the bytes after it.
@@ -94,30 +105,34 @@ impl Masker {
         runner: &mut Runner<'_>,
         state: &State,
         scratch: &mut MaskScratch,
-        row: &mut [u32],
+        output: &mut (impl MaskOutput + ?Sized),
     ) -> Result<(), MatchError> {
-        let book = scratch.book.upgrade().unwrap_or_else(|| {
-            let book = self.books.get_or_insert(grammar, Arc::default);
-            scratch.book = Arc::downgrade(&book);
-            book
+        let cache = scratch.cache.upgrade().unwrap_or_else(|| {
+            let cache = self.mask_caches.get_or_insert(grammar, Arc::default);
+            scratch.cache = Arc::downgrade(&cache);
+            cache
         });
-        let fingerprint = runner.fingerprint(state);
-        if book.write(fingerprint, self.vocabulary(), row) {
+        let (fingerprint, vocabulary) = (runner.fingerprint(state), self.vocabulary());
+        if cache.write(fingerprint, vocabulary, output) {
             return Ok(());
         }
         let found = &mut scratch.found;
         self.walk(spot, runner, state, found, None);
         found.decide(|_| true, |token| runner.allows(state, token));
         runner.check_limits()?;
-        let is_written = found.recipe().write(self.vocabulary(), row);
-        debug_assert!(is_written, "the findings hold every set that the recipe names");
-        if found.effort(row.len()) > MAX_EFFORT {
-            let copy = || Arc::new(TokenSet::Dense(TokenBits((*row).into())));
-            found.replace(self.flat.get_or_insert(Digester::default().add(&*row).finish(), copy));
+        if found.effort(vocabulary.mask_words()) > MAX_EFFORT {
+            let whole = output.write_bits(vocabulary, |row| {
+                found.mask_parts().write(vocabulary, row);
+                let copy = || Arc::new(TokenSet::Dense(TokenBits((*row).into())));
+                self.flat.get_or_insert(Digester::default().add(&*row).finish(), copy)
+            });
+            found.replace(whole);
         }
-        if book.add(fingerprint, found.recipe(), self.max_book_bytes) {
-            // The cache weighs a value when it is put in.
-            self.books.insert(grammar, book);
+        let is_written = output.write_parts(found.mask_parts(), vocabulary);
+        debug_assert!(is_written, "the walk's results keep their sets from being evicted");
+        if cache.add(fingerprint, found.mask_parts(), self.max_bytes_per_grammar) {
+            // `mask_caches` weighs a value only when it is put in.
+            self.mask_caches.insert(grammar, cache);
         }
         Ok(())
     }
@@ -168,7 +183,7 @@ impl Masker {
             fits
         };
         found.decide(|price| price <= by_price, fits);
-        found.recipe().write(self.vocabulary(), row);
+        found.mask_parts().write(self.vocabulary(), row);
         if !is_whole {
             for token in runner.best_moves(state) {
                 token.set_in(row, runner.fits(state, token, limit, Cost::NEVER));

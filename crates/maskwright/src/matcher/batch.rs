@@ -6,38 +6,114 @@ use rayon::prelude::*;
 
 use super::Matcher;
 use crate::error::MatchError;
+use crate::mask::MaskBatch;
 
 /// A mask takes about a microsecond, so fewer than this are not worth waking a thread for.
 const MIN_ROWS_PER_TASK: usize = 32;
 
 impl Matcher {
-    /// [`fill_masks`] does a smaller batch than this on the calling thread, and starts no other.
+    /// [`fill_masks`] and [`MaskBatch::extend`] do a smaller batch than this on the calling thread,
+    /// and start no other.
     pub const MIN_PARALLEL_BATCH: usize = 2 * MIN_ROWS_PER_TASK;
+}
+
+/// Some matchers of a batch failed. Their rows allow only stop tokens; the other rows are right.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("matcher {} of the batch failed: {}", failures[0].0, failures[0].1)]
+pub struct BatchError {
+    /// Never empty.
+    failures: Vec<(usize, MatchError)>,
+}
+
+impl BatchError {
+    /// The index of each matcher that failed, in order, with its error. There is at least one.
+    pub fn failures(&self) -> &[(usize, MatchError)] {
+        &self.failures
+    }
+
+    fn check(failures: Vec<(usize, MatchError)>) -> Result<(), Self> {
+        if failures.is_empty() { Ok(()) } else { Err(Self { failures }) }
+    }
+}
+
+/// The first matcher's error.
+impl From<BatchError> for MatchError {
+    fn from(mut error: BatchError) -> Self {
+        error.failures.swap_remove(0).1
+    }
 }
 
 /// Fills one row of `rows`, which are `row_words` long, for each matcher, on rayon's threads.
 ///
-/// A matcher that fails leaves its row empty and does not hold up the others. The error of the
-/// first such matcher is returned.
+/// A matcher that fails does not hold up the others. If `rows` is too short, all fail and nothing
+/// is written.
 pub fn fill_masks<M: BorrowMut<Matcher> + Send>(
     matchers: &mut [M],
     rows: &mut [u32],
     row_words: usize,
-) -> Result<(), MatchError> {
+) -> Result<(), BatchError> {
     let needed = matchers.len().saturating_mul(row_words.max(1));
-    if rows.len() < needed || row_words == 0 && needed > 0 {
-        return Err(MatchError::BufferTooShort {
-            given: rows.len().min(matchers.len() * row_words),
-            needed,
-        });
+    if rows.len() < needed || row_words == 0 {
+        let given = rows.len().min(matchers.len().saturating_mul(row_words));
+        let error = MatchError::BufferTooShort { given, needed };
+        return BatchError::check(
+            (0..matchers.len()).map(|index| (index, error.clone())).collect(),
+        );
     }
-    let fill = |(matcher, row): (&mut M, &mut [u32])| {
-        matcher.borrow_mut().fill_mask(row).inspect_err(|_| row.fill(0))
+    let fill = |(index, (matcher, row)): (usize, (&mut M, &mut [u32]))| {
+        Some((index, matcher.borrow_mut().fill_mask(row).err()?))
     };
-    if matchers.len() < Matcher::MIN_PARALLEL_BATCH {
-        let work = matchers.iter_mut().zip(rows.chunks_mut(row_words.max(1)));
-        return work.map(fill).fold(Ok(()), Result::and);
+    BatchError::check(if matchers.len() < Matcher::MIN_PARALLEL_BATCH {
+        matchers.iter_mut().zip(rows.chunks_mut(row_words)).enumerate().filter_map(fill).collect()
+    } else {
+        let work = matchers.par_iter_mut().zip(rows.par_chunks_mut(row_words)).enumerate();
+        work.with_min_len(MIN_ROWS_PER_TASK).filter_map(fill).collect()
+    })
+}
+
+impl MaskBatch {
+    /// Appends the tokens that may come next. After an error the row allows only stop tokens.
+    pub fn push(&mut self, matcher: &mut Matcher) -> Result<(), MatchError> {
+        self.push_with(|row| matcher.write_mask(row))
     }
-    let work = matchers.par_iter_mut().zip(rows.par_chunks_mut(row_words.max(1)));
-    work.with_min_len(MIN_ROWS_PER_TASK).map(fill).reduce(|| Ok(()), Result::and)
+
+    /// Appends a row for each matcher, on rayon's threads, and an unconstrained one for each `None`.
+    ///
+    /// A matcher that fails does not hold up the others.
+    pub fn extend<M: BorrowMut<Matcher> + Send>(
+        &mut self,
+        matchers: &mut [Option<M>],
+    ) -> Result<(), BatchError> {
+        if matchers.len() < Matcher::MIN_PARALLEL_BATCH {
+            return BatchError::check(self.push_each(0, matchers));
+        }
+        let tasks =
+            matchers.par_chunks_mut(MIN_ROWS_PER_TASK).enumerate().map(|(task, matchers)| {
+                let mut rows = Self::new();
+                let failures = rows.push_each(task * MIN_ROWS_PER_TASK, matchers);
+                (rows, failures)
+            });
+        let (pieces, failures): (Vec<_>, Vec<_>) = tasks.unzip();
+        pieces.into_iter().for_each(|rows| self.append(rows));
+        BatchError::check(failures.concat())
+    }
+
+    /// Returns the failures, with the matchers numbered from `first_index`.
+    fn push_each<M: BorrowMut<Matcher>>(
+        &mut self,
+        first_index: usize,
+        matchers: &mut [Option<M>],
+    ) -> Vec<(usize, MatchError)> {
+        let mut failures = Vec::new();
+        for (index, matcher) in (first_index..).zip(matchers) {
+            match matcher {
+                Some(matcher) => {
+                    failures
+                        .extend(self.push(matcher.borrow_mut()).err().map(|error| (index, error)));
+                }
+                None => self.push_unconstrained(),
+            }
+        }
+        failures
+    }
 }

@@ -2,6 +2,7 @@
 
 use super::Matcher;
 use crate::error::MatchError;
+use crate::mask::MaskBatch;
 use crate::vocabulary::TokenId;
 
 /// A token in a tree of drafts.
@@ -57,9 +58,7 @@ impl Matcher {
         if given < needed {
             return Err(MatchError::BufferTooShort { given, needed });
         }
-        if let Some(node) = (0..tree.len()).find(|&node| tree[node].parent >= Some(node)) {
-            return Err(MatchError::DraftParentNotEarlier { node });
-        }
+        check_order(tree)?;
         let (start, mut is_allowed) = (self.token_count(), vec![false; tree.len()]);
         let result = self.walk_drafts(tree, |matcher, node| {
             is_allowed[node] = true;
@@ -93,5 +92,34 @@ impl Matcher {
             }
         }
         Ok(())
+    }
+}
+
+impl MaskBatch {
+    /// Appends a row for each node of a tree of drafts, as [`Matcher::fill_draft_masks`] fills
+    /// them, and returns the same. After an error the batch is as it was.
+    pub fn push_drafts(
+        &mut self,
+        matcher: &mut Matcher,
+        tree: &[DraftNode],
+    ) -> Result<Vec<bool>, MatchError> {
+        check_order(tree)?;
+        let (start, first_row) = (matcher.token_count(), self.len());
+        // The walk is depth first, so rows are made in another order than the nodes are listed in.
+        let mut offsets = vec![None; tree.len()];
+        let result = matcher.walk_drafts(tree, |matcher, node| {
+            offsets[node] = Some(self.len() - first_row);
+            self.push(matcher)
+        });
+        matcher.return_to(start);
+        self.reorder_from(first_row, if result.is_ok() { &offsets } else { &[] });
+        result.map(|()| offsets.iter().map(Option::is_some).collect())
+    }
+}
+
+fn check_order(tree: &[DraftNode]) -> Result<(), MatchError> {
+    match (0..tree.len()).find(|&node| tree[node].parent >= Some(node)) {
+        Some(node) => Err(MatchError::DraftParentNotEarlier { node }),
+        None => Ok(()),
     }
 }

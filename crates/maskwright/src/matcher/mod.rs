@@ -9,13 +9,13 @@ mod options;
 use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
 
-pub use self::batch::fill_masks;
+pub use self::batch::{BatchError, fill_masks};
 pub use self::drafts::DraftNode;
 pub use self::options::MatcherOptions;
 use crate::bitmask::Mask;
 use crate::error::MatchError;
 use crate::grammar::Grammar;
-use crate::mask::MaskScratch;
+use crate::mask::{MaskOutput, MaskScratch};
 use crate::runner::{Mark, Memory, Runner, Scratch, State};
 use crate::util::log::Log;
 use crate::vocabulary::TokenId;
@@ -105,26 +105,57 @@ impl Matcher {
 
     /// Overwrites `row` with the tokens that may come next, in the layout of a [`Mask`].
     /// Words past [`Vocabulary::mask_words`](crate::Vocabulary::mask_words) become zero.
+    ///
+    /// After an error the row allows only the stop tokens. A sampler that uses it all the same
+    /// ends the sequence, where an empty row would give it NaNs.
     pub fn fill_mask(&mut self, row: &mut [u32]) -> Result<(), MatchError> {
         let (given, needed) = (row.len(), self.grammar.vocabulary().mask_words());
-        let (row, surplus) =
-            row.split_at_mut_checked(needed).ok_or(MatchError::BufferTooShort { given, needed })?;
+        let Some((row, surplus)) = row.split_at_mut_checked(needed) else {
+            self.write_only_stop_tokens(row, given);
+            return Err(MatchError::BufferTooShort { given, needed });
+        };
         surplus.fill(0);
-        if self.position.is_stopped {
-            row.fill(0);
-        } else if let Some(affordable) = self.affordable()? {
-            row.copy_from_slice(affordable.words());
-        } else {
-            self.run(|runner, grammar, state, scratch| {
-                grammar.0.masker.fill(grammar.0.id, runner, state, scratch, row)
-            })?;
+        self.write_mask(row)
+    }
+
+    #[inline]
+    fn write_mask(&mut self, output: &mut (impl MaskOutput + ?Sized)) -> Result<(), MatchError> {
+        if let Err(error) = self.write_mask_of_text(output) {
+            self.write_only_stop_tokens(output, self.grammar.vocabulary().mask_words());
+            return Err(error);
         }
         for &token in self.stop_tokens() {
-            let is_named_here =
-                self.grammar.0.program.names(token) && Mask::new(row).contains(token);
-            token.set_in(row, is_named_here || self.is_plain_stop(token));
+            let is_named_here = self.grammar.0.program.names(token) && output.allows(token);
+            output.set(token, is_named_here || self.is_plain_stop(token));
         }
         Ok(())
+    }
+
+    /// The mask as the grammar and the budget have it, before the rules for stop tokens.
+    #[inline]
+    fn write_mask_of_text(
+        &mut self,
+        output: &mut (impl MaskOutput + ?Sized),
+    ) -> Result<(), MatchError> {
+        if self.position.is_stopped {
+            output.write_empty();
+        } else if self.affordable()?.is_some() {
+            let affordable = &self.buffers.affordable;
+            output.write_bits(self.grammar.vocabulary(), |row| row.copy_from_slice(affordable));
+        } else {
+            self.run(|runner, grammar, state, scratch| {
+                grammar.0.masker.fill(grammar.0.id, runner, state, scratch, output)
+            })?;
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn write_only_stop_tokens(&self, output: &mut (impl MaskOutput + ?Sized), words: usize) {
+        output.write_empty();
+        for &token in self.stop_tokens().iter().filter(|token| token.index() / 32 < words) {
+            output.set(token, true);
+        }
     }
 
     /// Moves past a token if it is allowed, and says whether it was. A refusal changes nothing.

@@ -1,4 +1,7 @@
-//! A mask as shared sets plus a few tokens of its own.
+//! A mask in the form that is cached: a union of shared token sets, plus and minus a few tokens.
+//!
+//! Inside a JSON string, say, the set is "every token that stays inside a string", and the added
+//! tokens are those that close it and go on as the schema allows. `removed` overrules the rest.
 
 use std::sync::Weak;
 
@@ -6,11 +9,11 @@ use crate::bitmask::words;
 use crate::vocabulary::{TokenId, TokenSet, Vocabulary};
 
 #[derive(Clone, Copy)]
-pub(super) struct Recipe<'r> {
-    /// Dense sets first. They belong to the caches of reaches, which may evict them.
-    pub(super) parts: &'r [Part<Weak<TokenSet>>],
-    pub(super) added: &'r [TokenId],
-    pub(super) removed: &'r [TokenId],
+pub(crate) struct MaskParts<'p> {
+    /// Dense sets first. They belong to the vocabulary's caches, which may evict them.
+    pub(super) sets: &'p [Part<Weak<TokenSet>>],
+    pub(super) added: &'p [TokenId],
+    pub(super) removed: &'p [TokenId],
 }
 
 #[derive(Clone, Debug)]
@@ -20,11 +23,11 @@ pub(super) struct Part<P> {
     pub(super) max_length: Option<u32>,
 }
 
-impl Recipe<'_> {
-    /// Overwrites `row`. Fails if a set has been evicted since the recipe was made.
+impl MaskParts<'_> {
+    /// Overwrites `row`. Fails if a set has been evicted since the parts were found.
     pub(super) fn write(self, vocabulary: &Vocabulary, row: &mut [u32]) -> bool {
         let mut is_blank = true;
-        for part in self.parts {
+        for part in self.sets {
             let Some(set) = part.set.upgrade() else { return false };
             let short = part.max_length.map(|length| &vocabulary.letters().up_to_length(length).0);
             match (&*set, short, std::mem::take(&mut is_blank)) {
