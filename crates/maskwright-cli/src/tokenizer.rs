@@ -4,7 +4,9 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use maskwright::{Compiler, Grammar, Vocabulary, VocabularyBuilder, VocabularyError};
+use maskwright::{
+    CompileErrorKind, Compiler, Grammar, Vocabulary, VocabularyBuilder, VocabularyError,
+};
 use maskwright_model::ModelFiles;
 
 use crate::constraint::Constraint;
@@ -48,7 +50,10 @@ pub fn note_unwritable(grammar: &Grammar) {
 
 fn blames_vocabulary(failure: &Failure) -> bool {
     let Failure::Compile { source, .. } = failure else { return false };
-    source.kind().to_string().contains("the vocabulary")
+    matches!(
+        source.kind(),
+        CompileErrorKind::UnknownToken { .. } | CompileErrorKind::TokenOutOfRange { .. }
+    )
 }
 
 /// A tokenizer's tokens, read but not yet indexed.

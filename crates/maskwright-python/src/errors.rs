@@ -106,8 +106,15 @@ fn compile_error<'py>(py: Python<'py>, error: &CompileError) -> PyResult<Bound<'
         Unsupported { keyword, reason } => "unsupported",
         Unsatisfiable {} => "unsatisfiable",
         Unwritable { text } => "unwritable",
-        LimitExceeded { what, limit } => "limit_exceeded",
+        UnknownToken { name } => "unknown_token",
+        TokenOutOfRange { token, width } => "token_out_of_range",
+        LimitExceeded { limit } => "limit_exceeded",
+        Cancelled {} => "cancelled",
     );
+    if let LimitExceeded { what, .. } = error.kind() {
+        details.set_item("what", what.to_string())?;
+        details.set_item("setting", what.setting())?;
+    }
     use Location::*;
     let (_, fields) = describe!(py, error.location(),
         Pointer { resource, pointer } => "pointer",

@@ -15,6 +15,11 @@ impl CompileError {
         Self { location, kind }
     }
 
+    /// A problem with the constraint as a whole.
+    pub(crate) fn at_root(kind: impl Into<CompileErrorKind>) -> Self {
+        Self::new(Location::Pointer { resource: None, pointer: String::new() }, kind.into())
+    }
+
     /// Where the problem is.
     pub fn location(&self) -> &Location {
         &self.location
@@ -50,7 +55,7 @@ pub enum Location {
 
 impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        // Names come from strangers and end up on terminals, hence the escaping.
+        // Keys and URIs are the user's text, and may hold characters that a terminal would obey.
         let (Self::Pointer { resource, .. } | Self::Text { resource, .. }) = self;
         match self {
             Self::Pointer { pointer, .. } if pointer.is_empty() => write!(f, "at the root")?,
@@ -125,14 +130,85 @@ pub enum CompileErrorKind {
         /// The text, or one of the characters that would do.
         text: String,
     },
+    /// The constraint names a token that the vocabulary does not have.
+    #[error("the vocabulary has no token named {name:?}; if it is text, write it as a string")]
+    UnknownToken {
+        /// The name as written.
+        name: String,
+    },
+    /// The constraint gives a token id that lies beyond the logits.
+    #[error("there is no token {token}: the vocabulary's ids are below {width}")]
+    TokenOutOfRange {
+        /// The id given.
+        token: u32,
+        /// The vocabulary's logits width.
+        width: usize,
+    },
     /// The constraint is too large.
     #[error("over the limit of {limit} {what}; simplify the constraint")]
     LimitExceeded {
         /// What was counted.
-        what: &'static str,
+        what: Limit,
         /// How many are allowed.
         limit: usize,
     },
+    /// The caller's [`Cancellation`](crate::Cancellation) stopped the compile.
+    #[error("the compile was cancelled")]
+    Cancelled,
+}
+
+impl CompileErrorKind {
+    /// `what` is the plural of what was counted, such as "levels of brackets".
+    pub(crate) fn over_fixed_limit(what: &'static str, limit: usize) -> Self {
+        Self::LimitExceeded { what: Limit::Fixed(what), limit }
+    }
+}
+
+/// The limit that a compile went over: a field of [`Limits`](crate::Limits), or a fixed one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Limit {
+    /// `input_bytes`.
+    InputBytes,
+    /// `nesting`.
+    Nesting,
+    /// `automaton_size`.
+    AutomatonSize,
+    /// `compile_work`.
+    CompileWork,
+    /// `step_work`, in the search that a vocabulary which lacks some characters can call for.
+    StepWork,
+    /// One that no setting raises. The text says what was counted, and may change.
+    Fixed(&'static str),
+}
+
+impl Limit {
+    /// The name of the field of [`Limits`](crate::Limits) that raises it, if there is one.
+    pub fn setting(self) -> Option<&'static str> {
+        self.words().1
+    }
+
+    fn words(self) -> (&'static str, Option<&'static str>) {
+        match self {
+            Self::InputBytes => ("bytes of input", Some("input_bytes")),
+            Self::Nesting => ("levels of JSON nesting", Some("nesting")),
+            Self::AutomatonSize => ("steps to build an automaton", Some("automaton_size")),
+            Self::CompileWork => ("steps of compile work", Some("compile_work")),
+            Self::StepWork => {
+                ("moves in the search for a text that the vocabulary can write", Some("step_work"))
+            }
+            Self::Fixed(counted) => (counted, None),
+        }
+    }
+}
+
+impl fmt::Display for Limit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.words() {
+            (counted, Some(setting)) => write!(f, "{counted} (`{setting}`)"),
+            (counted, None) => f.write_str(counted),
+        }
+    }
 }
 
 /// A matcher was misused or gave up. Its position in the text is unchanged.
@@ -166,7 +242,7 @@ pub enum MatchError {
     BudgetTooSmall {
         /// The budget given.
         max_tokens: usize,
-        /// The least that is enough, the stop token included.
+        /// A budget that is enough, the stop token included. A valid text may be shorter.
         needed: usize,
     },
     /// The search for an ending, within any budget, found none.

@@ -30,8 +30,10 @@
 //! ```
 
 mod bitmask;
+mod cancellation;
 mod cfg;
 mod compiler;
+mod constraint;
 mod error;
 mod grammar;
 mod json;
@@ -48,8 +50,10 @@ mod util;
 mod vocabulary;
 
 pub use bitmask::{Logit, Mask};
+pub use cancellation::Cancellation;
 pub use compiler::{CacheStats, Compiler};
-pub use error::{CompileError, CompileErrorKind, Location, MatchError};
+pub use constraint::Constraint;
+pub use error::{CompileError, CompileErrorKind, Limit, Location, MatchError};
 pub use grammar::Grammar;
 pub use json::options::{KeyOrder, SchemaOptions, Whitespace};
 pub use limits::Limits;

@@ -1,8 +1,10 @@
-//! How much one constraint may cost, and the account that a compile keeps of it.
+//! How much one constraint may cost, and the meter that holds a compile to that.
 
 use std::cell::Cell;
 
+use crate::cancellation::Cancellation;
 use crate::error::CompileErrorKind;
+pub(crate) use crate::error::Limit;
 
 /// Keeps every offset into a text within `u32`.
 const MAX_INPUT_BYTES: usize = 1 << 28;
@@ -10,6 +12,9 @@ const MAX_INPUT_BYTES: usize = 1 << 28;
 const MAX_NESTING: usize = 1_024;
 /// Enough for the patterns that this crate writes itself, which must never be refused.
 pub(crate) const MIN_AUTOMATON_SIZE: usize = 1 << 16;
+/// The steps between two looks at a cancellation, which take about a millisecond at most. No fewer
+/// than `MIN_AUTOMATON_SIZE`, so that a cancellation does not refuse those patterns either.
+const STEPS_PER_CHECK: usize = MIN_AUTOMATON_SIZE;
 
 /// What a [`Compiler`](crate::Compiler) and its matchers may use.
 ///
@@ -17,25 +22,25 @@ pub(crate) const MIN_AUTOMATON_SIZE: usize = 1 << 16;
 /// whatever the caches hold. An error names the field that was exceeded.
 ///
 /// ```
-/// use maskwright::{Compiler, Limits, Vocabulary};
+/// use maskwright::{CompileErrorKind, Compiler, Limit, Limits, Vocabulary};
 ///
 /// let limits = Limits::default().cache_bytes(64 << 20).input_bytes(8);
 /// let compiler = Compiler::with_limits(Vocabulary::bytes(), limits);
 /// let error = compiler.regex("far too long").unwrap_err();
-/// assert!(error.to_string().contains("input_bytes"));
+/// assert_eq!(error.kind(), &CompileErrorKind::LimitExceeded { what: Limit::InputBytes, limit: 8 });
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Limits {
     /// The size of all the caches together: 512 MiB. Eviction never changes a mask.
     pub cache_bytes: usize,
-    /// The length of a constraint with its resources: 8 MiB. More than 256 MiB counts as that.
+    /// The length of a constraint with its resources: 8 MiB. It is capped at 256 MiB.
     pub input_bytes: usize,
-    /// The arrays and objects around a value in a schema's text: 512. More than 1,024 counts as
-    /// that, so that no setting can overflow a 2 MB stack. Output may nest to any depth.
+    /// How deeply arrays and objects may nest in a schema's text: 512. It is capped at 1,024,
+    /// so that no setting can overflow a 2 MB stack. Output may nest to any depth.
     pub nesting: usize,
     /// The steps, each about one table cell, that building one automaton for a pattern or a
-    /// terminal may take: 8,388,608. Less than 65,536 counts as that.
+    /// terminal may take: 8,388,608. A value below 65,536 is raised to that.
     pub automaton_size: usize,
     /// The steps, of about 5 ns, that all the parts of one compile may take: 100,000,000.
     pub compile_work: usize,
@@ -101,32 +106,23 @@ impl Limits {
             .automaton_size(self.automaton_size.max(MIN_AUTOMATON_SIZE))
     }
 
-    pub(crate) fn exceeded(&self, limit: Limit) -> TooLarge {
-        let (what, limit) = match limit {
-            Limit::InputBytes => ("bytes of input (`input_bytes`)", self.input_bytes),
-            Limit::Nesting => ("levels of JSON nesting (`nesting`)", self.nesting),
-            Limit::AutomatonSize => {
-                ("steps to build an automaton (`automaton_size`)", self.automaton_size)
-            }
-            Limit::CompileWork => ("steps of compile work (`compile_work`)", self.compile_work),
+    pub(crate) fn exceeded(&self, what: Limit) -> TooLarge {
+        let limit = match what {
+            Limit::InputBytes => self.input_bytes,
+            Limit::Nesting => self.nesting,
+            Limit::AutomatonSize => self.automaton_size,
+            Limit::CompileWork => self.compile_work,
+            Limit::StepWork => self.step_work,
+            Limit::Fixed(_) => unreachable!("a fixed limit is no field of `Limits`"),
         };
         TooLarge { what, limit }
     }
 }
 
-/// One of the [`Limits`] on compiling.
-#[derive(Clone, Copy)]
-pub(crate) enum Limit {
-    InputBytes,
-    Nesting,
-    AutomatonSize,
-    CompileWork,
-}
-
-/// A [`Limit`] was exceeded.
+/// One of the [`Limits`] was exceeded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct TooLarge {
-    what: &'static str,
+    what: Limit,
     limit: usize,
 }
 
@@ -136,17 +132,78 @@ impl From<TooLarge> for CompileErrorKind {
     }
 }
 
-/// The work that one compile has done. Once it is too much it stays so, which lets code that
-/// cannot fail give up early and leave the refusal to the next [`Self::spend`].
-#[derive(Clone, Default)]
+/// Says when a count of steps has gone too far: past its limit, or past a cancellation.
+///
+/// Invariant: once it has refused a count, it refuses every greater one.
+#[derive(Clone)]
+pub(crate) struct Cutoff {
+    limit: usize,
+    /// Counts up to this one pass with a single comparison. It is never above `limit`.
+    next_check: Cell<usize>,
+    cancellation: Option<Cancellation>,
+}
+
+impl Cutoff {
+    pub(crate) fn new(limit: usize, cancellation: Option<Cancellation>) -> Self {
+        Self { limit, next_check: Cell::new(limit.min(STEPS_PER_CHECK)), cancellation }
+    }
+
+    pub(crate) fn limit(&self) -> usize {
+        self.limit
+    }
+
+    #[inline]
+    pub(crate) fn allows(&self, spent: usize) -> bool {
+        spent <= self.next_check.get() || self.check(spent)
+    }
+
+    #[cold]
+    fn check(&self, spent: usize) -> bool {
+        let may_go_on = spent <= self.limit && !self.is_cancelled();
+        if may_go_on {
+            self.next_check.set(self.limit.min(spent.saturating_add(STEPS_PER_CHECK)));
+        }
+        may_go_on
+    }
+
+    fn is_cancelled(&self) -> bool {
+        self.cancellation.as_ref().is_some_and(Cancellation::is_cancelled)
+    }
+}
+
+/// The work that one compile has done.
+///
+/// Once [`Self::spend`] has failed, every later call fails. So code that cannot return an error
+/// may just stop early, and the next `spend` reports it.
+#[derive(Clone)]
 pub(crate) struct CompileMeter {
     pub(crate) limits: Limits,
     spent: Cell<usize>,
+    cutoff: Cutoff,
+}
+
+impl Default for CompileMeter {
+    fn default() -> Self {
+        Self::new(Limits::default())
+    }
 }
 
 impl CompileMeter {
     pub(crate) fn new(limits: Limits) -> Self {
-        Self { limits, spent: Cell::new(0) }
+        Self { limits, spent: Cell::new(0), cutoff: Cutoff::new(limits.compile_work, None) }
+    }
+
+    pub(crate) fn cancelled_by(self, cancellation: Option<Cancellation>) -> Self {
+        Self { cutoff: Cutoff::new(self.limits.compile_work, cancellation), ..self }
+    }
+
+    pub(crate) fn is_cancelled(&self) -> bool {
+        self.cutoff.is_cancelled()
+    }
+
+    /// For a part of the compile that has a `limit` of its own, and is cancelled with it.
+    pub(crate) fn cutoff_at(&self, limit: usize) -> Cutoff {
+        Cutoff::new(limit, self.cutoff.cancellation.clone())
     }
 
     #[inline]
@@ -157,10 +214,10 @@ impl CompileMeter {
     #[inline]
     pub(crate) fn spend(&self, steps: usize) -> Result<(), TooLarge> {
         self.charge(steps);
-        if self.spent() <= self.limits.compile_work {
+        if self.cutoff.allows(self.spent()) {
             Ok(())
         } else {
-            Err(self.limits.exceeded(Limit::CompileWork))
+            Err(TooLarge { what: Limit::CompileWork, limit: self.limits.compile_work })
         }
     }
 

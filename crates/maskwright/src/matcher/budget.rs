@@ -2,7 +2,7 @@
 
 use super::Matcher;
 use crate::bitmask::Mask;
-use crate::error::{CompileErrorKind, MatchError};
+use crate::error::{CompileErrorKind, Limit, MatchError};
 use crate::grammar::Grammar;
 use crate::runner::Program;
 use crate::util::cost::Cost;
@@ -24,10 +24,7 @@ impl Grammar {
         match self.matcher().tokens_to_go() {
             Ok(Cost::NEVER) => Err(CompileErrorKind::Unwritable { text: text.into() }),
             Ok(_) => Ok(()),
-            Err(_) => Err(CompileErrorKind::LimitExceeded {
-                what: "moves in the search for a text that the vocabulary can write",
-                limit: self.0.limits.step_work,
-            }),
+            Err(_) => Err(self.0.limits.exceeded(Limit::StepWork).into()),
         }
     }
 }
@@ -41,7 +38,8 @@ impl Matcher {
         Ok(!self.would_accept(token, true)? && self.would_accept(token, false)?)
     }
 
-    /// The least budget, the stop token included, that is enough to finish from here.
+    /// A budget, the stop token included, that is enough to finish from here. It is an upper bound:
+    /// the shortest ending may take fewer tokens.
     pub fn tokens_needed(&mut self) -> Result<usize, MatchError> {
         Ok(self.tokens_to_go()?.0 as usize + usize::from(!self.is_stopped()))
     }

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 pub(crate) use crate::limits::TooLarge;
-use crate::limits::{CompileMeter, Limit, Limits, MIN_AUTOMATON_SIZE};
+use crate::limits::{CompileMeter, Cutoff, Limit, Limits, MIN_AUTOMATON_SIZE};
 
 /// The compile work in one step, minimizing the result included.
 const WORK_PER_STEP: usize = 4;
@@ -11,7 +11,7 @@ const WORK_PER_STEP: usize = 4;
 /// The steps that may be spent, and those spent so far. A step is about one table cell written or
 /// one thread moved.
 pub(crate) struct AutomatonMeter {
-    limit: usize,
+    cutoff: Cutoff,
     spent: Cell<usize>,
     refusal: TooLarge,
 }
@@ -29,19 +29,24 @@ impl AutomatonMeter {
         let binding =
             if left < limits.automaton_size { Limit::CompileWork } else { Limit::AutomatonSize };
         let limit = left.min(limits.automaton_size).max(MIN_AUTOMATON_SIZE);
-        Self { limit, spent: Cell::new(0), refusal: limits.exceeded(binding) }
+        Self {
+            cutoff: meter.cutoff_at(limit),
+            spent: Cell::new(0),
+            refusal: limits.exceeded(binding),
+        }
     }
 
     /// For work that is given up, without an error, after `limit` steps or once it has done more
     /// than `work`.
     pub(crate) fn optional(limit: usize, work: usize) -> Self {
         let refusal = Limits::default().automaton_size(limit).exceeded(Limit::AutomatonSize);
-        Self { limit: limit.min(work / WORK_PER_STEP + 1), spent: Cell::new(0), refusal }
+        let cutoff = Cutoff::new(limit.min(work / WORK_PER_STEP + 1), None);
+        Self { cutoff, spent: Cell::new(0), refusal }
     }
 
     pub(crate) fn spend(&self, steps: usize) -> Result<(), TooLarge> {
         self.spent.set(self.spent.get().saturating_add(steps));
-        if self.spent.get() <= self.limit { Ok(()) } else { Err(self.refusal) }
+        if self.cutoff.allows(self.spent.get()) { Ok(()) } else { Err(self.refusal) }
     }
 
     /// Gives up, with every step counted as taken.
@@ -51,11 +56,11 @@ impl AutomatonMeter {
     }
 
     pub(super) fn left(&self) -> usize {
-        self.limit.saturating_sub(self.spent.get())
+        self.cutoff.limit().saturating_sub(self.spent.get())
     }
 
     /// What a compile is to be charged. Steps that were refused were not taken.
     pub(crate) fn work(&self) -> usize {
-        self.spent.get().min(self.limit).saturating_mul(WORK_PER_STEP)
+        self.spent.get().min(self.cutoff.limit()).saturating_mul(WORK_PER_STEP)
     }
 }

@@ -5,6 +5,7 @@ mod growth;
 mod hostile;
 mod jobs;
 mod knobs;
+mod requests;
 
 use maskwright::{Compiler, Vocabulary};
 

@@ -269,7 +269,7 @@ impl<'s> Builder<'s> {
         }
         if self.token_ids.len() == MAX_TOKEN_CLASSES {
             let (what, limit) = ("different references to tokens", MAX_TOKEN_CLASSES);
-            return Err(CompileErrorKind::LimitExceeded { what, limit });
+            return Err(CompileErrorKind::over_fixed_limit(what, limit));
         }
         let vocabulary = self.syntax.vocabulary;
         let mut ranges: Vec<_> = class

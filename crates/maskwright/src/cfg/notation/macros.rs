@@ -5,6 +5,7 @@ use super::scanner::Scanner;
 use super::source::Parsed;
 use super::tree::{Node, NodeId, Tree};
 use crate::cfg::syntax::TokenClass;
+use crate::error::CompileErrorKind;
 use crate::regular::regex::{Class, Dialect};
 use crate::util::counts::Counts;
 use crate::vocabulary::{TokenId, Vocabulary};
@@ -72,10 +73,12 @@ impl Macro<'_, '_> {
     }
 
     fn token(&mut self) -> Parsed<TokenId> {
-        match (self.scanner.at(), self.scanner.number()?) {
-            (_, id) if (id as usize) < self.vocabulary.width() => Ok(TokenId(id)),
-            (at, id) => self.tree.source.invalid(at, format!("there is no token {id}")),
+        let (at, token, width) =
+            (self.scanner.at(), self.scanner.number()?, self.vocabulary.width());
+        if token as usize >= width {
+            return self.tree.source.fail(at, CompileErrorKind::TokenOutOfRange { token, width });
         }
+        Ok(TokenId(token))
     }
 
     /// Takes `name=`, if it is next.

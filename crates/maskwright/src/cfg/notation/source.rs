@@ -72,6 +72,6 @@ impl<'t> Source<'t> {
     }
 
     pub(super) fn over_limit<T>(&self, at: usize, what: &'static str, limit: usize) -> Parsed<T> {
-        self.fail(at, CompileErrorKind::LimitExceeded { what, limit })
+        self.fail(at, CompileErrorKind::over_fixed_limit(what, limit))
     }
 }

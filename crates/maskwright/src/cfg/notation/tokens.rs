@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use super::scanner::Scanner;
 use super::source::Parsed;
 use crate::cfg::syntax::TokenClass;
+use crate::error::CompileErrorKind;
 use crate::vocabulary::{TokenId, Vocabulary};
 
 pub(super) fn read(scanner: &mut Scanner<'_>, vocabulary: &Vocabulary) -> Parsed<TokenClass> {
@@ -33,8 +34,7 @@ fn named(scanner: &mut Scanner<'_>, vocabulary: &Vocabulary) -> Parsed<TokenId> 
     }
     let name = &rest[..=inside.len()];
     let Some(token) = vocabulary.token_named(name) else {
-        let reason = format!("the vocabulary has no token named {name:?}; text goes in quotes");
-        return scanner.source.invalid(at, reason);
+        return scanner.source.fail(at, CompileErrorKind::UnknownToken { name: name.into() });
     };
     Ok(token)
 }
@@ -46,8 +46,7 @@ fn range(scanner: &mut Scanner<'_>, vocabulary: &Vocabulary) -> Parsed<RangeIncl
     scanner.ordered(at, first, last)?;
     let width = vocabulary.width();
     if last as usize >= width {
-        let reason = format!("there is no token {last}: the vocabulary's ids are below {width}");
-        return scanner.source.invalid(at, reason);
+        return scanner.source.fail(at, CompileErrorKind::TokenOutOfRange { token: last, width });
     }
     Ok(TokenId(first)..=TokenId(last))
 }

@@ -40,7 +40,7 @@ impl JsonPointer {
     }
 
     pub(crate) fn over_limit(&self, what: &'static str, limit: usize) -> CompileError {
-        self.error(CompileErrorKind::LimitExceeded { what, limit })
+        self.error(CompileErrorKind::over_fixed_limit(what, limit))
     }
 
     /// Relocates an error from the schema or grammar that stands here.

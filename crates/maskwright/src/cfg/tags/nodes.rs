@@ -254,13 +254,17 @@ impl Writer<'_, '_> {
     /// A token by its id, its name or its text.
     pub(super) fn token(&self, value: &Value<'_>) -> Result<TokenId> {
         let vocabulary = self.syntax.vocabulary;
-        let token = if value.is_string() {
-            vocabulary.token_named(&value.string()?)
-        } else {
-            let token = TokenId(value.read("a token's id or name")?);
-            (token.index() < vocabulary.width()).then_some(token)
-        };
-        token.ok_or_else(|| value.pointer.invalid("the vocabulary has no such token"))
+        if value.is_string() {
+            let name = value.string()?;
+            let token = vocabulary.token_named(&name);
+            return token
+                .ok_or_else(|| value.pointer.error(CompileErrorKind::UnknownToken { name }));
+        }
+        let (token, width) = (value.read::<u32>("a token's id or name")?, vocabulary.width());
+        if token as usize >= width {
+            return Err(value.pointer.error(CompileErrorKind::TokenOutOfRange { token, width }));
+        }
+        Ok(TokenId(token))
     }
 }
 

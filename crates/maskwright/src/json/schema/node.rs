@@ -105,7 +105,7 @@ impl<'a> Node<'a> {
     }
 
     pub(super) fn over_limit(self, what: &'static str, limit: usize) -> CompileError {
-        self.error(CompileErrorKind::LimitExceeded { what, limit })
+        self.error(CompileErrorKind::over_fixed_limit(what, limit))
     }
 
     #[cold]

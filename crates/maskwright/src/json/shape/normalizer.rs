@@ -79,7 +79,7 @@ impl<'a> Normalizer<'a> {
         if count <= limit {
             Ok(())
         } else {
-            Err(self.error(at, CompileErrorKind::LimitExceeded { what, limit }))
+            Err(self.error(at, CompileErrorKind::over_fixed_limit(what, limit)))
         }
     }
 

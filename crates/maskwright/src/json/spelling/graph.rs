@@ -136,7 +136,7 @@ impl Builder<'_> {
     fn op(&mut self, reads: Reads, then: OpId, exit: Option<Action>) -> Result<OpId> {
         let (what, limit) = ("bytes of text in a style", u16::MAX.into());
         let id = u16::try_from(self.ops.len());
-        let id = id.map_err(|_| CompileErrorKind::LimitExceeded { what, limit })?;
+        let id = id.map_err(|_| CompileErrorKind::over_fixed_limit(what, limit))?;
         let bytes = match reads {
             Reads::Nothing | Reads::Marker(_) => ByteSet::EMPTY,
             Reads::Byte(byte) => ByteSet::of(&[byte]),

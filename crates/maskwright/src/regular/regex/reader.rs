@@ -280,7 +280,7 @@ impl<'a> Reader<'a> {
     ) -> Parsed<T> {
         let (what, limit) = ("levels of nesting in a regex", self.dialect.max_nesting);
         if self.depth == limit {
-            return self.fail(at, CompileErrorKind::LimitExceeded { what, limit });
+            return self.fail(at, CompileErrorKind::over_fixed_limit(what, limit));
         }
         self.depth += 1;
         let result = read(self);

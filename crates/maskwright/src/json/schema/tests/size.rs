@@ -5,10 +5,10 @@ use std::thread;
 use super::read;
 use crate::error::CompileErrorKind;
 use crate::json::options::SchemaOptions;
-use crate::limits::Limits;
+use crate::limits::{Limit, Limits};
 
 /// How many rules the schema has, or which limit it is over.
-fn rule_count(schema: String) -> Result<usize, &'static str> {
+fn rule_count(schema: String) -> Result<usize, Limit> {
     let count = move || read(&schema, &SchemaOptions::default(), |rules| rules.len());
     let outcome = thread::Builder::new().stack_size(2 << 20).spawn(count).unwrap().join().unwrap();
     outcome.map_err(|error| match error.kind() {
@@ -41,7 +41,7 @@ fn nesting_is_read_up_to_the_limit() {
     let nesting = Limits::default().nesting;
     let items = |depth| nested(r#"{"items":"#, depth, "false", "}");
     assert!(rule_count(items(nesting)).unwrap() > nesting);
-    assert_eq!(rule_count(items(nesting + 1)), Err("levels of JSON nesting (`nesting`)"));
+    assert_eq!(rule_count(items(nesting + 1)), Err(Limit::Nesting));
 
     let constant = format!(r#"{{"const": {}}}"#, nested("[", nesting - 3, "0", "]"));
     let deepest = chain(62, r#""properties": {"a": {NEXT}}"#, &constant, "");
@@ -73,13 +73,13 @@ fn unevaluated_keywords_are_bounded() {
     assert!(rule_count(chain(30, doubling, r#"{"properties": {"a": {}}}"#, closed)).is_ok());
     assert_eq!(
         rule_count(chain(100, r#""if": {NEXT}"#, "{}", closed)),
-        Err("nested applicators and references")
+        Err(Limit::Fixed("nested applicators and references"))
     );
 
     let branches = list(40, |index| format!(r#"{{"properties": {{"{index}": {{"const": 1}}}}}}"#));
     let union = |keyword| format!(r#"{{{closed} "{keyword}": [{branches}]}}"#);
     assert!(rule_count(union("oneOf")).is_ok());
-    assert_eq!(rule_count(union("anyOf")), Err("combinations of branches that pass"));
+    assert_eq!(rule_count(union("anyOf")), Err(Limit::Fixed("combinations of branches that pass")));
 }
 
 #[test]
@@ -93,12 +93,15 @@ fn dynamic_references_are_bounded() {
         format!(r#"{{"anyOf": [{resources}]}}"#)
     };
     assert!(rule_count(schema(100, 10)).is_ok());
-    assert_eq!(rule_count(schema(300, 1)), Err("dynamic scopes"));
-    assert_eq!(rule_count(schema(1, 20)), Err("names in dynamic references"));
+    assert_eq!(rule_count(schema(300, 1)), Err(Limit::Fixed("dynamic scopes")));
+    assert_eq!(rule_count(schema(1, 20)), Err(Limit::Fixed("names in dynamic references")));
 }
 
 #[test]
 fn base_uris_are_bounded() {
     let open = format!(r#"{{"$id": "{}/", "not":"#, "a".repeat(100));
-    assert_eq!(rule_count(nested(&open, 100, r#"{"$ref": "b"}"#, "}")), Err("bytes in a base URI"));
+    assert_eq!(
+        rule_count(nested(&open, 100, r#"{"$ref": "b"}"#, "}")),
+        Err(Limit::Fixed("bytes in a base URI"))
+    );
 }
