@@ -1,4 +1,8 @@
-//! A set of tokens in the ecosystem's layout, and applying it to logits.
+//! Token masks in the bit layout that vLLM, XGrammar and llguidance use, and applying one to
+//! logits.
+//!
+//! Invariant: the `x86` and `portable` code give the same results, and neither changes the logit of
+//! an allowed token.
 
 mod logit;
 mod portable;

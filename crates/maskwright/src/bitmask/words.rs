@@ -1,7 +1,7 @@
 //! Bitwise operations on whole masks.
 
-/// Sets each of `words` to what `operation` makes of it, `first`'s and `second`'s, with the widest
-/// vectors that this processor has.
+/// Sets `words[i] = operation(words[i], first[i], second[i])`, with AVX2 if the processor has it.
+/// The three slices have the same length.
 #[inline]
 pub(crate) fn combine(
     words: &mut [u32],
@@ -9,6 +9,7 @@ pub(crate) fn combine(
     second: &[u32],
     operation: impl Fn(u32, u32, u32) -> u32,
 ) {
+    debug_assert!(words.len() == first.len() && words.len() == second.len());
     #[cfg(target_arch = "x86_64")]
     if super::x86::try_combine(words, first, second, &operation) {
         return;
@@ -16,7 +17,8 @@ pub(crate) fn combine(
     super::portable::combine(words, first, second, &operation);
 }
 
-/// Unlike `memset`, vector stores leave the words in the nearest cache, where bits are set next.
+/// Zeroes a mask with ordinary vector stores. Unlike a large `memset`, they leave it in the L1
+/// cache, where the caller is about to set bits.
 #[inline]
 pub(crate) fn clear(words: &mut [u32]) {
     // The compiler would turn a known zero back into `memset`.

@@ -50,7 +50,7 @@ pub(super) fn try_fill(words: &mut [u32], word: u32) -> bool {
     available
 }
 
-/// An inverted word is the mask of a masked store, so the logits are never read.
+/// Uses each word, inverted, as the lane mask of a store of -∞, so the logits are never read.
 #[target_feature(enable = "avx512f,avx512bw")]
 fn avx512<L: Logit>(words: &[u32], blocks: &mut [[L; WORD_BITS]]) {
     const { assert!(size_of::<L>() == 2 || size_of::<L>() == 4) };
@@ -92,7 +92,7 @@ fn combine_avx2(
     portable::combine(words, first, second, operation);
 }
 
-/// A store that straddles two cache lines costs two, so the bulk begins at the start of one.
+/// Aligns to a cache line first, because a store that straddles two lines costs twice as much.
 #[target_feature(enable = "avx2")]
 fn fill_avx2(words: &mut [u32], word: u32) {
     let (head, bulk) = words.split_at_mut(words.as_ptr().align_offset(64).min(words.len()));

@@ -1,6 +1,9 @@
-//! Every constraint other than a bare JSON Schema, as a context-free grammar over lexemes.
+//! Every constraint other than a bare JSON Schema, as a context-free grammar whose terminals are
+//! lexemes.
 //!
-//! The front ends write a `syntax`, which compiles to a `network` that the `chart` parser runs.
+//! The front ends (`notation` for regexes, GBNF and Lark, and `tags` for structural tags) write
+//! rules in the form that `syntax` defines. `network` compiles the rules into graphs, and `chart`
+//! is the Earley parser that runs those. Nothing here computes masks.
 
 pub(crate) mod chart;
 pub(crate) mod network;

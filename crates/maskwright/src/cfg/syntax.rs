@@ -1,4 +1,9 @@
-//! A context-free grammar whose terminals are lexemes. It is what every front end produces.
+//! A context-free grammar whose terminals are lexemes: the form that every front end produces.
+//!
+//! Invariants:
+//! - A grammar means its context-free language. No terminal is greedy, and ambiguity is allowed.
+//! - Front ends bound how deep an [`Expr`] nests, so later passes may recurse over one. Chains of
+//!   rules have no such bound.
 
 use std::ops::RangeInclusive;
 use std::sync::Arc;
@@ -21,14 +26,12 @@ id! {
     RuleId
 }
 
-/// A set of texts. It means just that: no part of it is greedy, and ambiguity is allowed.
-///
-/// Front ends keep the nesting of expressions shallow, so that walking one may recurse.
+/// The right-hand side of a rule, or a part of one.
 #[derive(Clone, Debug)]
 pub(crate) enum Expr {
-    /// These very characters, never a special token.
+    /// Literal text. It never matches a special token, even one with the same name.
     Text(String),
-    /// Characters written as they are, with no JSON escapes.
+    /// A regular language, as plain UTF-8 with no JSON escapes.
     Language(Language),
     FreeText(FreeText),
     Sequence(Vec<Expr>),
@@ -41,33 +44,36 @@ pub(crate) enum Expr {
     Json(JsonValue),
 }
 
-/// Text that stays clear of some strings. The empty text is one.
+/// Any text, the empty one included, that contains none of some excluded strings.
 #[derive(Clone, Debug)]
 pub(crate) struct FreeText {
     pub(crate) language: Language,
-    /// Not zero.
+    /// The most tokens that it may take. Never zero.
     pub(crate) max_tokens: Option<u32>,
-    /// Only in text that has no bound on its length.
+    /// The special tokens that it may hold. Set only if its length is unbounded.
     pub(crate) specials: Option<Arc<Specials>>,
 }
 
 /// The special tokens that some free text may hold.
 #[derive(Debug)]
 pub(crate) struct Specials {
-    /// Those whose names could be no part of an excluded string.
+    /// Those whose names cannot overlap an excluded string. They are allowed between any two
+    /// characters.
     pub(crate) harmless: Arc<TokenSet>,
-    /// The others, with their names. Whether one may come depends on the text around it.
+    /// The others, with their names. Each is allowed only where its name would be allowed as text.
     pub(crate) overlapping: Vec<(TokenId, String)>,
 }
 
+/// A set of token ids, as `<[1-5,9]>` or `<[^7]>` writes it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct TokenClass {
     pub(crate) ids: Vec<RangeInclusive<TokenId>>,
-    /// Means every other token, apart from stop tokens, gaps and padding.
+    /// If set, the class is every other token, apart from stop tokens and unused ids.
     pub(crate) negated: bool,
 }
 
-/// One value of a schema: JSON with no whitespace before or after it, or else as it is spelled.
+/// One value of a schema. It is written as JSON with no whitespace around it, unless the automaton
+/// has a [`Spelling`], such as XML parameters.
 #[derive(Clone, Debug)]
 pub(crate) struct JsonValue {
     pub(crate) automaton: Arc<Automaton>,
@@ -78,13 +84,13 @@ impl JsonValue {
         self.automaton.node(self.automaton.root)
     }
 
-    /// At least the bytes that it may begin with.
+    /// A superset of the bytes that the value can begin with.
     pub(crate) fn first_bytes(&self) -> ByteSet {
         let spelling = self.automaton.spelling.as_ref();
         spelling.map_or(self.root().first, |spelling| spelling.op(spelling.start()).ahead.bytes)
     }
 
-    /// An object with no keys is no text at all in some spellings.
+    /// Whether the empty text is a value. For example, `{}` as XML parameters is no text at all.
     pub(crate) fn may_be_empty(&self) -> bool {
         let (mut arena, mut scratch) = (Arena::default(), Scratch::default());
         arena.start_spelled(&self.automaton, false).is_some_and(|start| {
@@ -95,9 +101,9 @@ impl JsonValue {
     }
 }
 
-/// The rules of a grammar, and all that a front end may draw on while writing them.
+/// The rules written so far, and the services that a front end needs to write more.
 pub(crate) struct Syntax<'c> {
-    /// Each with the place to blame for it.
+    /// By [`RuleId`]: the rule's body, and the location to report its errors at.
     pub(super) rules: Vec<(Expr, Location)>,
     pub(crate) vocabulary: &'c Vocabulary,
     pub(crate) lexicon: &'c Lexicon,
@@ -127,7 +133,7 @@ impl<'c> Syntax<'c> {
         self.rules[rule.index()].0 = body;
     }
 
-    /// The values of a schema, which is its own `$ref` root. Errors are located within it.
+    /// Compiles a schema into a terminal. Its `$ref`s and error locations are relative to `schema`.
     pub(crate) fn json(
         &self,
         schema: &str,
@@ -136,7 +142,7 @@ impl<'c> Syntax<'c> {
         self.spelled(schema, options, None)
     }
 
-    /// The same, but only those that `spelling` can write, and as it writes them.
+    /// As [`Self::json`], but written in `spelling`. Values that it cannot write are left out.
     pub(crate) fn spelled(
         &self,
         schema: &str,

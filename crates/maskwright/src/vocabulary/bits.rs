@@ -1,4 +1,6 @@
-//! Sets of tokens.
+//! Sets of tokens, as bitsets or as lists.
+//!
+//! Invariant: every bitset of one vocabulary has the length of its masks.
 
 use std::sync::Arc;
 
@@ -6,7 +8,7 @@ use super::TokenId;
 use crate::bitmask::{Mask, words};
 use crate::util::cache::Weigh;
 
-/// In the mask's own layout.
+/// A bitset with the same layout as a [`Mask`].
 #[derive(Clone, Debug)]
 pub(crate) struct TokenBits(pub(crate) Box<[u32]>);
 
@@ -15,13 +17,13 @@ impl TokenBits {
         Self(vec![0; words].into())
     }
 
-    /// Sets each word to what `combine` makes of it and the other's.
+    /// Sets each word to `combine(word, other_word)`.
     #[inline]
     pub(crate) fn combine(&mut self, other: &Self, combine: impl Fn(u32, u32) -> u32) {
         self.combine_two(other, other, |word, other, _| combine(word, other));
     }
 
-    /// The same with two others.
+    /// Sets each word to `combine(word, first_word, second_word)`.
     #[inline]
     pub(crate) fn combine_two(
         &mut self,
@@ -48,7 +50,7 @@ impl Weigh for TokenBits {
     }
 }
 
-/// In whichever form is quicker to write into a mask.
+/// A set of tokens, in whichever form is quicker to write into a mask. A list is not sorted.
 #[derive(Debug)]
 pub(crate) enum TokenSet {
     Dense(TokenBits),
@@ -56,7 +58,10 @@ pub(crate) enum TokenSet {
 }
 
 impl TokenSet {
-    /// `bulk`, if there is one, together with `tokens`, for masks of so many words.
+    /// The union of `bulk` and `tokens`, for masks that are `words` long.
+    ///
+    /// It is a list if there is no `bulk` and the list is at most a quarter of a bitset's size. The
+    /// quarter is an estimate, exercised by the mean step of the `corpus` benchmark.
     pub(crate) fn new(bulk: Option<TokenBits>, tokens: Vec<TokenId>, words: usize) -> Arc<Self> {
         Arc::new(match bulk.or_else(|| (tokens.len() > words / 4).then(|| TokenBits::new(words))) {
             Some(mut bits) => {

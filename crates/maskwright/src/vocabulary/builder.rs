@@ -1,4 +1,8 @@
-//! Collects and checks a tokenizer's tokens.
+//! Collects a tokenizer's tokens and checks them.
+//!
+//! A reader for a file format starts from an empty builder. It calls `insert` with the decoded
+//! bytes of each ordinary token, and `insert_added` for each named one. `finish` then establishes
+//! the vocabulary's invariants, whichever format the tokens came from.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -6,14 +10,16 @@ use super::encoder::Encoder;
 use super::error::VocabularyError;
 use crate::token::TokenId;
 
-/// The largest vocabularies in use have about 262,000 tokens.
+/// A safety limit. The largest vocabularies in use have about 262,000 tokens.
 pub(super) const MAX_TOKENS: usize = 1 << 21;
-/// The longest tokens in use are runs of a few hundred spaces or dashes.
+/// A safety limit, which also bounds the recursion of trie walks. The longest tokens in use are
+/// runs of a few hundred spaces or dashes.
 const MAX_TOKEN_BYTES: usize = 1024;
 
 /// The tokens of a tokenizer, to be adjusted before building a vocabulary.
 #[derive(Clone, Debug, Default)]
 pub struct VocabularyBuilder {
+    /// By id.
     tokens: Vec<Option<Vec<u8>>>,
     /// Added and special tokens.
     names: BTreeMap<String, TokenId>,
@@ -26,7 +32,7 @@ pub struct VocabularyBuilder {
     pub(super) encoder: Option<Encoder>,
 }
 
-/// A builder's contents, checked.
+/// A builder's contents once they have been checked.
 #[derive(Debug)]
 pub(super) struct TokenTable {
     /// One per logit; `None` for gaps, padding, and empty, special and stop tokens.
@@ -104,7 +110,7 @@ impl VocabularyBuilder {
         TokenId(self.tokens.len() as u32)
     }
 
-    /// Gives bytes to an id that has none yet.
+    /// Sets the bytes of a token. It is an error if the id already has some.
     pub(super) fn insert(&mut self, token: TokenId, bytes: Vec<u8>) -> Result<(), VocabularyError> {
         match self.slot(token)?.replace(bytes) {
             Some(_) => Err(VocabularyError::DuplicateId { token: token.0 }),
@@ -126,7 +132,7 @@ impl VocabularyBuilder {
         Ok(())
     }
 
-    /// Has every token that is stored so far lose one leading space when it comes first.
+    /// Records that each token stored so far loses its leading space at the start of the output.
     pub(super) fn strip_first_space(&mut self) {
         let stripped = (0..).map(TokenId).zip(&self.tokens).filter_map(|(token, bytes)| {
             Some((token, Some(bytes.as_ref()?.strip_prefix(b" ")?.to_vec())))

@@ -1,8 +1,12 @@
-//! What a tokenizer's decoder does to one token, in the middle of a text and at its start.
+//! Works out a token's bytes from the `decoder` of a `tokenizer.json`.
+//!
+//! A *piece* is a token as the file writes it, such as `▁the`, `Ġthe` or `<0x0A>`. Masks need each
+//! token to have fixed bytes, so a decoder that makes them depend on neighbouring tokens is
+//! refused. The start of the text is the one exception.
 
 use serde::Deserialize;
 
-/// A decoder as a `tokenizer.json` describes it. Each field belongs to one or two types.
+/// A decoder as a `tokenizer.json` describes it. Which fields are set depends on its `type`.
 #[derive(Deserialize)]
 pub(super) struct Decoder {
     #[serde(rename = "type")]
@@ -36,7 +40,8 @@ pub(super) struct Spelling {
     byte_fallback: bool,
     /// Each character stands for one byte.
     pub(super) byte_level: bool,
-    /// The pieces are one text by now, so trimming touches only its ends.
+    /// An earlier step has joined the pieces, so a later `Strip` applies to the whole text and not
+    /// to each piece.
     fused: bool,
     /// The first piece loses every `metaspace`, and not just a leading one.
     drops_first_marks: bool,
@@ -52,7 +57,7 @@ impl Spelling {
         Ok(spelling)
     }
 
-    /// serde_json has bounded the depth.
+    /// Applies one step of the decoder. The recursion is bounded by serde_json's limit on nesting.
     fn read(&mut self, decoder: &Decoder) -> Result<(), String> {
         let drops_marks = decoder.kind == "Metaspace"
             && decoder.prepend_scheme.as_deref() != Some("never")

@@ -30,7 +30,9 @@ impl Encoder {
         if text.is_empty() {
             return Vec::new();
         }
-        // Where the context's last token would have merged with the text, a neutral one stands in.
+        // If the context's last token merges with the text, no tokens spell the text alone. Then
+        // try with no context, and last with a control character, which is unlikely to merge and
+        // which takes any space that the tokenizer prepends.
         let attempt = |context: &str| {
             let tokens = (self.0)(&[context, text].concat());
             let mut rest = text.as_bytes();

@@ -1,5 +1,15 @@
-//! Which tokens hold which letters, and how many, so that whole classes of tokens can be found
-//! by operations on bitsets.
+//! An inverted index from characters to the tokens that contain them, and from lengths to tokens.
+//!
+//! With it, a set such as "the tokens that are at most 8 lowercase letters" takes a few operations
+//! on bitsets and no walk of the trie. `mask/lexeme/bulk.rs` is its main user.
+//!
+//! To keep the index small it has only 130 *letters*: the 128 ASCII characters, [`NON_ASCII`] and
+//! [`NON_ASCII_SPACE`]. A set of letters is a [`ByteSet`].
+//!
+//! Invariants:
+//! - A token is indexed by letter only if it is valid UTF-8, perhaps cut off at the end.
+//! - A token's *length* is the number of characters that begin in it. JSON escapes are not decoded,
+//!   so `\n` written as two bytes has length 2.
 
 use std::ops::RangeInclusive;
 use std::sync::Arc;
@@ -9,11 +19,10 @@ use super::bits::{TokenBits, TokenSet};
 use crate::util::byte_set::ByteSet;
 use crate::util::cache::Weigh;
 
-/// A letter is an ASCII character, or one of these two.
-///
-/// Every character beyond ASCII that patterns usually treat like the rest.
+/// The letter for every non-ASCII character other than [`NON_ASCII_SPACE`].
 pub(crate) const NON_ASCII: u8 = 0x80;
-/// The characters that `.` and `\s` single out, and any cut-off one that could be among them.
+/// The letter for the non-ASCII spaces and line ends, which `.` and `\s` treat specially. It also
+/// stands for a cut-off UTF-8 sequence that could be one of them.
 pub(crate) const NON_ASCII_SPACE: u8 = 0x81;
 const LETTER_COUNT: usize = NON_ASCII_SPACE as usize + 1;
 
@@ -37,27 +46,29 @@ pub(crate) fn non_ascii_codes() -> impl Iterator<Item = RangeInclusive<u32>> {
     starts.zip(ends).map(|(start, end)| start..=end)
 }
 
-/// A token's first letter is indexed apart from the later ones, because a word token is most
-/// often one space, capital or punctuation mark and then letters of another kind.
+/// A token's first letter is indexed apart from its later ones, because a typical token is a space,
+/// a capital or a punctuation mark followed by letters of another kind.
 #[derive(Debug)]
 pub(crate) struct LetterIndex {
     first: Postings,
     later: Postings,
-    /// The tokens that are the start of well-formed UTF-8. No others are indexed by letter.
+    /// The tokens that are indexed by letter.
     well_formed: TokenBits,
     /// Each [`NON_ASCII`] character that is whole in some token, with the tokens that hold it.
     non_ascii: Vec<(char, Vec<TokenId>)>,
     /// By token, how many characters begin in it.
     lengths: Vec<u16>,
-    /// For each length that occurs, and zero, the tokens that are no longer.
+    /// For zero and each length that occurs, in order: the tokens of at most that length.
     up_to_length: Vec<(u16, TokenBits)>,
 }
 
-/// The tokens that hold each letter in some place.
+/// For each letter, the tokens that hold it.
 #[derive(Debug)]
 struct Postings {
+    /// By letter, how many those are.
     counts: [usize; LETTER_COUNT],
-    /// For the ranges of letters that patterns usually take whole, and then for each letter.
+    /// First the unions for `a-z`, `A-Z` and `0-9`, which patterns usually take whole, and then one
+    /// set for each letter.
     sets: Vec<(ByteSet, Arc<TokenSet>)>,
 }
 
@@ -83,7 +94,7 @@ impl Postings {
         letters.iter().filter_map(|letter| self.counts.get(usize::from(letter))).sum()
     }
 
-    /// Puts the tokens that hold one of `letters` into `tokens`, or takes them out.
+    /// Adds to `tokens` those that hold any of `letters`, or removes them unless `is_member`.
     fn set_in(&self, mut letters: ByteSet, tokens: &mut TokenBits, is_member: bool) {
         for (own, set) in &self.sets {
             if (*own - letters).is_empty() {
@@ -148,7 +159,8 @@ impl LetterIndex {
         self.first.count(letters)
     }
 
-    /// How common the letters are past the start of a token.
+    /// How common the letters are: the sum, over each, of the tokens that hold it after their first
+    /// letter.
     pub(crate) fn weight(&self, letters: ByteSet) -> usize {
         self.later.count(letters)
     }
@@ -160,7 +172,7 @@ impl LetterIndex {
         tokens
     }
 
-    /// The tokens that have none but these letters after their first.
+    /// The indexed tokens whose letters after the first are all among `letters`.
     pub(crate) fn continuing_with(&self, letters: ByteSet) -> TokenBits {
         let mut tokens = self.well_formed.clone();
         self.later.set_in(ByteSet::ALL - letters, &mut tokens, false);
@@ -178,6 +190,7 @@ impl LetterIndex {
         self.lengths[token.index()].into()
     }
 
+    /// The tokens in which at most `length` characters begin.
     pub(crate) fn up_to_length(&self, length: u32) -> &TokenBits {
         &self.up_to_length
             [self.up_to_length.partition_point(|(own, _)| u32::from(*own) <= length) - 1]
@@ -211,7 +224,7 @@ fn letter_of(c: char) -> u8 {
     }
 }
 
-/// `None` unless the bytes are well-formed UTF-8, perhaps cut off at the end.
+/// The letters of a token. `None` unless it is valid UTF-8, perhaps cut off at the end.
 fn letters_of(bytes: &[u8]) -> Option<impl Iterator<Item = u8>> {
     let text = match str::from_utf8(bytes) {
         Ok(text) => text,

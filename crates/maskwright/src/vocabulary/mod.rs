@@ -1,5 +1,14 @@
-//! A tokenizer's tokens as bytes, and the indexes that masks are computed from.
-//! Knows nothing of JSON or of automata.
+//! A tokenizer's tokens as bytes, and the indexes that masks are computed from. It knows nothing of
+//! JSON or of automata.
+//!
+//! Each file format has a reader (`huggingface`, `tiktoken`, `tekken`, `gguf`) that fills a
+//! [`VocabularyBuilder`]. Building it checks the tokens and makes two indexes: a `trie` of their
+//! bytes, and bitsets of the `letters` that they contain.
+//!
+//! Invariants:
+//! - A vocabulary is immutable, and has at least one stop token and one token with text.
+//! - A token always writes the same bytes, except as the first of the output (see `first`).
+//! - Special tokens, stop tokens and unused ids have no bytes, and are in neither index.
 
 mod bits;
 mod builder;
@@ -37,12 +46,12 @@ use crate::util::cost::Cost;
 pub struct Vocabulary(Arc<Tables>);
 
 struct Tables {
-    /// Every token's bytes, one after another, and where each token's begin.
+    /// Token `t` is `bytes[starts[t]..starts[t + 1]]`.
     bytes: Vec<u8>,
     starts: Vec<u32>,
     special_tokens: BTreeMap<String, TokenId>,
     stop_tokens: Vec<TokenId>,
-    /// `None` if the first token is read as any other is.
+    /// `None` if every token writes the same bytes at the start of the output as elsewhere.
     first: Option<FirstTokens>,
     encoder: Option<Encoder>,
     trie: Trie,
@@ -50,7 +59,7 @@ struct Tables {
     longest: u32,
     /// The most brackets that one token opens.
     most_brackets: u32,
-    /// The tokens that may end inside a character.
+    /// Sorted by id. See [`Vocabulary::partial_char_tokens`].
     partial_char_tokens: Vec<TokenId>,
 }
 
@@ -165,7 +174,7 @@ impl Vocabulary {
             + letters.size_bytes()
     }
 
-    /// Empty for a token that has none. The token must be in range.
+    /// The token's bytes, which are empty if it has no text. The token must be in range.
     #[inline]
     pub(crate) fn text(&self, token: TokenId) -> &[u8] {
         &self.0.bytes
@@ -191,7 +200,7 @@ impl Vocabulary {
         self.0.first.as_ref()
     }
 
-    /// The node of the tokens that begin with a space.
+    /// The trie node for a single space, under which are all the tokens that begin with one.
     pub(crate) fn after_space(&self) -> Option<TrieNode> {
         self.trie().child(TrieNode::ROOT, b' ')
     }
@@ -200,7 +209,7 @@ impl Vocabulary {
         self.0.encoder.as_ref()
     }
 
-    /// The added or special token with this name, or else the first token with just this text.
+    /// The added or special token with this name, or else the first token with exactly this text.
     pub(crate) fn token_named(&self, name: &str) -> Option<TokenId> {
         self.special_token(name).or_else(|| {
             let trie = self.trie();
@@ -216,17 +225,18 @@ impl Vocabulary {
         self.0.longest
     }
 
-    /// The most brackets that one token opens.
+    /// The most `[` and `{` in any one token.
     pub(crate) fn most_brackets(&self) -> u32 {
         self.0.most_brackets
     }
 
-    /// The tokens that may end inside a character or an escape, though they begin between two.
+    /// A superset of the tokens that, starting between two characters, can end inside a UTF-8
+    /// sequence or a JSON escape: those that hold a backslash or are not valid UTF-8. Sorted by id.
     pub(crate) fn partial_char_tokens(&self) -> &[TokenId] {
         &self.0.partial_char_tokens
     }
 
-    /// Fills in the fewest tokens that write each suffix of a text.
+    /// Sets `costs[i]` to the fewest tokens that write exactly `text[i..]`.
     pub(crate) fn tile(&self, text: &[u8], costs: &mut [Cost]) {
         for start in (0..text.len()).rev() {
             let rest = |length| costs.get(start + length).copied().unwrap_or(Cost::ZERO);
@@ -249,7 +259,7 @@ impl Vocabulary {
         self.tokens().filter_map(|token| self.token_bytes(token))
     }
 
-    /// Whether tokens other than those of `except` can write just this text.
+    /// Whether some sequence of tokens, none of them in `except`, writes exactly `text`.
     pub(crate) fn can_write_without(&self, text: &[u8], except: &[TokenId]) -> bool {
         let trie = self.trie();
         let mut can_finish = vec![true; text.len() + 1];

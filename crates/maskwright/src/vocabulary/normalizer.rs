@@ -8,10 +8,10 @@ use unicode_normalization::{UnicodeNormalization, is_nfkc};
 
 use super::decoder::Pattern;
 
-/// Replacements can multiply a token's length, so they stop here.
+/// A safety limit, since each replacement can multiply a token's length.
 const MAX_BYTES: usize = 4_096;
 
-/// A normalizer as a `tokenizer.json` describes it. Each field belongs to one type.
+/// A normalizer as a `tokenizer.json` describes it. Which fields are set depends on its `type`.
 #[derive(Deserialize)]
 pub(super) struct Normalizer {
     #[serde(rename = "type", default)]
@@ -28,7 +28,8 @@ pub(super) struct Normalizer {
 }
 
 impl Normalizer {
-    /// `None` if the result cannot be known. serde_json has bounded the depth.
+    /// The normalized text, or `None` if it cannot be known. The recursion is bounded by
+    /// serde_json's limit on nesting.
     pub(super) fn apply(&self, text: String) -> Option<String> {
         let literal = self.pattern.as_ref().and_then(|pattern| pattern.literal.as_deref());
         let result = match (self.kind.as_str(), literal) {

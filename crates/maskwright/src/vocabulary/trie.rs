@@ -1,4 +1,11 @@
-//! Tokens arranged by their bytes.
+//! A trie of tokens by their bytes. Besides the vocabulary's own, masks build small ones of the
+//! suffixes of context-dependent tokens.
+//!
+//! Invariants:
+//! - A node's children are adjacent and sorted by byte.
+//! - Entries are sorted by their bytes, so those under a node are one slice, which starts with
+//!   those that end at the node.
+//! - Several tokens may have the same bytes, and so end at the same node.
 
 use std::ops::Range;
 
@@ -7,7 +14,7 @@ use crate::util::byte_set::ByteSet;
 use crate::util::id::id;
 
 id! {
-    /// A prefix of some token.
+    /// A node of a trie: a prefix of some of its entries.
     TrieNode
 }
 
@@ -15,8 +22,7 @@ impl TrieNode {
     pub(crate) const ROOT: Self = Self::new(0);
 }
 
-/// Siblings are stored side by side, and entries in order of their bytes, so that both the
-/// children of a node and the entries under it are slices.
+/// Stored as flat arrays, and indexed by [`TrieNode`].
 #[derive(Debug)]
 pub(crate) struct Trie {
     nodes: Vec<Links>,
@@ -28,19 +34,21 @@ pub(crate) struct Trie {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Entry {
     pub(crate) token: TokenId,
-    /// In a trie of the ends of tokens, how many characters were cut from the front.
+    /// In a trie of suffixes: how many characters the token writes inside the lexeme before its
+    /// suffix. Zero in the vocabulary's trie.
     pub(crate) prefix_chars: u32,
 }
 
 #[derive(Clone, Debug, Default)]
 struct Links {
     children: Range<u32>,
-    /// The entries that end here come first, up to `own_end`.
+    /// All the entries under the node. Those that end at it come first, up to `own_end`.
     entries: Range<u32>,
     own_end: u32,
 }
 
-/// Bytes with their first eight at hand, which spares most comparisons a pointer to follow.
+/// A sort key: bytes with the first eight copied inline, so that most comparisons follow no
+/// pointer.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Text<'t> {
     head: u64,
@@ -119,7 +127,7 @@ impl Trie {
         self.labels[children.clone()].iter().copied().zip(children.map(TrieNode::new))
     }
 
-    /// The children reached by one of `bytes`, found from whichever side is smaller.
+    /// The children whose byte is in `bytes`, in order.
     #[inline]
     pub(crate) fn children(
         &self,
@@ -128,6 +136,9 @@ impl Trie {
     ) -> impl Iterator<Item = (u8, TrieNode)> {
         let children = widen(&self.nodes[node.index()].children);
         let (first, labels) = (children.start, &self.labels[children]);
+        // Search for each byte if there are far fewer of them than children, and otherwise scan the
+        // children. The thresholds are heuristics, exercised by the mean step of the `corpus`
+        // benchmark.
         let by_search = labels.len() > 16 && labels.len() > 8 * bytes.len();
         let mut positions = 0..labels.len();
         std::iter::from_fn(move || {
@@ -149,7 +160,8 @@ impl Trie {
             .map(|position| TrieNode::new(children.start + position))
     }
 
-    /// A token for each length at which one is a prefix of the text, shortest first.
+    /// The tokens that are a prefix of `text`, with their lengths, shortest first. Of tokens with
+    /// the same bytes, only the first is given.
     pub(crate) fn prefixes(&self, text: &[u8]) -> impl Iterator<Item = (usize, TokenId)> {
         let nodes = text.iter().scan(TrieNode::ROOT, |node, &byte| {
             self.child(*node, byte).inspect(|&child| *node = child)

@@ -1,4 +1,9 @@
-//! Earley's completion and prediction.
+//! Earley's prediction and completion, which together take the closure of a state.
+//!
+//! Invariants:
+//! - A closure processes each `(point, origin)` pair once, so left recursion and cycles of empty
+//!   rules terminate.
+//! - The calls of a stored set are sorted and never change.
 
 use super::{Call, Chart, EarleyItem, InText, Set, SetId, State, TerminalState};
 use crate::cfg::network::{Label, PointId};
@@ -6,7 +11,8 @@ use crate::cfg::syntax::RuleId;
 use crate::lexeme::Decoder;
 
 impl Chart<'_> {
-    /// Follows each terminal that can end here to the terminals that can begin.
+    /// Adds the items that follow from each terminal that can end here. Items whose terminal can
+    /// also continue are kept.
     pub(crate) fn closure(&mut self, state: State) -> State {
         if state.is_closed {
             return state;
@@ -34,7 +40,7 @@ impl Chart<'_> {
             match self.network.ended(point) {
                 _ if !self.fuel.burn(1) => {}
                 Some(rule) if rule == self.network.root => can_end = true,
-                // A rule that ends where it began was skipped when it was called.
+                // The rule matched the empty text. `predict` has already moved its callers past it.
                 Some(_) if origin == here => {}
                 Some(rule) => {
                     for index in self.calls_of(origin, rule) {
@@ -51,6 +57,7 @@ impl Chart<'_> {
         State { items: self.store.items.since(start), is_closed: true, can_end }
     }
 
+    /// Whether the terminal can end here.
     fn can_end(&mut self, at: TerminalState) -> bool {
         match at {
             TerminalState::Text(InText { id, state, decoder, chars, .. }, _) => {
@@ -78,6 +85,8 @@ impl Chart<'_> {
         }
     }
 
+    /// Follows every edge out of `point`. A terminal becomes a new item. A call is recorded, and
+    /// its rule is started with the origin `here`.
     fn predict(&mut self, point: PointId, origin: SetId, here: SetId) {
         let network = self.network;
         if let Some(id) = network.point(point).fixed {
@@ -98,6 +107,7 @@ impl Chart<'_> {
                 Label::Call(rule) => {
                     self.scratch.calls.push(Call { rule, to: edge.to, origin });
                     self.enqueue(network.start(rule), here);
+                    // Aycock and Horspool's treatment of empty rules: step over the call at once.
                     if network.point(network.start(rule)).is_nullable {
                         self.enqueue(edge.to, origin);
                     }
@@ -134,14 +144,14 @@ impl Chart<'_> {
         }
     }
 
-    /// Where the set's calls of a rule are stored.
+    /// The indexes in the store of the calls that wait for `rule` in `set`.
     pub(super) fn calls_of(&self, set: SetId, rule: RuleId) -> std::ops::Range<usize> {
         let span = self.store.sets[set.index()].calls;
         let within = range_of(self.store.calls.get(span), rule);
         span.range().start + within.start..span.range().start + within.end
     }
 
-    /// Stores the calls made `here`, for the items from `first_item` on.
+    /// Stores the calls that were predicted `here`. The new state's items begin at `first_item`.
     fn store_set(&mut self, here: SetId, first_item: usize) {
         let mut calls = std::mem::take(&mut self.scratch.calls);
         calls.sort_unstable();
@@ -158,8 +168,9 @@ impl Chart<'_> {
             depth = depth.max(origin.map_or(0, |set| set.depth));
         }
         let fingerprint = self.scratch.digester.finish();
-        // Sets with the same calls are one set, so items that differ only in where their rule
-        // began become one item, and repeats of ambiguous length do not pile up.
+        // If a live item's origin already has exactly these calls, use that set in place of a new
+        // one. Items that differed only in their origin then merge. Otherwise `word+` over `aaaa…`
+        // would keep an item for every position where the last word might have begun.
         let store = &mut *self.store;
         let origins = store.items.get(store.items.since(first_item)).iter().map(|item| item.origin);
         match origins
@@ -183,7 +194,8 @@ impl Chart<'_> {
     /// A call that is the last of its rule can return straight to that rule's only caller. This is
     /// Leo's optimization: without it, each step of a right recursion would unwind all before it.
     fn skip_tail_calls(&self, mut call: Call, new_calls: &[Call], here: SetId) -> Call {
-        // Only rules that call one another in a circle could go on for longer.
+        // The bound ends the loop for rules that call one another in a cycle. Stopping early loses
+        // only the shortcut, so 64 is a safety limit.
         for _ in 0..=new_calls.len().min(64) {
             let Some(rule) = self.network.ended(call.to) else { break };
             let set = if call.origin == here {
@@ -198,6 +210,7 @@ impl Chart<'_> {
     }
 }
 
+/// Where the calls of `rule` are in a sorted list.
 fn range_of(calls: &[Call], rule: RuleId) -> std::ops::Range<usize> {
     calls.partition_point(|call| call.rule < rule)..calls.partition_point(|call| call.rule <= rule)
 }

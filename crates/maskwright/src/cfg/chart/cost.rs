@@ -1,4 +1,12 @@
-//! How many tokens it takes to finish the text from a state.
+//! How many tokens it takes to finish the text from a state of the Earley parser.
+//!
+//! An item's cost has three parts: the rest of its terminal, the rest of its rule (from a table in
+//! [`NetworkCosts`]), and the rest of the text after that rule returns. The third is stored beside
+//! each call, so that no step has to walk the stack of callers. See `runner/ending.rs` for how the
+//! budget uses costs.
+//!
+//! Invariant: the store's `returns` covers a prefix of its `calls`, made of whole sets, and every
+//! value in it is final.
 
 use super::{Chart, EarleyItem, SetId, State, TerminalState};
 use crate::cfg::network::{JsonId, NetworkCosts, PointId};
@@ -6,8 +14,9 @@ use crate::json::automaton::Costs;
 use crate::util::cost::{ByOutlook, Cost, Outlook};
 
 impl<'c> Chart<'c> {
-    /// The least over the items of a closed state.
+    /// The cost of the cheapest item of a closed state.
     pub(crate) fn cost(&mut self, state: &State, costs: &NetworkCosts, outlook: Outlook) -> Cost {
+        debug_assert!(state.is_closed);
         if state.can_end {
             return Cost::ZERO;
         }
@@ -57,7 +66,7 @@ impl<'c> Chart<'c> {
             .expect("a network's costs include its schemas'")
     }
 
-    /// What is left of the text at a point of a rule that began at `origin`.
+    /// The cost of the rest of the text, from `point` in a rule that began at `origin`.
     fn cost_from(
         &mut self,
         point: PointId,
@@ -75,8 +84,8 @@ impl<'c> Chart<'c> {
             + if rule == self.network.root { Cost::ZERO } else { Cost::least(returns) }
     }
 
-    /// Works out the returns of the sets that have none yet. Calls in one set may wait on one
-    /// another, so each set is gone over until nothing improves.
+    /// Extends `returns` to cover every stored call. With left recursion the calls of one set
+    /// depend on one another, so each set is iterated to a fixed point.
     pub(crate) fn compute_return_costs(&mut self, costs: &NetworkCosts) {
         let has_costs =
             |set: &usize| self.store.sets[*set].calls.range().end <= self.store.returns.len();
@@ -99,14 +108,15 @@ impl<'c> Chart<'c> {
                             == cost;
                 }
                 if self.fuel.0 == 0 {
-                    // Returns outlive the call, so those that cannot be trusted must go.
+                    // Out of fuel. `returns` outlives this step, so drop the unfinished values.
                     return self.store.returns.truncate(calls.start);
                 }
             }
         }
     }
 
-    /// At least the cost after any one more token, which opens at most `brackets`.
+    /// An upper bound on the cost after any one token, given that a token opens at most `brackets`
+    /// JSON containers. In a recursive grammar, each of its bytes may also nest one level deeper.
     pub(crate) fn cost_ceiling(
         &mut self,
         state: &State,

@@ -1,8 +1,10 @@
-//! Text that may take only so many tokens, such as reasoning under a budget.
+//! Text that is limited to a number of tokens, such as reasoning with a thinking budget.
 //!
-//! A token counts if any of its bytes are in the text. The last one may not leave the text short
-//! of an ending, as half a character would. Each byte has a token, so it is enough that no more
-//! bytes are needed than tokens are left.
+//! A token counts if the text is still open after it. When the count reaches the limit, the
+//! terminal ends. This is separate from the matcher's token budget, which covers the whole output.
+//!
+//! Invariant: an item in such a text can always finish it within the limit. A token that would
+//! break this is refused, such as a last token that ends in the middle of a character.
 
 use super::{Chart, EarleyItem, InText, State, TerminalState};
 use crate::cfg::network::Text;
@@ -12,19 +14,22 @@ use crate::util::cost::Cost;
 const CHAR_BYTES: u32 = 4;
 
 impl Text {
-    /// With more tokens than this left, the limit refuses none.
+    /// An upper bound on the tokens needed to finish the text from any state. While more than this
+    /// are left, the limit refuses no token.
     pub(crate) fn tight_tokens(&self) -> u32 {
         CHAR_BYTES * (self.string.lexeme.farthest() + 1)
     }
 
-    /// The same for two counts of tokens if the next token cannot tell them apart.
+    /// The tokens left, capped at the point where the limit cannot affect the next mask. This is
+    /// what goes into a state's fingerprint.
     pub(super) fn tokens_class(&self, tokens: u32) -> u32 {
         self.max_tokens.map_or(0, |most| (most - tokens).min(self.tight_tokens() + 1))
     }
 }
 
 impl Chart<'_> {
-    /// Counts the token that has just been read against each limited text that it ends in.
+    /// Counts the token that was just read against each limited text that is still open, and drops
+    /// the items that can no longer finish in time.
     pub(super) fn count_token(&mut self, state: &mut State) {
         let start = self.store.items.len();
         for index in state.items.range() {
@@ -33,6 +38,7 @@ impl Chart<'_> {
                 && let Text { string, max_tokens: Some(most), .. } =
                     &self.network.texts[text.id.index()]
             {
+                debug_assert!(text.tokens < *most, "the text ends when it reaches its limit");
                 let tokens = text.tokens + 1;
                 if string.bytes_to_go(text.state, text.decoder, text.chars) > Cost(most - tokens) {
                     continue;
@@ -47,13 +53,13 @@ impl Chart<'_> {
         state.items = self.store.items.since(start);
     }
 
-    /// The limited texts in which the next token could be refused for what it leaves unfinished.
+    /// The limited texts that are close enough to their limit to refuse the next token.
     pub(crate) fn tight_texts(&self, state: &State) -> impl Iterator<Item = &Text> {
         let begun = self.items(state).iter().filter_map(|item| match item.at {
             TerminalState::Text(text, _) => Some((text.id, text.tokens)),
             _ => None,
         });
-        // One can also begin within the token.
+        // A limited text may also begin partway through that token.
         let new = self.network.token_limited.iter().map(|&id| (id, 0));
         begun.chain(new).filter_map(|(id, tokens)| {
             let text = &self.network.texts[id.index()];

@@ -1,10 +1,15 @@
-//! Which bytes can come next at each point, so that the parser and masks can skip what cannot.
+//! Computes which bytes can come next at each point: the grammar's FIRST and FOLLOW sets.
+//!
+//! The parser uses them to put off a closure, and masks to skip tokens that cannot follow a lexeme.
+//!
+//! Invariant: the sets may be too large, which costs time, but never too small.
 
 use super::{Label, Network, PointId};
 use crate::limits::{CompileMeter, TooLarge};
 use crate::util::byte_set::ByteSet;
 
 impl Network {
+    /// Fills in `Point::ahead`, `Text::follow` and `non_ascii_starts`.
     pub(super) fn look_ahead(&mut self, meter: &CompileMeter) -> Result<(), TooLarge> {
         let non_ascii: ByteSet = (0x80..=0xFF).collect();
         let mut text_starts = Vec::new();
@@ -27,7 +32,8 @@ impl Network {
             }
         }
 
-        // `(source, point)`: whatever can come next at the one can at the other.
+        // Each `(source, point)` says that whatever can come next at `source` can at `point` too.
+        // The sets are propagated along these to a fixed point.
         let mut flows: Vec<(PointId, PointId)> = Vec::new();
         for edge in &self.edges {
             let ahead = &mut self.points[edge.from.index()].ahead;

@@ -1,4 +1,8 @@
-//! Lays a grammar's expressions out as graphs, and drops what cannot be finished.
+//! Builds a [`Network`] from a grammar's rules, and establishes its invariants.
+//!
+//! Each expression is laid out between two points, much as in Thompson's construction. Then the
+//! edges that cannot lead to the end of their rule are removed. If that leaves the root unable to
+//! end, the grammar is unsatisfiable.
 
 use std::collections::hash_map::Entry;
 use std::sync::{Arc, OnceLock};
@@ -19,12 +23,18 @@ use crate::util::cost::Cost;
 use crate::util::counts::Counts;
 use crate::vocabulary::{TokenId, TokenSet};
 
-/// Covers the point that a link leads to, and the passes over both.
+/// The compile work charged for one edge, its target point and the later passes over both. A
+/// heuristic; the `limits` example shows the time that the charges allow.
 const WORK_PER_LINK: usize = 48;
-/// A maximum length up to this is always built into the states of a text that overlaps its follower.
+/// If a byte can both continue a text and follow it, a maximum length up to this is unrolled into
+/// the automaton's states. That costs compile time, and spares masks the extra context-dependent
+/// tokens of `Text::counts_overlap`. A heuristic, exercised by bounded repeats in grammars; no
+/// benchmark isolates it.
 const SHORT_LENGTH: u32 = 64;
-/// So is one up to this if they overlap in letters, since most tokens could then end the text.
+/// The same threshold where the byte is a letter, a digit or non-ASCII, so that most of the
+/// vocabulary could end the text. Also a heuristic.
 const LONG_LENGTH: u32 = 4_096;
+/// A safety limit, since each class may take a bitset as large as a mask.
 const MAX_TOKEN_CLASSES: usize = 1_024;
 
 type Result<T> = std::result::Result<T, CompileErrorKind>;
@@ -36,17 +46,19 @@ enum Symbol<'s> {
     Label(Label),
 }
 
-/// A language, its limit on tokens, and its special tokens.
+/// What makes two regular terminals the same: the language, the limit on tokens and the special
+/// tokens.
 type TextKey<'s> = (&'s Language, Option<u32>, Option<*const Specials>);
 
 struct Builder<'s> {
     syntax: &'s Syntax<'s>,
     network: Network,
-    /// By rule. A repeat adds a rule for its body, to be blamed on the rule that it stands in.
+    /// By rule, its body and the location for its errors. `lay_repeat` appends helper rules.
     bodies: Vec<(&'s Expr, &'s Location)>,
+    /// The rule being laid out.
     rule: RuleId,
     links: Vec<(PointId, Symbol<'s>, PointId)>,
-    /// Alternatives that begin alike share the points after their common beginning.
+    /// The point that each symbol leads to, so that alternatives can share a common prefix.
     successors: HashMap<(PointId, Symbol<'s>), PointId>,
     text_ids: HashMap<TextKey<'s>, Option<TextId>>,
     token_ids: HashMap<&'s TokenClass, Option<TokensId>>,
@@ -125,12 +137,13 @@ impl<'s> Builder<'s> {
         Ok(self.syntax.lexicon.meter.spend(work)?)
     }
 
+    /// Adds an edge that reads nothing.
     fn skip(&mut self, from: PointId, to: PointId) -> Result<()> {
         self.link(from, Symbol::Label(Label::Empty), to)
     }
 
-    /// Adds the paths of `expr`. None of them enters `from` or leaves `to`, so alternatives can
-    /// share both.
+    /// Adds paths from `from` to `to` that match `expr`. No edge is added into `from` or out of
+    /// `to`, so several alternatives can share both points.
     fn lay(&mut self, expr: &'s Expr, from: PointId, to: PointId) -> Result<()> {
         match expr {
             Expr::Choice(members) => {
@@ -149,6 +162,7 @@ impl<'s> Builder<'s> {
         }
     }
 
+    /// Adds an edge, and an empty one beside it if the terminal can match the empty text.
     fn lay_symbol(&mut self, symbol: Symbol<'s>, from: PointId, to: PointId) -> Result<()> {
         if let Symbol::Label(Label::Text(id)) = symbol
             && let Text { string, .. } = &self.network.texts[id.index()]
@@ -163,7 +177,7 @@ impl<'s> Builder<'s> {
         self.link(from, symbol, to)
     }
 
-    /// Returns the point after `expr`.
+    /// Lays `expr` out from `from`, and returns the point after it.
     fn lay_onward(&mut self, expr: &'s Expr, from: PointId) -> Result<PointId> {
         let symbol = self.symbol(expr)?;
         if let Some(&known) = symbol.and_then(|symbol| self.successors.get(&(from, symbol))) {
@@ -174,6 +188,8 @@ impl<'s> Builder<'s> {
         self.lay(expr, from, to).map(|()| to)
     }
 
+    /// Unrolls a repeat into copies of its body, of which the last is a cycle if there is no
+    /// maximum.
     fn lay_repeat(
         &mut self,
         body: &'s Expr,
@@ -186,7 +202,7 @@ impl<'s> Builder<'s> {
         if min > max {
             return Ok(());
         }
-        // Copying a body that holds repeats of its own would multiply them.
+        // A compound body becomes a rule of its own, or else nested repeats would multiply in size.
         let call = (copies > 1 && self.symbol(body)?.is_none()).then(|| {
             self.bodies.push((body, self.bodies[self.rule.index()].1));
             Symbol::Label(Label::Call(RuleId::new(self.bodies.len() - 1)))
@@ -217,7 +233,7 @@ impl<'s> Builder<'s> {
             .try_for_each(|(from, to)| self.skip(from, to))
     }
 
-    /// `None` for an expression that is not one symbol, or that nothing matches.
+    /// The label of the one edge that matches `expr`. `None` if it is compound, or matches nothing.
     fn symbol(&mut self, expr: &'s Expr) -> Result<Option<Symbol<'s>>> {
         let label = match expr {
             Expr::Text(text) if text.is_empty() => Some(Label::Empty),
@@ -317,6 +333,7 @@ impl<'s> Builder<'s> {
         })
     }
 
+    /// Removes dead edges, and fills in the tables that the parser and masks read.
     fn finish(self) -> Result<Network> {
         let Self { syntax, mut network, mut links, .. } = self;
         let as_link = |&(from, symbol, to): &(PointId, Symbol<'_>, PointId)| match symbol {
@@ -362,9 +379,12 @@ impl<'s> Builder<'s> {
             .iter_mut()
             .zip(terminals_to_go)
             .for_each(|(point, to_go)| point.is_nullable = to_go == Cost::ZERO);
+        debug_assert!(network.rules.iter().all(|&(_, end)| {
+            network.edges(end).is_empty() && network.point(end).fixed.is_none()
+        }));
         network.look_ahead(&syntax.lexicon.meter)?;
 
-        // Near its maximum, a text that overlaps its follower has more exits for masks to walk.
+        // Choose between a counter and unrolled states for each maximum length. See `SHORT_LENGTH`.
         for Text { string, follow, counts_overlap, .. } in &mut network.texts {
             if !string.length.is_bounded() {
                 continue;

@@ -1,4 +1,10 @@
-//! How far each point is from the end of its rule.
+//! The shortest distance from each point to the end of its rule.
+//!
+//! Measured in terminals, it shows which points are dead or nullable. Measured in tokens, it gives
+//! the tables for the token budget.
+//!
+//! Invariant: a distance is [`Cost::NEVER`] only if there is no path. Long ones saturate just
+//! below.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -11,7 +17,7 @@ use crate::lexeme::{Decoder, LiteralCosts};
 use crate::util::cost::{ByOutlook, Cost, Outlook};
 use crate::util::fuel::Fuel;
 
-/// An edge that has a cost of its own, or that of the rule that it calls.
+/// A weighted edge. If it is a call, the distance through the called rule is added to `cost`.
 #[derive(Clone, Copy)]
 pub(super) struct Link {
     pub(super) from: PointId,
@@ -20,7 +26,8 @@ pub(super) struct Link {
     pub(super) cost: Cost,
 }
 
-/// Dijkstra's algorithm as Knuth extended it to grammars: a call waits for its rule's distance.
+/// Knuth's generalization of Dijkstra's algorithm to grammars. It runs backwards from the rules'
+/// ends, and relaxes a call once both its target and the called rule's start have a distance.
 pub(super) fn distances(network: &Network, links: Vec<Link>) -> Vec<Cost> {
     let callee = |link: &Link| link.call.map(|rule| network.start(rule));
     let mut waits: Vec<_> = links
@@ -46,7 +53,7 @@ pub(super) fn distances(network: &Network, links: Vec<Link>) -> Vec<Cost> {
                 known[link.to.index()],
                 callee(link).map_or(Cost::ZERO, |start| known[start.index()]),
             ];
-            // A text too long to count is still a text.
+            // Saturate below `NEVER`, which would mark the point as dead.
             let distance = if parts.contains(&Cost::NEVER) {
                 Cost::NEVER
             } else {
@@ -66,13 +73,14 @@ pub(super) fn distances(network: &Network, links: Vec<Link>) -> Vec<Cost> {
 pub(crate) struct NetworkCosts {
     /// By [`super::FixedId`].
     pub(crate) fixed: Vec<LiteralCosts>,
-    /// By point, what is left of its rule.
+    /// By point, the tokens needed to finish its rule.
     pub(crate) to_end: ByOutlook<Vec<Cost>>,
-    /// The rules begun at one place in the text have no more than this to go between them,
-    /// with any terminal other than JSON.
+    /// An upper bound on the tokens needed to finish all the rules that began at one position in
+    /// the text, plus one terminal other than JSON.
     pub(crate) worst_level: Cost,
     /// The greatest [`Costs::worst_frame`] of any JSON in the grammar.
     pub(crate) worst_json: Cost,
+    /// Whether some rule can call itself, so that nesting has no bound.
     pub(crate) is_recursive: bool,
     /// As for [`Costs`], of any JSON in the grammar.
     pub(crate) has_hopes: bool,
@@ -81,7 +89,8 @@ pub(crate) struct NetworkCosts {
 }
 
 impl Network {
-    /// `tile` is to fill in the cost of each suffix of a text. `None` if the work is too much.
+    /// The cost tables, computed on first use. `tile` gives the fewest tokens for each suffix of a
+    /// literal. `None` if the work exceeds `max_moves`.
     pub(crate) fn costs(
         &self,
         tile: &impl Fn(&[u8], &mut [Cost]),
@@ -90,6 +99,7 @@ impl Network {
         self.costs.get_or_init(|| NetworkCosts::new(self, tile, max_moves)).as_ref()
     }
 
+    /// The cost tables, if [`Self::costs`] has computed them.
     pub(crate) fn known_costs(&self) -> Option<&NetworkCosts> {
         self.costs.get()?.as_ref()
     }
@@ -174,7 +184,7 @@ impl NetworkCosts {
     }
 }
 
-/// Peels off the rules that nothing calls. Any calls that remain are on or behind a cycle.
+/// Whether the call graph has a cycle. It repeatedly removes the rules that nothing calls.
 fn is_recursive(network: &Network) -> bool {
     let (mut callers, mut callees) =
         (vec![0; network.rules.len()], vec![Vec::new(); network.rules.len()]);

@@ -1,6 +1,17 @@
-//! The compiled form of a grammar: for each rule, a graph whose edges are terminals and calls.
+//! The compiled form of a grammar: a recursive transition network.
 //!
-//! Every edge leads somewhere that can be finished, so whatever the parser can reach is live.
+//! Each rule is a graph from a start point to an end point. An edge reads a terminal, calls a rule,
+//! or reads nothing. A point plays the part of a dotted rule in Earley's algorithm, but a repeat is
+//! a cycle and alternatives share their common prefix. For example, in
+//! `root ::= "(" sum ")" | "(" ")"` one edge reads `(`, and leads to a point from which one edge
+//! calls `sum` and another reads `)`.
+//!
+//! Invariants:
+//! - From the target of every edge, the end of the rule can be reached. So the parser cannot enter
+//!   a dead end.
+//! - No edge leaves a rule's end point, and no edge calls the root.
+//! - A terminal that can match the empty text has an empty edge beside it.
+//! - A network is immutable, apart from the cost tables that are computed once on demand.
 
 mod ahead;
 mod build;
@@ -20,7 +31,7 @@ use crate::util::id::id;
 use crate::vocabulary::{TokenId, TokenSet};
 
 id! {
-    /// A place in a rule.
+    /// A node in a rule's graph.
     PointId
 }
 id!(FixedId);
@@ -30,26 +41,27 @@ id!(JsonId);
 
 #[derive(Debug)]
 pub(crate) struct Network {
-    /// Called by no other rule.
+    /// The start rule. No rule calls it.
     pub(crate) root: RuleId,
     points: Vec<Point>,
-    /// By rule, where it starts and where it ends. No edge leaves its end.
+    /// By rule, its start and end points.
     rules: Vec<(PointId, PointId)>,
-    /// In order of the point that they leave.
+    /// Sorted by the point that they leave. Literals are not here but in `fixed`.
     edges: Vec<Edge>,
     pub(crate) fixed: Vec<Fixed>,
     pub(crate) texts: Vec<Text>,
-    /// Those that have `max_tokens`.
+    /// The texts that have `max_tokens`.
     pub(crate) token_limited: Vec<TextId>,
     pub(crate) tokens: Vec<Tokens>,
     pub(crate) json: Vec<JsonValue>,
-    /// Those that its spelled values hold.
+    /// The tokens that spelled values use as part of their syntax.
     markers: Vec<TokenId>,
-    /// Every terminal that can hold a character beyond ASCII begins with one of these bytes.
+    /// Every terminal that can hold a non-ASCII character begins with one of these bytes. Masks use
+    /// this to rule out most non-ASCII tokens without running the parser.
     pub(crate) non_ascii_starts: ByteSet,
-    /// Its schemas' included.
+    /// What the vocabulary cannot write, in the grammar and in its schemas.
     pub(crate) coverage: Coverage,
-    /// Worked out when a token budget first needs them.
+    /// Computed when a token budget first needs them. `None` if that took too much work.
     costs: OnceLock<Option<NetworkCosts>>,
 }
 
@@ -57,10 +69,12 @@ pub(crate) struct Network {
 pub(crate) struct Point {
     pub(crate) rule: RuleId,
     edges: Range<u32>,
+    /// The literals that can be read from here.
     pub(crate) fixed: Option<FixedId>,
-    /// Whether the rule can end with no more text.
+    /// Whether the rule can end from here with no more text.
     pub(crate) is_nullable: bool,
-    /// At least the bytes that can come next, whoever called the rule.
+    /// A superset of the bytes that can come next: the point's FIRST set, together with its rule's
+    /// FOLLOW set if the rule can end here.
     pub(crate) ahead: ByteSet,
 }
 
@@ -80,32 +94,34 @@ pub(crate) enum Label {
     Json(JsonId),
 }
 
-/// The fixed texts that leave one point, as one trie. None is empty.
+/// The literals that leave one point, sorted so that they can be read as a trie. None is empty.
 #[derive(Debug)]
 pub(crate) struct Fixed {
     from: PointId,
     pub(crate) literals: Literals,
-    /// Where each leads.
+    /// By literal, the point that it leads to.
     pub(crate) targets: Vec<PointId>,
 }
 
-/// A regular language.
+/// A terminal that is a regular language.
 #[derive(Debug)]
 pub(crate) struct Text {
     pub(crate) string: BoundedString,
-    /// At least the bytes that can follow it.
+    /// A superset of the bytes that can follow it anywhere in the grammar.
     pub(crate) follow: ByteSet,
-    /// Whether it counts up to a maximum length, though some byte can both continue and follow it.
+    /// Whether its maximum length is kept by a counter, although some byte can both continue it and
+    /// follow it. Near the maximum, a token that is too long for it may then be valid as its end
+    /// plus the start of the next terminal.
     pub(crate) counts_overlap: bool,
     pub(crate) max_tokens: Option<u32>,
     pub(crate) specials: Option<Arc<Specials>>,
 }
 
-/// Any one of some tokens.
+/// A terminal that is any one token of a set.
 #[derive(Debug)]
 pub(crate) struct Tokens {
     pub(crate) set: Arc<TokenSet>,
-    /// Whether the grammar lists them, rather than the others.
+    /// Whether the grammar lists these tokens, as `<[7]>` does and `<[^7]>` does not.
     is_named: bool,
 }
 
@@ -132,11 +148,13 @@ impl Network {
         Some(self.point(id).rule).filter(|rule| self.rules[rule.index()].1 == id)
     }
 
+    /// Whether the grammar refers to this token explicitly.
     pub(crate) fn names(&self, token: TokenId) -> bool {
         self.tokens.iter().any(|tokens| tokens.is_named && tokens.set.contains(token))
             || self.markers.contains(&token)
     }
 
+    /// Whether any terminal matches tokens by id.
     #[inline]
     pub(crate) fn takes_whole_tokens(&self) -> bool {
         !self.tokens.is_empty() || !self.markers.is_empty()

@@ -1,4 +1,10 @@
-//! Makes automata of regular parts of the tree, each once, and within a budget.
+//! Builds automata for the regular parts of the tree, each at most once.
+//!
+//! Most are optional: if one is too costly, [`Automata::attempt`] gives up and the Earley parser
+//! matches that part in smaller pieces. `&`, `~` and look-around cannot be split, so for those
+//! [`Automata::require`] fails the compile instead.
+//!
+//! Invariant: optional automata are given no work from the last half of the compile's limit.
 
 use std::sync::Arc;
 
@@ -11,14 +17,17 @@ use crate::regular::regex::{Class, Side};
 use crate::regular::{self, AutomatonMeter, Dfa, Language, Pattern, TooLarge};
 use crate::util::counts::Counts;
 
-/// The compile work for all the automata that a grammar could do without: this, and more by its length.
+/// The compile work for all of a grammar's optional automata is this, plus `SPARE_WORK_PER_BYTE`
+/// for each byte of its source. Both are safety limits.
 const SPARE_WORK: usize = 16 << 20;
 const SPARE_WORK_PER_BYTE: usize = 256;
 
-/// What building a pattern costs for each node or literal byte.
+/// The work charged for each node or literal byte of a pattern. A heuristic; the `limits` example
+/// shows the time that the charges allow.
 const STEPS_PER_NODE: usize = 8;
 
-/// How much one automaton is worth, when the parser could also take its text in smaller pieces.
+/// How much to spend on one optional automaton. More makes masks faster and compiles slower. The
+/// sizes are heuristics, exercised by the regex and grammar rows of the `kinds` benchmark.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Effort {
     /// For part of a rule: enough for a number or a string.
@@ -43,7 +52,7 @@ impl Effort {
     }
 }
 
-/// The `Whole` nodes that are part of another automaton.
+/// The automata of the `Whole` nodes that occur inside another automaton.
 type Embedded = HashMap<(NodeId, Side), Arc<Dfa>>;
 
 pub(super) struct Automata<'a> {
@@ -59,7 +68,7 @@ pub(super) struct Automata<'a> {
 impl<'a> Automata<'a> {
     pub(super) fn new(tree: &'a Tree<'a>, survey: &'a Survey) -> Self {
         let meter = tree.source.meter;
-        // Half of the limit on compile work is kept for what cannot be done without.
+        // Half of the compile's limit is kept for work that is not optional.
         let affordable = meter.left().saturating_sub(meter.limits.compile_work / 2);
         Self {
             tree,
@@ -72,7 +81,8 @@ impl<'a> Automata<'a> {
         }
     }
 
-    /// One automaton for `items` in turn, if they can be one, gain by it and are not too large.
+    /// One automaton for the sequence `items`. `None` if that is not regular, is too large, or is
+    /// only literals, which a trie matches as quickly.
     pub(super) fn attempt(&mut self, items: &'a [NodeId], effort: Effort) -> Option<Language> {
         let traits = self.survey.of_sequence(items);
         if !traits.is_regular || traits.is_literal() || traits.size > effort.max_size() {
@@ -92,7 +102,7 @@ impl<'a> Automata<'a> {
         language
     }
 
-    /// The automaton of a regular node that the parser cannot take in pieces.
+    /// The automaton of a regular node that cannot be split into smaller terminals.
     pub(super) fn require(&mut self, node: NodeId) -> Result<Language, TooLarge> {
         if let Some(known) = self.required.get(&node) {
             return Ok(known.clone());
@@ -107,7 +117,7 @@ impl<'a> Automata<'a> {
     }
 }
 
-/// Writes out one pattern.
+/// Translates nodes of the tree into one [`Pattern`].
 struct Writer<'w> {
     tree: &'w Tree<'w>,
     meter: &'w AutomatonMeter,
@@ -127,7 +137,8 @@ impl<'w> Writer<'w> {
         Language::of(self.pattern, root, self.meter)
     }
 
-    /// `id` as all of the text, which lets look-aheads do the work of `&` and `~`.
+    /// Translates a node that spans the automaton's whole text. There, `A & B` is "the rest matches
+    /// `A`" as a look-ahead and then `B`, and `~A` is the negated look-ahead and then any text.
     fn alone(&mut self, id: NodeId, side: Side) -> Written {
         let Node::Whole { parts, negated } = &self.tree[id] else { return self.write(id, side) };
         let mut parts = self.write_all(parts, side.swapped_if(*negated))?;
@@ -180,6 +191,7 @@ impl<'w> Writer<'w> {
         }
     }
 
+    /// Builds a `Whole` node's automaton by itself, and splices it into the pattern.
     fn embed(&mut self, id: NodeId, side: Side) -> Written {
         if !self.embedded.contains_key(&(id, side)) {
             let mut inner = Writer::new(self.tree, self.meter, self.embedded);

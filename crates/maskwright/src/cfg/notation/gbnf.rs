@@ -16,7 +16,7 @@ const GBNF: Dialect = Dialect { comment_starts: &["#"], escape, multiline_string
 
 const RULE_OPTIONS: [&str; 5] = ["max_tokens", "max_chars", "capture", "lazy", "temperature"];
 
-/// `x*?` is `(x*)?`. Longer stacks would nest without brackets.
+/// `x*?` means `(x*)?`. A safety limit: more would nest the tree without any brackets to count.
 const MAX_STACKED_QUANTIFIERS: usize = 2;
 
 pub(super) fn read<'s>(
@@ -43,7 +43,7 @@ struct Reader<'s, 'v> {
     scanner: Scanner<'s>,
     tree: Tree<'s>,
     vocabulary: &'v Vocabulary,
-    /// Every rule's name, looked up ahead only where the dialects read a name differently.
+    /// The names of all the rules. They are collected only if an ambiguous reference needs them.
     defined: OnceCell<HashSet<&'s str>>,
 }
 
@@ -119,14 +119,15 @@ impl<'s> Reader<'s, '_> {
     fn group(&mut self) -> Parsed<NodeId> {
         let at = self.scanner.at();
         self.scanner.open()?;
-        // XGrammar prints what follows a rule's every use, as a hint for its masks. It matches nothing.
+        // XGrammar prints `(= ...)` after a rule as a hint for its own masks. It restricts nothing.
         let is_hint = self.scanner.eat("=");
         let body = self.alternatives()?;
         self.scanner.close(")", at)?;
         Ok(if is_hint { self.tree.empty() } else { body })
     }
 
-    /// To llama.cpp, `a.b` is three items and `Token(x)` two. They are one to XGrammar.
+    /// Reads a rule's name or a macro. llama.cpp reads `a.b` as three items and `Token(x)` as two,
+    /// while XGrammar reads each as one. Which names are defined decides between the two.
     fn reference(&mut self) -> Parsed<NodeId> {
         let (at, mut dotted) = (self.scanner.at(), self.scanner);
         let mut name = self.scanner.take_while(is_name_char);
@@ -161,7 +162,7 @@ impl<'s> Reader<'s, '_> {
         while !self.scanner.eat("]") {
             if let Some(class) = self.shorthand() {
                 classes.push(class);
-                // It begins no range, so a hyphen after it is itself.
+                // A shorthand cannot begin a range, so a hyphen after it is literal.
                 ranges.extend(self.scanner.eat("-").then_some(('-'.into(), '-'.into())));
                 continue;
             }

@@ -1,7 +1,8 @@
-//! Turns rules that refer to themselves only first, or only last, into repeats.
+//! Rewrites a rule that refers to itself only at its start, or only at its end, as a repeat.
 //!
-//! By Arden's rule, `r ::= a r | b` is `a* b` and `r ::= r a | b` is `b a*`. Such a rule may then
-//! be regular, and otherwise is still cheaper to parse.
+//! By Arden's rule, `r ::= a r | b` is `a* b` and `r ::= r a | b` is `b a*`. The rule may then be
+//! regular, and is cheaper to parse even if not. A rule is replaced only if no reference to itself
+//! remains.
 
 use super::tree::{NameId, Node, NodeId, Tree};
 use crate::util::counts::Counts;
@@ -41,11 +42,12 @@ struct Equation<'a, 's> {
     end: End,
 }
 
-/// The alternatives of an expression.
+/// The alternatives of an expression, divided by whether they recurse.
 #[derive(Default)]
 struct Split {
-    /// Those that have the rule at one end, without it.
+    /// Those that have the rule at one end, with that reference removed: `a` above.
     loops: Vec<NodeId>,
+    /// The others: `b` above.
     exits: Vec<NodeId>,
 }
 

@@ -1,11 +1,13 @@
-//! Writes the tree as a grammar whose lexemes are as long as they can cheaply be.
+//! Turns the tree into rules, and chooses which parts become lexemes.
 //!
-//! Masks are cached for each state of an automaton, so they are fast when a word, a number or a
-//! string is one automaton, and slow when the parser sees it a character at a time. Each largest
-//! regular part therefore becomes an automaton, and one that costs too much is tried in pieces.
+//! Masks are cached for each state of a lexeme's automaton. So they are fast when a word, a number
+//! or a string is one automaton, and slow when the parser sees it a character at a time. Each
+//! maximal regular part therefore becomes an automaton, and one that costs too much is tried again
+//! in pieces.
 //!
-//! In a rule, named words are left apart. One `ws` and one `name` whose masks every place shares
-//! are quicker, cold and warm, than an automaton for each of `"," ws`, `name ws "="` and so on.
+//! The exception is a *word*: a named rule or terminal that holds a repeat, such as `ws` or `name`.
+//! It is not folded into its neighbours in a rule. One automaton for `ws`, whose masks all its uses
+//! share, is quicker than one each for `"," ws`, `name ws "="` and so on.
 
 use std::slice;
 
@@ -19,7 +21,8 @@ use crate::error::CompileErrorKind;
 use crate::regular::Language;
 use crate::util::counts::Counts;
 
-/// A rule of literals up to this size and depth is copied to where it is used.
+/// A rule made of literals is inlined if it is within this size and depth, which saves the parser a
+/// call. Heuristics, exercised by the grammar rows of the `kinds` benchmark.
 const MAX_COPIED_SIZE: u32 = 64;
 const MAX_COPIED_DEPTH: u32 = 3;
 
@@ -41,7 +44,7 @@ pub(super) fn lower(syntax: &mut Syntax<'_>, mut tree: Tree<'_>, start: NodeId) 
         lowering.ignored = Some(lowering.share(body));
     }
     let start = lowering.lower(&start, Effort::Modest)?;
-    // Later errors are located by rule, and a lone automaton is left without one.
+    // Report this here: later errors are located by rule, and a lone automaton has no rule.
     if matches!(&start, Expr::Language(language) if language.dfa.is_empty()) {
         return tree.source.fail(0, CompileErrorKind::Unsatisfiable);
     }
@@ -58,12 +61,13 @@ struct Lowering<'a, 'c> {
     tree: &'a Tree<'a>,
     survey: &'a Survey,
     automata: Automata<'a>,
-    /// By name: what stands for it.
+    /// By name, the expression that a reference to it becomes.
     uses: Vec<Option<Expr>>,
-    /// Rules whose bodies are still to be written. A list, since chains of rules are long.
+    /// Rules whose bodies are still to be lowered. Recursing instead could overflow the stack on a
+    /// long chain of rules.
     pending: Vec<(NameId, RuleId)>,
     ignored: Option<Expr>,
-    /// The definition being written.
+    /// The offset in the source of the definition being lowered, for errors.
     at: usize,
 }
 
@@ -106,6 +110,7 @@ impl<'a> Lowering<'a, '_> {
         Ok(())
     }
 
+    /// The automaton of a node that cannot be split. It is an error if that is too large.
     fn indivisible(&mut self, id: NodeId) -> Parsed<Language> {
         let source = self.tree.source;
         if !self.survey[id].is_regular {
@@ -115,7 +120,7 @@ impl<'a> Lowering<'a, '_> {
         self.automata.require(id).or_else(|error| source.fail(self.at, error.into()))
     }
 
-    /// Folds each run of neighbours that belong together.
+    /// Lowers a sequence, folding each run of items that `belong_together` into one automaton.
     fn sequence(&mut self, items: &'a [NodeId], effort: Effort) -> Parsed<Expr> {
         let survey = self.survey;
         let mut parts = Vec::with_capacity(items.len());
@@ -128,13 +133,14 @@ impl<'a> Lowering<'a, '_> {
         Ok(if parts.len() == 1 { parts.remove(0) } else { Expr::Sequence(parts) })
     }
 
-    /// Each terminal owns the ignored text after it, so no two can claim the same.
+    /// Lowers a terminal, and the `%ignore`d text after it. Ignored text always belongs to the
+    /// terminal before it, which avoids ambiguity.
     fn terminal(&mut self, id: &'a NodeId) -> Parsed<Expr> {
         let Some(ignored) = self.ignored.clone() else { return self.lower(id, Effort::Generous) };
         if !self.survey[*id].is_nullable {
             return Ok(Expr::Sequence(vec![self.lower(id, Effort::Generous)?, ignored]));
         }
-        // Where this one is empty, the terminal before it has already taken the ignored text.
+        // If this terminal is empty, the ignored text belongs to the one before it.
         let mut language = self.indivisible(*id)?;
         language.length = language.length.intersect(Counts::at_least(1));
         let written = Expr::Sequence(vec![Expr::Language(language), ignored]);
@@ -170,7 +176,7 @@ impl<'a> Lowering<'a, '_> {
         body
     }
 
-    /// Something that stands for `expr` and is cheap to clone.
+    /// Moves `expr` into a rule of its own, unless it is already cheap to clone.
     fn share(&mut self, expr: Expr) -> Expr {
         if matches!(expr, Expr::Language(_) | Expr::Rule(_)) {
             return expr;
@@ -185,8 +191,9 @@ impl<'a> Lowering<'a, '_> {
     }
 }
 
+/// Whether two neighbours in a sequence should be tried as one automaton.
 fn belong_together(left: Traits, right: Traits, effort: Effort) -> bool {
-    // As in `[a-z] rest`, where `left` is how the word begins.
+    // As in `[a-z] rest`, where `left` is the first character of the word.
     let begins_word = left.has_class && !left.has_loop;
     let spans_words = left.has_word || (right.has_word && !begins_word);
     let can_fold = |traits: Traits| traits.is_regular && !traits.has_long_count;

@@ -41,7 +41,7 @@ impl Macro<'_, '_> {
         }
     }
 
-    /// Items between brackets, with commas.
+    /// Reads a list in parentheses, separated by commas.
     fn list<T>(&mut self, mut item: impl FnMut(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
         let (at, mut items) = (self.scanner.at(), Vec::new());
         if self.scanner.peek() != Some('(') {
@@ -81,7 +81,7 @@ impl Macro<'_, '_> {
         Ok(TokenId(token))
     }
 
-    /// Takes `name=`, if it is next.
+    /// Consumes `name=` if it is next, and returns whether it was.
     fn is_named(&mut self, name: &str) -> Parsed<bool> {
         let is_next = self.scanner.eat(name);
         if is_next {
@@ -137,7 +137,7 @@ impl Macro<'_, '_> {
         Ok(dispatch)
     }
 
-    /// A trigger and the name of a rule, in brackets.
+    /// Reads `(trigger, rule_name)`.
     fn rule<T>(&mut self, trigger: fn(&mut Self) -> Parsed<T>) -> Parsed<(T, NodeId)> {
         self.scanner.expect_symbol("(")?;
         let trigger = trigger(self)?;
@@ -156,7 +156,8 @@ impl Macro<'_, '_> {
         self.tree.add(Node::Token(TokenClass { ids, negated }))
     }
 
-    /// Free text, in which the first trigger or excluded string to end must be a trigger.
+    /// `TagDispatch`: free text until a trigger, and then the trigger's rule. An excluded string
+    /// may not occur in the free text.
     fn text_dispatch(&mut self, Dispatch { rules, excludes, loops }: Dispatch<String>) -> NodeId {
         let tree = &mut *self.tree;
         let stops = rules.iter().map(|(trigger, _)| trigger).chain(&excludes);
@@ -177,6 +178,7 @@ impl Macro<'_, '_> {
         self.around(free, exits, loops)
     }
 
+    /// `TokenTagDispatch`: the same, with tokens for triggers.
     fn token_dispatch(&mut self, Dispatch { rules, excludes, loops }: Dispatch<TokenId>) -> NodeId {
         let other = self.tokens(rules.iter().map(|&(trigger, _)| trigger).chain(excludes), true);
         let free = self.tree.repeat(other, Counts::ANY);
@@ -188,7 +190,8 @@ impl Macro<'_, '_> {
         self.around(free, exits, loops)
     }
 
-    /// Each exit begins with the free text before its trigger.
+    /// Assembles a dispatch. Each of `exits` is free text, a trigger and its rule. The result is
+    /// `exit* free` if it `loops`, and otherwise `exit | free`.
     fn around(&mut self, free: NodeId, mut exits: Vec<NodeId>, loops: bool) -> NodeId {
         if !loops || exits.is_empty() {
             exits.push(free);

@@ -1,8 +1,12 @@
-//! Regexes, GBNF and Lark.
+//! The front ends for regexes, GBNF and Lark.
 //!
-//! Each is read (`regex`, `gbnf`, `lark`) into one `tree`. Rules that only loop become repeats
-//! (`loops`), a `survey` finds the regular parts, and `lower` writes the grammar, with those parts
-//! folded into `automata`.
+//! 1. `regex`, `gbnf` or `lark` reads the text into a `tree`, which is the same for all three.
+//! 2. `loops` rewrites simple left and right recursion as repeats.
+//! 3. `survey` finds the parts that are regular.
+//! 4. `lower` writes the grammar's rules, and has `automata` fold regular parts into lexemes.
+//!
+//! Invariant: steps 2 to 4 choose only how the language is represented. They affect speed, and
+//! never which texts match.
 
 mod automata;
 mod common;

@@ -10,6 +10,7 @@ use crate::json::spelling::SplitMarkers;
 use crate::regular::AutomatonMeter;
 use crate::regular::regex::{self, Dialect, Fault, Regex};
 
+/// A safety limit.
 const MAX_REGEX_BYTES: usize = 1 << 20;
 
 /// Reads the regex that fills `span` of the source. `flags` are letters that hold for all of it.
@@ -24,7 +25,7 @@ pub(super) fn read(
     Ok(add_whole(tree, regex))
 }
 
-/// `locate` takes an offset in `text` to one in the source.
+/// Parses a regex. `locate` maps an offset in `text` to one in the source, for errors.
 pub(super) fn read_text(
     tree: &Tree<'_>,
     text: &str,
@@ -48,13 +49,13 @@ pub(super) fn read_text(
     Ok(regex)
 }
 
-/// Adds a Lark terminal that is part of this crate.
+/// Adds one of the terminals of `common`, whose regexes are known to be valid.
 pub(super) fn add_builtin(tree: &mut Tree<'_>, text: &str) -> NodeId {
     let regex = regex::read(text, Dialect::LARK, "", &AutomatonMeter::default());
     add_whole(tree, regex.expect("the regex is valid"))
 }
 
-/// `text` in any case, as the `i` flag reads it. It stands at `at` in the source.
+/// Adds `text` as a case-insensitive literal. `at` is its offset in the source.
 pub(super) fn add_caseless(tree: &mut Tree<'_>, at: usize, text: &str) -> Parsed<NodeId> {
     let (source, mut letters) = (tree.source, Vec::new());
     let meter = AutomatonMeter::within(source.meter);
@@ -70,8 +71,8 @@ pub(super) fn add_whole(tree: &mut Tree<'_>, regex: Regex) -> NodeId {
     add_with_markers(tree, regex, None)
 }
 
-/// Makes tokens of the markers that `split` finds in the regex's literal text. A regex with an
-/// assertion has to be one automaton, so there they stay text.
+/// Adds a regex. Where `split` finds a marker, such as `<think>`, in its literal text, that becomes
+/// a token terminal. A regex with an assertion has to be one automaton, so its markers stay text.
 pub(super) fn add_with_markers(
     tree: &mut Tree<'_>,
     mut regex: Regex,

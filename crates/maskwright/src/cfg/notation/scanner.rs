@@ -1,12 +1,12 @@
-//! The pieces that GBNF and Lark spell alike: blanks, literals, counts and brackets.
+//! The lexical syntax that GBNF and Lark share: blanks, literals, repeat counts and brackets.
 
 use super::source::{Parsed, Source};
 use crate::util::counts::Counts;
 
-/// Every pass recurses as deep as brackets nest.
+/// A safety limit for the stack: every later pass recurses as deep as brackets nest.
 const MAX_NESTING: usize = 64;
 
-/// Where the two differ.
+/// The ways in which GBNF and Lark differ.
 pub(super) struct Dialect {
     pub(super) comment_starts: &'static [&'static str],
     /// What a backslash and this character stand for, apart from the hexadecimal escapes.
@@ -19,7 +19,7 @@ pub(super) struct Scanner<'s> {
     pub(super) source: &'s Source<'s>,
     dialect: &'static Dialect,
     rest: &'s str,
-    /// How many brackets are open. Inside one, a line's end is a blank like any other.
+    /// How many brackets are open. Inside a bracket, a line end does not end the definition.
     depth: usize,
 }
 
@@ -83,7 +83,7 @@ impl<'s> Scanner<'s> {
         self.source.invalid(self.at(), format!("expected {what}, found {found}"))
     }
 
-    /// Skips spaces and comments, as far as the definition being read goes.
+    /// Skips spaces and comments, but not a line end that finishes the definition.
     pub(super) fn skip_blanks(&mut self) {
         self.skip(self.depth > 0);
     }

@@ -5,11 +5,13 @@ use std::borrow::Cow;
 use crate::error::{CompileError, CompileErrorKind, Location};
 use crate::limits::CompileMeter;
 
+/// The compile work charged for reading one byte. A heuristic; the `limits` example shows the time
+/// that the charges allow.
 const WORK_PER_BYTE: usize = 16;
 
 pub(super) type Parsed<T> = Result<T, CompileError>;
 
-/// Places in it are byte offsets, until an error needs a line and column.
+/// A grammar's text. Positions in it are byte offsets, which errors convert to a line and a column.
 pub(super) struct Source<'t> {
     text: Cow<'t, str>,
     line_starts: Vec<usize>,
@@ -21,7 +23,7 @@ impl<'t> Source<'t> {
         Self::new(text.into(), meter)
     }
 
-    /// Without a byte order mark, and with Unix line ends.
+    /// Drops a byte order mark, and converts line ends to `\n`.
     pub(super) fn file(text: &'t str, meter: &'t CompileMeter) -> Parsed<Self> {
         let text = text.strip_prefix('\u{FEFF}').unwrap_or(text);
         let text = if text.contains('\r') {
@@ -32,7 +34,7 @@ impl<'t> Source<'t> {
         Self::new(text, meter)
     }
 
-    /// Charges for reading the text, before that is done.
+    /// Charges for the whole text in advance, so that an oversized one fails before it is parsed.
     fn new(text: Cow<'t, str>, meter: &'t CompileMeter) -> Parsed<Self> {
         let line_starts =
             [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();

@@ -1,17 +1,22 @@
-//! Finds out which nodes are regular once names are replaced by their definitions.
+//! Computes, for each node, whether it is regular and the other facts that `lower` decides by.
+//!
+//! Invariant: a node is marked regular only if expanding its names gives a finite expression, at
+//! most [`MAX_DEPTH`] deep, with no token or JSON terminal.
 
 use std::ops::Index;
 
 use super::source::Parsed;
 use super::tree::{Definition, NameId, Node, NodeId, Tree};
 
-/// An automaton is built by recursing through names, so a longer chain of them is not one.
+/// A safety limit for the stack, since building an automaton recurses through names.
 pub(super) const MAX_DEPTH: u32 = 320;
 
-/// A longer count of one class costs more in states than a lexeme of its own would.
+/// A character class with a larger maximum count, such as `[a-z]{0,500}`, stays a lexeme of its
+/// own. It can then use a counter, and not a state for each count. A heuristic; the nearest
+/// benchmark is "Regex: bounded lines" in `kinds`.
 const MAX_UNROLLED: u32 = 100;
 
-/// What is known of a node with all its names written out.
+/// Facts about a node, with all its names expanded.
 #[derive(Clone, Copy)]
 pub(super) struct Traits {
     /// Whether it can be made into one automaton.
@@ -19,10 +24,10 @@ pub(super) struct Traits {
     pub(super) has_class: bool,
     /// Whether it holds a repeat that may match more than once.
     pub(super) has_loop: bool,
-    /// Whether it holds, outside any loop, a rule or terminal that has one: typically a word,
-    /// a number, a string or whitespace. Other places are likely to use that too.
+    /// Whether it refers, outside any loop, to a *word*: a rule or terminal that holds a loop, such
+    /// as a name, a number or whitespace. Other rules are likely to share that word's automaton.
     pub(super) has_word: bool,
-    /// Whether it holds a class repeated up to so many times that the count is better kept apart.
+    /// Whether it repeats a class up to more than [`MAX_UNROLLED`] times.
     pub(super) has_long_count: bool,
     /// Whether it matches the empty text. Known only for regular nodes and terminals.
     pub(super) is_nullable: bool,
@@ -45,7 +50,7 @@ impl Traits {
     const CLASS: Self = Self { has_class: true, is_nullable: false, ..Self::EMPTY };
     const IRREGULAR: Self = Self { is_regular: false, ..Self::CLASS };
 
-    /// Tries serve such a node as well as an automaton would.
+    /// Whether it is a finite set of literals, which a trie matches as quickly as an automaton.
     pub(super) fn is_literal(self) -> bool {
         !self.has_class && !self.has_loop
     }
@@ -60,7 +65,8 @@ pub(super) struct Survey(Vec<Option<Traits>>);
 impl Index<NodeId> for Survey {
     type Output = Traits;
 
-    /// A body that is not surveyed yet is one that the survey has come back to: it is recursive.
+    /// A node with no traits yet is the body of a rule that is still being visited. That rule is
+    /// recursive, and so not regular.
     fn index(&self, node: NodeId) -> &Traits {
         self.0[node.index()].as_ref().unwrap_or(&Traits::IRREGULAR)
     }
@@ -74,7 +80,8 @@ enum Progress {
 }
 
 impl Survey {
-    /// Surveys each definition after those it uses, with a stack of its own since chains are long.
+    /// Visits each definition after those that it uses. The stack is explicit because chains of
+    /// rules can be long.
     pub(super) fn of(tree: &Tree<'_>, start: NodeId) -> Parsed<Self> {
         let mut survey = Self(vec![None; tree.node_count()]);
         let mut progress = vec![Progress::Unseen; tree.definitions.len()];

@@ -1,4 +1,7 @@
-//! A grammar as it was written, whatever its dialect. Equal parts are one node.
+//! The syntax tree of a grammar, in the same form for every dialect.
+//!
+//! Invariants: nodes are interned, so equal subexpressions have one id. After [`Tree::finish`],
+//! every name has a body.
 
 use std::hash::BuildHasher;
 use std::ops::Index;
@@ -38,7 +41,8 @@ pub(super) enum Node {
     Json(usize),
     /// What a lexer would yield in one piece. Ignored text may follow it.
     Terminal(NodeId),
-    /// Like `End` and `LookAround`, this sees only the text of the nearest `Whole` around it.
+    /// The anchor `^`. Like `End` and `LookAround`, it sees only the text of the nearest enclosing
+    /// `Whole`.
     Start,
     End,
     LookAround {
@@ -46,8 +50,8 @@ pub(super) enum Node {
         negated: bool,
         body: NodeId,
     },
-    /// The texts that all of `parts` match, or if `negated` all other texts. No parser can do
-    /// that in pieces, so it has to be one automaton.
+    /// The intersection of `parts`, or its complement if `negated`. Context-free rules cannot
+    /// express either, so it has to be one automaton.
     Whole {
         parts: Vec<NodeId>,
         negated: bool,
@@ -82,7 +86,7 @@ pub(super) struct Tree<'s> {
     pub(super) definitions: Vec<Definition<'s>>,
     name_ids: HashMap<&'s str, NameId>,
     pub(super) schemas: Vec<JsonValue>,
-    /// All that may stand after a terminal, if the grammar ignores anything.
+    /// The `%ignore`d text that may follow each terminal, if there is any.
     pub(super) ignored: Option<NodeId>,
 }
 
@@ -96,6 +100,7 @@ impl Index<NodeId> for Tree<'_> {
 
 impl<'s> Tree<'s> {
     pub(super) fn new(source: &'s Source<'s>) -> Self {
+        // An initial capacity only, and an untuned guess.
         const USUAL_NODES: usize = 200;
         Self {
             source,
@@ -181,7 +186,7 @@ impl<'s> Tree<'s> {
         Ok(())
     }
 
-    /// Checks that every name is defined, and refers to the rule where the grammar starts.
+    /// Checks that every name is defined, and returns a reference to the start rule.
     pub(super) fn finish(&mut self, start: &'s str) -> Parsed<NodeId> {
         if !self.name_ids.contains_key(start) {
             return self.source.invalid(0, format!("the grammar needs a rule named `{start}`"));
@@ -198,7 +203,7 @@ impl<'s> Tree<'s> {
         self.definitions[name.index()].body.expect("`finish` found every name defined")
     }
 
-    /// Adds the names that `node` itself holds to `names`, as often as it holds them.
+    /// Appends each name that occurs in `node`, without following names into their definitions.
     pub(super) fn collect_names(&self, node: NodeId, names: &mut Vec<NameId>) {
         match &self[node] {
             Node::Name(name) => names.push(*name),

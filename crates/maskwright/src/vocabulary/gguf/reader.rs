@@ -1,10 +1,12 @@
-//! GGUF's encoding of metadata. Nothing here allocates, so no length in a file can make it.
+//! Parses GGUF's metadata. Nothing here allocates, so a false length in a file cannot exhaust
+//! memory.
 
 use crate::vocabulary::error::VocabularyError;
 
-/// The largest tokenizers take about 15 MB, or 50 MB with a copy of their `tokenizer.json`.
+/// A safety limit. The largest tokenizers take about 15 MB, or 50 MB with a copy of their
+/// `tokenizer.json`.
 const MAX_METADATA_BYTES: usize = 256 << 20;
-/// Models' arrays are flat, though the format lets them nest.
+/// A safety limit for the stack. The format lets arrays nest, though models' arrays are flat.
 const MAX_ARRAY_DEPTH: usize = 16;
 
 type Result<T> = std::result::Result<T, VocabularyError>;
@@ -19,7 +21,7 @@ enum Kind {
     Array,
 }
 
-/// A place in a file.
+/// A cursor in a file.
 #[derive(Clone, Copy)]
 struct Reader<'f> {
     file: &'f [u8],

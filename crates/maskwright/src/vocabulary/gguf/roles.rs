@@ -9,7 +9,8 @@ use foldhash::HashMap;
 
 use crate::token::TokenId;
 
-/// A part that one token plays. Unless a key gives its id, it goes to a token with a known name.
+/// A role, such as end of turn. The metadata `key` gives its token's id. If the file lacks that
+/// key, the role goes to a token with one of `names`.
 pub(super) struct Role {
     pub(super) key: &'static str,
     names: &'static [&'static str],
@@ -110,7 +111,7 @@ const STOP_NAMES: [&str; 24] = [
     "_<EOT>",
 ];
 
-/// Where llama.cpp goes beyond the types that a file gives its tokens.
+/// The ways in which llama.cpp overrides the types that a file gives its tokens.
 pub(super) struct Roles {
     pub(super) stop_tokens: BTreeSet<TokenId>,
     /// Control tokens, which write no text.

@@ -75,7 +75,8 @@ impl<'s> Reader<'s, '_> {
         Ok(self.tree.sequence(items))
     }
 
-    /// A `~` before a number repeats what it follows; any other negates what it precedes.
+    /// Reads a repeat. `x ~ 3` repeats `x`, while a `~` with no number after it negates the next
+    /// atom.
     fn quantifier(&mut self) -> Parsed<Option<Counts>> {
         let mut ahead = self.scanner;
         if !(ahead.eat_symbol("~") && ahead.peek().is_some_and(|c| c.is_ascii_digit())) {
