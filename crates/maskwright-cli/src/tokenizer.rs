@@ -9,7 +9,7 @@ use maskwright::{
 };
 use maskwright_model::ModelFiles;
 
-use crate::constraint::Constraint;
+use crate::constraint::UserConstraint;
 use crate::failure::Failure;
 use crate::{input, terminal};
 
@@ -23,7 +23,7 @@ pub struct TokenizerArgs {
 }
 
 impl TokenizerArgs {
-    pub fn compile(&self, constraint: &Constraint) -> Result<(Compiler, Grammar), Failure> {
+    pub fn compile(&self, constraint: &UserConstraint) -> Result<(Compiler, Grammar), Failure> {
         let vocabulary =
             self.tokenizer.as_deref().map(|name| load(name)?.for_text()).transpose()?;
         let compiler = Compiler::new(vocabulary.unwrap_or_else(Vocabulary::bytes));

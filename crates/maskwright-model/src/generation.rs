@@ -12,6 +12,7 @@ use crate::sampler::{Sampler, Sampling};
 
 /// How a reply ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Finish {
     /// The model wrote what it chose to, and stopped.
     Stopped,
@@ -27,6 +28,7 @@ pub enum Finish {
 
 /// What a reply has taken so far.
 #[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
 pub struct Usage {
     /// The prompt's length.
     pub prompt_tokens: usize,

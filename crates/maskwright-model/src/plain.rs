@@ -4,7 +4,7 @@ use maskwright::{Compiler, SchemaOptions, Tool, ToolChoice, ToolFamily, ToolRequ
 use minijinja::Value;
 
 use crate::error::ModelError;
-use crate::format::Format;
+use crate::instruction::schema_instruction;
 use crate::message::{Message, called_function, with_instruction};
 use crate::{json, tools};
 
@@ -60,7 +60,7 @@ pub(crate) fn conversation(
         && !may_answer
         && tool.custom_input().is_none()
     {
-        let format = Format::Schema(tool.parameters().into()).instruction();
+        let format = schema_instruction(tool.parameters());
         let paragraphs =
             tool.description().filter(|it| !it.is_empty()).into_iter().chain([&*format]);
         return Ok(with_instruction(&turns, &Vec::from_iter(paragraphs).join("\n\n")));

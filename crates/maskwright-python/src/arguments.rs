@@ -1,6 +1,7 @@
 //! What Python may pass for a token, a count, a text or a schema.
 
 use maskwright::TokenId;
+use pyo3::buffer::PyBuffer;
 use pyo3::exceptions::{PyOverflowError, PyTypeError, PyUnicodeEncodeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
@@ -66,6 +67,23 @@ impl<'py, T: FromPyObjectOwned<'py>> FromPyObject<'_, 'py> for Many<T> {
 impl Many<Token> {
     pub(crate) fn ids(self) -> Vec<TokenId> {
         self.0.into_iter().map(|Token(id)| id).collect()
+    }
+}
+
+/// A host's ids for one sequence. Those that no token can have, such as a padding of -100, become an
+/// id that is beyond every vocabulary.
+pub(crate) struct HostIds(pub(crate) Vec<TokenId>);
+
+impl FromPyObject<'_, '_> for HostIds {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
+        // A host passes the whole sequence at each step, so its usual array is copied in one go.
+        let ids = match PyBuffer::<i64>::get(&object) {
+            Ok(array) if array.dimensions() == 1 => array.to_vec(object.py())?,
+            _ => object.extract::<Many<i64>>()?.0,
+        };
+        Ok(Self(ids.into_iter().map(|id| TokenId(id.try_into().unwrap_or(u32::MAX))).collect()))
     }
 }
 

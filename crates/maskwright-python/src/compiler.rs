@@ -4,6 +4,7 @@ use maskwright::{CacheStats, CompileError, SchemaOptions};
 use pyo3::prelude::*;
 
 use crate::arguments::{Json, Many, Text};
+use crate::constraint::{Cancellation, Constraint};
 use crate::errors::Result;
 use crate::grammar::Grammar;
 use crate::interpreter::{detached, guarded};
@@ -26,7 +27,7 @@ pub(crate) struct Compiler {
 }
 
 impl Compiler {
-    fn compile(
+    fn compile_with(
         &self,
         py: Python<'_>,
         options: Option<&Keywords<'_>>,
@@ -58,6 +59,24 @@ impl Compiler {
         })
     }
 
+    /// Compiles a `Constraint` of any kind.
+    ///
+    /// Another thread can stop it through `cancellation`. The other keywords are those of
+    /// `SchemaOptions`, for the JSON Schemas in it.
+    #[pyo3(signature = (constraint, *, cancellation=None, **options))]
+    fn compile(
+        &self,
+        py: Python<'_>,
+        constraint: &Constraint,
+        cancellation: Option<&Cancellation>,
+        options: Option<&Keywords<'_>>,
+    ) -> Result<Grammar> {
+        self.compile_with(py, options, |compiler, options| match cancellation {
+            Some(flag) => compiler.compile_cancellable(&constraint.0, options, &flag.0),
+            None => compiler.compile(&constraint.0, options),
+        })
+    }
+
     /// Compiles a JSON Schema: JSON text, a dict, or a Pydantic model or type.
     ///
     /// The keywords are those of `SchemaOptions`: `key_order`, `whitespace`, `assert_formats`,
@@ -69,34 +88,34 @@ impl Compiler {
         schema: Json,
         options: Option<&Keywords<'_>>,
     ) -> Result<Grammar> {
-        self.compile(py, options, |compiler, options| compiler.json_schema(&schema.0, options))
+        self.compile_with(py, options, |compiler, options| compiler.json_schema(&schema.0, options))
     }
 
     /// JSON mode: any value. The keywords are those of `SchemaOptions`.
     #[pyo3(signature = (**options))]
     fn json_value(&self, py: Python<'_>, options: Option<&Keywords<'_>>) -> Result<Grammar> {
-        self.compile(py, options, maskwright::Compiler::json_value)
+        self.compile_with(py, options, maskwright::Compiler::json_value)
     }
 
     /// JSON mode: any object. The keywords are those of `SchemaOptions`.
     #[pyo3(signature = (**options))]
     fn json_object(&self, py: Python<'_>, options: Option<&Keywords<'_>>) -> Result<Grammar> {
-        self.compile(py, options, maskwright::Compiler::json_object)
+        self.compile_with(py, options, maskwright::Compiler::json_object)
     }
 
     /// Compiles a regex written for Python, JavaScript or Rust. The whole text must match it.
     fn regex(&self, py: Python<'_>, pattern: Text) -> Result<Grammar> {
-        self.compile(py, None, |compiler, _| compiler.regex(&pattern.0))
+        self.compile_with(py, None, |compiler, _| compiler.regex(&pattern.0))
     }
 
     /// Allows exactly one of `members`, each taken as plain text.
     fn choice(&self, py: Python<'_>, members: Many<Text>) -> Result<Grammar> {
-        self.compile(py, None, |compiler, _| compiler.choice(&members.0))
+        self.compile_with(py, None, |compiler, _| compiler.choice(&members.0))
     }
 
     /// Compiles a grammar in llama.cpp's GBNF or XGrammar's EBNF. It starts at the rule `root`.
     fn gbnf(&self, py: Python<'_>, grammar: Text) -> Result<Grammar> {
-        self.compile(py, None, |compiler, _| compiler.gbnf(&grammar.0))
+        self.compile_with(py, None, |compiler, _| compiler.gbnf(&grammar.0))
     }
 
     /// Compiles a grammar in llguidance's dialect of Lark. It starts at the rule `start`.
@@ -109,7 +128,7 @@ impl Compiler {
         grammar: Text,
         options: Option<&Keywords<'_>>,
     ) -> Result<Grammar> {
-        self.compile(py, options, |compiler, options| compiler.lark(&grammar.0, options))
+        self.compile_with(py, options, |compiler, options| compiler.lark(&grammar.0, options))
     }
 
     /// Compiles a structural tag in XGrammar's format: JSON text or a dict.
@@ -122,7 +141,7 @@ impl Compiler {
         tag: Json,
         options: Option<&Keywords<'_>>,
     ) -> Result<Grammar> {
-        self.compile(py, options, |compiler, options| compiler.structural_tag(&tag.0, options))
+        self.compile_with(py, options, |compiler, options| compiler.structural_tag(&tag.0, options))
     }
 
     /// Compiles the replies that a request allows: reasoning, an answer and tool calls.
@@ -135,7 +154,7 @@ impl Compiler {
         request: &ToolRequest,
         options: Option<&Keywords<'_>>,
     ) -> Result<Grammar> {
-        self.compile(py, options, |compiler, options| compiler.tools(&request.0, options))
+        self.compile_with(py, options, |compiler, options| compiler.tools(&request.0, options))
     }
 
     /// A parser for what `tools` allows with the same arguments.
@@ -152,8 +171,9 @@ impl Compiler {
 
     /// Counts since the compiler was made, and sizes now.
     fn cache_stats<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        let CacheStats { hits, misses, grammars, bytes, .. } = self.compiler.cache_stats();
-        record(py, "CacheStats", (hits, misses, grammars, bytes))
+        let CacheStats { hits, misses, grammars, bytes, mask_hits, mask_misses, .. } =
+            self.compiler.cache_stats();
+        record(py, "CacheStats", (hits, misses, grammars, bytes, mask_hits, mask_misses))
     }
 
     fn __repr__(&self) -> String {

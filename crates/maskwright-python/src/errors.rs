@@ -71,6 +71,12 @@ pub(crate) fn malformed_text(py: Python<'_>, cause: &PyErr) -> PyErr {
     raise(class(py, "CompileError").and_then(|class| class.call1((message, "malformed_text"))))
 }
 
+/// For a variant of one of the core's enums that has no Python form here.
+#[cold]
+pub(crate) fn unbound(variant: impl std::fmt::Debug) -> PyErr {
+    Error::Panic(Box::new(format!("{variant:?} has no form in Python"))).into()
+}
+
 fn raise(exception: PyResult<Bound<'_, PyAny>>) -> PyErr {
     exception.map_or_else(|failure| failure, PyErr::from_value)
 }

@@ -8,6 +8,7 @@ mod arguments;
 mod array;
 mod batch;
 mod compiler;
+mod constraint;
 mod errors;
 mod grammar;
 mod interpreter;
@@ -28,6 +29,7 @@ mod _native {
     use crate::{
         batch::fill_masks,
         compiler::Compiler,
+        constraint::{Cancellation, Constraint},
         grammar::Grammar,
         mask::{Mask, apply_masks},
         matcher::Matcher,

@@ -6,7 +6,7 @@ use maskwright::{DraftNode, MatchError};
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 
-use crate::arguments::{Count, Many, Token, integers};
+use crate::arguments::{Count, HostIds, Many, Token, integers};
 use crate::array;
 use crate::errors::{Error, Result};
 use crate::interpreter::{detached, guarded};
@@ -119,6 +119,15 @@ impl Matcher {
         self.step(|matcher| matcher.accept_all(&tokens.ids()))
     }
 
+    /// Moves to the end of `tokens`, which are all that the sequence has generated, by rolling back
+    /// to the first that differs and accepting from there.
+    ///
+    /// Returns how many of them are now accepted. That is less than all if one is refused, and the
+    /// matcher then stands just before it. An id beyond the vocabulary, or below 0, counts as refused.
+    fn move_to(&self, tokens: HostIds) -> Result<usize> {
+        self.step(|matcher| matcher.move_to(&tokens.0))
+    }
+
     /// How many of the tokens, from the first, could be accepted. Changes nothing.
     fn acceptable_prefix(&self, tokens: Many<Token>) -> Result<usize> {
         self.step(|matcher| matcher.acceptable_prefix(&tokens.ids()))
@@ -168,7 +177,8 @@ impl Matcher {
         self.step(|matcher| matcher.exceeds_budget(token.0))
     }
 
-    /// The least budget, the stop token included, that is enough to finish from here.
+    /// A budget, the stop token included, that is enough to finish from here. It is an upper bound:
+    /// the shortest ending may take fewer tokens.
     fn tokens_needed(&self, py: Python<'_>) -> Result<usize> {
         self.without_gil(py, maskwright::Matcher::tokens_needed)
     }

@@ -5,7 +5,7 @@ use pyo3::call::PyCallArgs;
 use pyo3::prelude::*;
 
 use crate::arguments::{Many, Token};
-use crate::errors::Result;
+use crate::errors::{Result, unbound};
 use crate::interpreter::guarded;
 
 type Object<'py> = Bound<'py, PyAny>;
@@ -80,6 +80,7 @@ fn events(py: Python<'_>, events: Vec<ReplyEvent>) -> PyResult<Vec<Object<'_>>> 
         ReplyEvent::CallStarted { index, name } => record(py, "CallStarted", (index, name)),
         ReplyEvent::Arguments { index, json } => record(py, "Arguments", (index, json)),
         ReplyEvent::CallEnded { index } => record(py, "CallEnded", (index,)),
+        other => Err(unbound(other)),
     };
     events.into_iter().map(event).collect()
 }
@@ -93,6 +94,7 @@ fn reply<'py>(py: Python<'py>, reply: &Reply) -> PyResult<Object<'py>> {
         ReplyEnd::Complete => "complete",
         ReplyEnd::CutOff => "cut_off",
         ReplyEnd::Malformed => "malformed",
+        other => return Err(unbound(other)),
     };
     record(
         py,

@@ -7,7 +7,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::arguments::{Json, Many, Text};
-use crate::errors::Result;
+use crate::errors::{Result, unbound};
 use crate::interpreter::guarded;
 use crate::options::{Keywords, REASONINGS, request_options};
 
@@ -173,6 +173,7 @@ impl ToolRequest {
                     typed("allowed_tools", "mode", if *required { "required" } else { "auto" })?;
                 choice.set_item("tools", tools).map(|()| choice)
             }
+            other => Err(unbound(other)),
         }
     }
 

@@ -22,6 +22,7 @@ pub fn check_reply(
             (usize::from(*required)..=most, Some(&names[..]))
         }
         ToolChoice::None => (0..=0, None),
+        other => return Err(format!("the judge does not know the choice {other:?}")),
     };
     if reply.end != ReplyEnd::Complete || reply.unfinished_call.is_some() {
         return Err("it is not whole".into());

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use maskwright::{Compiler, Grammar, KeyOrder, MatchError, SchemaOptions};
 
-use crate::constraint::{Constraint, ConstraintArgs};
+use crate::constraint::{ConstraintArgs, UserConstraint};
 use crate::failure::{Failure, NO};
 use crate::input;
 use crate::refusal::Verdict;
@@ -66,7 +66,7 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
 }
 
 fn find_fault(
-    constraint: &Constraint,
+    constraint: &UserConstraint,
     compiler: &Compiler,
     grammar: &Grammar,
     text: &str,

@@ -3,11 +3,10 @@
 use std::path::PathBuf;
 
 use clap::ValueEnum;
-use maskwright::{KeyOrder, SchemaOptions, Whitespace};
-use maskwright_model::Format;
+use maskwright::{Constraint, KeyOrder, SchemaOptions, Whitespace};
 
+use super::UserConstraint;
 use super::tools::ToolArgs;
-use super::{Constraint, Kind};
 use crate::failure::Failure;
 use crate::input;
 
@@ -59,6 +58,9 @@ struct SourceArgs {
     /// One of the texts to choose from. Repeatable
     #[arg(long, value_name = "TEXT", allow_negative_numbers = true)]
     choice: Vec<String>,
+    /// A grammar in GBNF or Lark, told apart by its first rule
+    #[arg(long, value_name = "FILE")]
+    grammar: Option<PathBuf>,
     /// A grammar in llama.cpp's GBNF
     #[arg(long, value_name = "FILE")]
     gbnf: Option<PathBuf>,
@@ -104,8 +106,9 @@ impl ConstraintArgs {
     }
 
     /// Reads the files that the arguments name.
-    pub fn load(self) -> Result<Constraint, Failure> {
-        let (name, kind) = self.source.load(self.tool_options)?;
+    pub fn load(self) -> Result<UserConstraint, Failure> {
+        let is_family_given = self.tool_options.family.is_some();
+        let (name, constraint) = self.source.load(self.tool_options)?;
         let mut options = SchemaOptions::default()
             .key_order(match self.key_order {
                 KeyOrderArg::Declared => KeyOrder::Declared,
@@ -122,28 +125,31 @@ impl ConstraintArgs {
         for (uri, path) in self.resource {
             options = options.resource(uri, input::read(&path)?);
         }
-        Ok(Constraint { name, kind, options })
+        Ok(UserConstraint { name, constraint, options, is_family_given })
     }
 }
 
 impl SourceArgs {
     /// The one constraint given, and how messages refer to it.
-    fn load(self, tool_options: ToolArgs) -> Result<(String, Kind), Failure> {
-        let file = |path: PathBuf, format: fn(String) -> Format| {
-            Ok((input::name(&path), Kind::Format(format(input::read(&path)?))))
+    fn load(self, tool_options: ToolArgs) -> Result<(String, Constraint), Failure> {
+        let file = |path: PathBuf, kind: fn(String) -> Constraint| {
+            Ok((input::name(&path), kind(input::read(&path)?)))
         };
-        let inline = |name: &str, format| Ok((name.into(), Kind::Format(format)));
+        let inline = |name: &str, constraint| Ok((name.into(), constraint));
         match self {
-            Self { tools: Some(path), .. } => Ok((input::name(&path), tool_options.load(&path)?)),
+            Self { tools: Some(path), .. } => {
+                Ok((input::name(&path), Constraint::Tools(tool_options.load(&path)?)))
+            }
             _ if tool_options.are_given() => Err(Failure::NoTools),
-            Self { schema: Some(path), .. } => file(path, Format::Schema),
-            Self { gbnf: Some(path), .. } => file(path, Format::Gbnf),
-            Self { lark: Some(path), .. } => file(path, Format::Lark),
-            Self { structural_tag: Some(path), .. } => file(path, Format::StructuralTag),
-            Self { regex: Some(pattern), .. } => inline("the regex", Format::Regex(pattern)),
-            Self { json: true, .. } => inline("JSON mode", Format::AnyValue),
-            Self { json_object: true, .. } => inline("JSON mode", Format::AnyObject),
-            Self { choice, .. } => inline("the choice", Format::Choice(choice)),
+            Self { schema: Some(path), .. } => file(path, Constraint::JsonSchema),
+            Self { grammar: Some(path), .. } => file(path, Constraint::grammar),
+            Self { gbnf: Some(path), .. } => file(path, Constraint::Gbnf),
+            Self { lark: Some(path), .. } => file(path, Constraint::Lark),
+            Self { structural_tag: Some(path), .. } => file(path, Constraint::StructuralTag),
+            Self { regex: Some(pattern), .. } => inline("the regex", Constraint::Regex(pattern)),
+            Self { json: true, .. } => inline("JSON mode", Constraint::JsonValue),
+            Self { json_object: true, .. } => inline("JSON mode", Constraint::JsonObject),
+            Self { choice, .. } => inline("the choice", Constraint::Choice(choice)),
         }
     }
 }

@@ -3,38 +3,30 @@
 mod args;
 mod tools;
 
-use maskwright::{CompileError, ToolChoice, ToolFamily, ToolRequest, Vocabulary};
+use maskwright::{CompileError, Constraint, ToolChoice, ToolFamily, Vocabulary};
 use maskwright::{Compiler, Grammar, ReplyParser, SchemaOptions, TokenId};
-use maskwright_model::{ChatModel, Format, Message, ModelError};
+use maskwright_model::{ChatModel, Message, ModelError, instruction};
 
 pub use self::args::ConstraintArgs;
 use crate::failure::Failure;
 
+/// A constraint with the rest that the command line said of it.
 #[derive(Clone)]
-pub struct Constraint {
+pub struct UserConstraint {
     name: String,
-    kind: Kind,
+    constraint: Constraint,
     options: SchemaOptions,
+    is_family_given: bool,
 }
 
-#[derive(Clone)]
-enum Kind {
-    Format(Format),
-    Tools { request: ToolRequest, is_family_given: bool },
-}
-
-impl Constraint {
+impl UserConstraint {
     /// How messages refer to the constraint.
     pub fn name(&self) -> &str {
         &self.name
     }
 
     pub fn compile(&self, compiler: &Compiler) -> Result<Grammar, Failure> {
-        let grammar = match &self.kind {
-            Kind::Format(format) => format.compile(compiler, &self.options),
-            Kind::Tools { request, .. } => compiler.tools(request, &self.options),
-        };
-        grammar.map_err(|source| self.failed(source))
+        compiler.compile(&self.constraint, &self.options).map_err(|source| self.failed(source))
     }
 
     /// Compiles for the vocabulary whose tokens are single bytes, which needs no tokenizer.
@@ -45,21 +37,21 @@ impl Constraint {
     /// Whether it may compile only for one model's vocabulary.
     pub fn may_name_tokens(&self) -> bool {
         matches!(
-            self.kind,
-            Kind::Format(Format::Gbnf(_) | Format::Lark(_) | Format::StructuralTag(_))
+            self.constraint,
+            Constraint::Gbnf(_) | Constraint::Lark(_) | Constraint::StructuralTag(_)
         )
     }
 
     /// `None` unless the constraint is a set of tools.
     pub fn reply_parser(&self, compiler: &Compiler) -> Result<Option<ReplyParser>, Failure> {
-        let Kind::Tools { request, .. } = &self.kind else { return Ok(None) };
+        let Constraint::Tools(request) = &self.constraint else { return Ok(None) };
         compiler.reply_parser(request, &self.options).map(Some).map_err(|error| self.failed(error))
     }
 
     /// Sets the tools' family, unless the user has.
     pub fn suggest_family(&mut self, family: Option<ToolFamily>) {
-        if let (Kind::Tools { request, is_family_given: false }, Some(family)) =
-            (&mut self.kind, family)
+        if let (Constraint::Tools(request), Some(family), false) =
+            (&mut self.constraint, family, self.is_family_given)
         {
             request.family = family;
         }
@@ -69,11 +61,11 @@ impl Constraint {
         Self { options: change(self.options.clone()), ..self.clone() }
     }
 
-    /// Without the freedom to invent keys or to call no tool. Where anything may be written, a
-    /// mask does not reveal the optional keys and the calls.
+    /// The same with closed objects and a required tool call, for `sample`. Where any key or any
+    /// text is allowed, a random walk would almost never spell a declared key or a call.
     pub fn narrowed(&self) -> Self {
         let mut narrowed = self.with_options(|options| options.close_objects(true));
-        if let Kind::Tools { request, .. } = &mut narrowed.kind {
+        if let Constraint::Tools(request) = &mut narrowed.constraint {
             match &mut request.choice {
                 choice @ ToolChoice::Auto => *choice = ToolChoice::Required,
                 ToolChoice::Allowed { required, .. } => *required = true,
@@ -84,19 +76,18 @@ impl Constraint {
     }
 
     pub fn structural_tag(&self) -> Option<&str> {
-        let Kind::Format(Format::StructuralTag(json)) = &self.kind else { return None };
+        let Constraint::StructuralTag(json) = &self.constraint else { return None };
         Some(json)
     }
 
     /// The user's request, with the constraint shown to the model.
     pub fn prompt(&self, model: &ChatModel, request: String) -> Result<Vec<TokenId>, ModelError> {
         let request = Message::User(request);
-        match &self.kind {
-            Kind::Format(format) => {
-                model.encode_chat(&[Message::System(format.instruction()), request])
-            }
-            Kind::Tools { request: tools, .. } => model.encode_chat_with_tools(&[request], tools),
+        if let Constraint::Tools(tools) = &self.constraint {
+            return model.encode_chat_with_tools(&[request], tools);
         }
+        let system = instruction(&self.constraint).map(Message::System);
+        model.encode_chat(&Vec::from_iter(system.into_iter().chain([request])))
     }
 
     fn failed(&self, source: CompileError) -> Failure {

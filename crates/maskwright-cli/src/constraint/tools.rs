@@ -4,7 +4,6 @@ use std::path::Path;
 
 use maskwright::{ToolChoice, ToolFamily, ToolRequest};
 
-use super::Kind;
 use crate::failure::Failure;
 use crate::input;
 
@@ -14,7 +13,7 @@ const DEFAULT_FAMILY: &str = "hermes";
 #[command(next_help_heading = "With --tools")]
 pub struct ToolArgs {
     #[arg(long, help = family_help())]
-    family: Option<String>,
+    pub(super) family: Option<String>,
     /// `auto`, `required`, `none` or a tool's name [default: the file's, or `auto`]
     #[arg(long, value_name = "CHOICE")]
     tool_choice: Option<String>,
@@ -36,7 +35,7 @@ impl ToolArgs {
         self.family.is_some() || self.tool_choice.is_some() || self.no_parallel_calls
     }
 
-    pub(super) fn load(self, path: &Path) -> Result<Kind, Failure> {
+    pub(super) fn load(self, path: &Path) -> Result<ToolRequest, Failure> {
         let family = load_family(self.family.as_deref().unwrap_or(DEFAULT_FAMILY))?;
         let mut request = ToolRequest::from_json(family, &input::read(path)?)
             .map_err(|source| Failure::Compile { name: input::name(path), source })?;
@@ -51,7 +50,7 @@ impl ToolArgs {
             Some("none") => ToolChoice::None,
             Some(name) => ToolChoice::Named(name.into()),
         };
-        Ok(Kind::Tools { request, is_family_given: self.family.is_some() })
+        Ok(request)
     }
 }
 

@@ -13,7 +13,7 @@ use rand::{Rng, SeedableRng};
 use serde_json::Value;
 
 use self::walker::Walker;
-use crate::constraint::Constraint;
+use crate::constraint::UserConstraint;
 use crate::failure::Failure;
 use crate::speller::Speller;
 
@@ -30,7 +30,7 @@ pub struct Samples {
 
 impl Samples {
     pub fn new(
-        constraint: &Constraint,
+        constraint: &UserConstraint,
         compiler: &Compiler,
         seed: Option<u64>,
     ) -> Result<Self, Failure> {

@@ -25,7 +25,9 @@ from maskwright._errors import (
 )
 from maskwright._logits import apply_masks
 from maskwright._native import (
+    Cancellation,
     Compiler,
+    Constraint,
     Grammar,
     Mask,
     Matcher,
@@ -57,7 +59,7 @@ def _itself(self: object, memo: object = None) -> object:
 
 
 # Nothing observable in these ever changes, so they are their own copies.
-for _class in (Compiler, Grammar, Mask, Tool, ToolFamily, ToolRequest, Vocabulary):
+for _class in (Compiler, Constraint, Grammar, Mask, Tool, ToolFamily, ToolRequest, Vocabulary):
     for _method in ("__copy__", "__deepcopy__"):
         setattr(_class, _method, _itself)
 
@@ -66,8 +68,10 @@ __all__ = [
     "CacheStats",
     "CallEnded",
     "CallStarted",
+    "Cancellation",
     "CompileError",
     "Compiler",
+    "Constraint",
     "Content",
     "DraftNode",
     "Error",

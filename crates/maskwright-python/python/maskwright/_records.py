@@ -24,6 +24,11 @@ class CacheStats:
     """Grammars in the cache now."""
     bytes: int
     """The size of all the caches together."""
+    mask_hits: int = 0
+    """Masks that were found in the mask cache. A matcher reports its lookups 64 at a time, and the
+    rest when it is freed."""
+    mask_misses: int = 0
+    """Masks that were looked up and had to be computed."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,8 +1,9 @@
 //! Answers requests with the model. It knows no API.
 //!
-//! A `request` takes a place, and is compiled on a thread of its own (`prepare`), so a slow compile
-//! holds up nobody. It then waits for a turn on one of the `workers`, and runs as a `job`, whose
-//! `parts` become the events of a `reply`.
+//! A `request` takes a place in the queue, and is compiled on a thread of its own (`prepare`), so
+//! that a slow compile holds up no other. It then waits for its turn on one of the `workers`, where
+//! it runs as a `job`. What the model writes is split into `parts` (text and tool calls), which are
+//! sent as the events of a `reply`.
 
 mod job;
 mod parts;
@@ -15,7 +16,7 @@ mod workers;
 use std::io;
 use std::sync::Arc;
 
-use maskwright::ToolFamily;
+use maskwright::{Cancellation, ToolFamily};
 use maskwright_model::ChatModel;
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
@@ -64,6 +65,14 @@ impl Pool {
     }
 }
 
+struct CancelOnDrop(Cancellation);
+
+impl Drop for CancelOnDrop {
+    fn drop(&mut self) {
+        self.0.cancel();
+    }
+}
+
 impl Engine {
     pub fn new(name: &str, model: ChatModel, settings: &Settings) -> io::Result<Self> {
         let model = model.limit_context(settings.context_length.get());
@@ -103,10 +112,13 @@ impl Engine {
     ) -> Result<(Run, T), ApiError> {
         let place = self.places.permits.clone().try_acquire_owned().or(Err(ApiError::QueueFull))?;
         let engine = self.clone();
-        // A compile cannot be interrupted, so it keeps its place even if the client leaves.
+        // If the client leaves, this future is dropped. The thread holds the place until it has
+        // noticed, so that no more compiles run than there are places.
+        let cancellation = Cancellation::new();
+        let _guard = CancelOnDrop(cancellation.clone());
         let prepared = spawn_blocking(move || {
             let (request, rest) = read(&engine.profile)?;
-            Ok::<_, ApiError>((engine.preparer.prepare(request)?, rest, place))
+            Ok::<_, ApiError>((engine.preparer.prepare(request, &cancellation)?, rest, place))
         });
         let (job, rest, place) = prepared.await.map_err(|_| panicked())??;
 

@@ -71,8 +71,8 @@ impl Parts {
                     .map_err(|error| ApiError::Internal(error.to_string()))?;
                 self.events.push(Event::Delta(input));
             }
-            // No request opens a reasoning section.
-            ReplyEvent::CallEnded { .. } | ReplyEvent::Reasoning(_) => {}
+            // A function's call ends with its part, and no request opens a reasoning section.
+            _ => {}
         }
         Ok(())
     }

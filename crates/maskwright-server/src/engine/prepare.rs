@@ -1,8 +1,11 @@
 //! Compiles a request and builds its prompt. Whatever can be refused is refused here, before the
 //! model runs and before a stream begins.
 
-use maskwright::{CompileError, Compiler, Grammar, Limits, MatchError, ReplyParser, TokenId};
-use maskwright_model::{ChatModel, Format, ModelError, Sampling, with_instruction};
+use maskwright::{
+    Cancellation, CompileError, Compiler, Constraint, Grammar, Limits, MatchError, ReplyParser,
+    TokenId,
+};
+use maskwright_model::{ChatModel, ModelError, Sampling, instruction, with_instruction};
 
 use super::job::Job;
 use super::parts::Parts;
@@ -13,7 +16,7 @@ use crate::error::ApiError;
 const CACHE_BYTES: usize = 64 << 20;
 
 /// Free text needs no grammar, and only tools need a parser.
-type Constraint = (Option<Grammar>, Option<ReplyParser>);
+type Compiled = (Option<Grammar>, Option<ReplyParser>);
 
 pub(super) struct Preparer {
     model: ChatModel,
@@ -28,9 +31,13 @@ impl Preparer {
         Self { model, compiler, default_max_tokens }
     }
 
-    pub(super) fn prepare(&self, mut request: Request) -> Result<Job, ApiError> {
+    pub(super) fn prepare(
+        &self,
+        mut request: Request,
+        cancellation: &Cancellation,
+    ) -> Result<Job, ApiError> {
         combine(&mut request)?;
-        let (grammar, parser) = (self.compile(&request))
+        let (grammar, parser) = (self.compile(&request, cancellation))
             .map_err(|error| ApiError::uncompiled(&error, |at| request.in_body(at)))?;
         let prompt = self.prompt(&request)?;
 
@@ -62,14 +69,20 @@ impl Preparer {
         Ok(Job { generation, parser, parts: Parts::new(&tools, text_is_json, stops.value) })
     }
 
-    fn compile(&self, request: &Request) -> Result<Constraint, CompileError> {
+    fn compile(
+        &self,
+        request: &Request,
+        cancellation: &Cancellation,
+    ) -> Result<Compiled, CompileError> {
         let (compiler, options) = (&self.compiler, &request.options);
+        let compile =
+            |constraint: &_| compiler.compile_cancellable(constraint, options, cancellation);
         Ok(match (&request.tools, &request.format) {
             (Some(Tools { request: tools, .. }), _) => (
-                Some(compiler.tools(tools, options)?),
+                Some(compile(&Constraint::Tools(tools.clone()))?),
                 Some(compiler.reply_parser(tools, options)?),
             ),
-            (None, Some(format)) => (Some(format.value.compile(compiler, options)?), None),
+            (None, Some(format)) => (Some(compile(&format.value)?), None),
             (None, None) => (None, None),
         })
     }
@@ -94,12 +107,12 @@ impl Preparer {
         })
     }
 
-    /// A format that would crowd the context is enforced without being shown. A token is about
-    /// four bytes, so one that is shown takes up to a quarter of it.
-    fn instruction(&self, format: &Format) -> Option<String> {
+    /// A format that would take over a quarter of the context is enforced without being shown. A
+    /// token is about four bytes, so that is when it has more bytes than the context has tokens.
+    fn instruction(&self, format: &Constraint) -> Option<String> {
         let fits = |text: &String| text.len() <= self.model.context_length();
-        let brief = || format.schema().map(|_| Format::AnyValue.instruction());
-        Some(format.instruction()).filter(fits).or_else(brief)
+        let brief = || format.schema().and_then(|_| instruction(&Constraint::JsonValue));
+        instruction(format).filter(fits).or_else(brief)
     }
 }
 

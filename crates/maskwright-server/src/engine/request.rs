@@ -1,11 +1,12 @@
 //! The one request that every API is translated to.
 
-use maskwright::{SchemaOptions, ToolRequest};
-use maskwright_model::{Format, Message, Sampling};
+use maskwright::{Constraint, SchemaOptions, ToolRequest};
+use maskwright_model::{Message, Sampling};
 
 pub struct Request {
     pub messages: Vec<Message>,
-    pub format: Option<Located<Format>>,
+    /// The format of the answer. It is never `Constraint::Tools`.
+    pub format: Option<Located<Constraint>>,
     pub options: SchemaOptions,
     pub tools: Option<Tools>,
     /// Its `max_tokens` is set once the prompt's length is known.
@@ -17,7 +18,7 @@ pub struct Request {
     pub stops: Located<Vec<String>>,
 }
 
-/// A value, and the JSON Pointer to where the body has it, or would.
+/// A value, and the JSON Pointer to its field in the request's body, even if that field is absent.
 pub struct Located<T> {
     pub value: T,
     pub pointer: String,
@@ -25,13 +26,13 @@ pub struct Located<T> {
 
 pub struct Tools {
     pub request: ToolRequest,
-    /// Pointers into `request`, each with the one into the body that it stands for. Of two that
-    /// overlap, the longer comes first.
+    /// Maps JSON Pointers into `request` to pointers into the body, for errors. If one pointer is a
+    /// prefix of another, the longer comes first.
     pub origins: Vec<(String, String)>,
 }
 
 impl Request {
-    /// Where the body has what a compile error points at.
+    /// Turns a compile error's pointer into one into the request's body.
     pub(super) fn in_body(&self, pointer: &str) -> String {
         let format = self.format.as_ref().map_or("", |format| &format.pointer);
         let Some(tools) = &self.tools else { return format!("{format}{pointer}") };

@@ -18,20 +18,6 @@ pub(super) type Key = [u8; 32];
 
 type Compiled = Result<Grammar, CompileError>;
 
-/// How a [`Compiler`](crate::Compiler)'s caches are doing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct CacheStats {
-    /// Requests that were answered without compiling.
-    pub hits: u64,
-    /// Requests that were compiled, successfully or not.
-    pub misses: u64,
-    /// Grammars in the cache now.
-    pub grammars: usize,
-    /// The size of all the caches together.
-    pub bytes: usize,
-}
-
 pub(super) struct GrammarCache {
     grammars: Cache<Key, Grammar>,
     /// A schema's key is taken from its parsed form, so that spacing does not change it. This maps
@@ -99,15 +85,17 @@ impl GrammarCache {
         })
     }
 
-    /// `bytes` counts this cache alone.
-    pub(super) fn stats(&self) -> CacheStats {
+    pub(super) fn hits_and_misses(&self) -> (u64, u64) {
         let misses = self.misses.load(Relaxed);
-        CacheStats {
-            hits: self.requests.load(Relaxed).saturating_sub(misses),
-            misses,
-            grammars: self.grammars.len(),
-            bytes: self.grammars.size_bytes() + self.keys_by_text.size_bytes(),
-        }
+        (self.requests.load(Relaxed).saturating_sub(misses), misses)
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.grammars.len()
+    }
+
+    pub(super) fn size_bytes(&self) -> usize {
+        self.grammars.size_bytes() + self.keys_by_text.size_bytes()
     }
 }
 

@@ -10,8 +10,8 @@ mod input;
 use std::fmt;
 use std::hash::Hash;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
-pub use self::cache::CacheStats;
 use self::cache::GrammarCache;
 use self::input::{GrammarInput, Input};
 use crate::cancellation::Cancellation;
@@ -42,6 +42,25 @@ pub struct Compiler {
     limits: Limits,
     lexemes: Arc<LexemeCaches>,
     masker: Arc<Masker>,
+}
+
+/// How a [`Compiler`]'s caches are doing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct CacheStats {
+    /// Requests that were answered without compiling.
+    pub hits: u64,
+    /// Requests that were compiled, successfully or not.
+    pub misses: u64,
+    /// Grammars in the cache now.
+    pub grammars: usize,
+    /// The size of all the caches together.
+    pub bytes: usize,
+    /// Masks that were found in the mask cache. A matcher reports its lookups 64 at a time, and the
+    /// rest when it is dropped. Near the end of a token budget, masks are not looked up.
+    pub mask_hits: u64,
+    /// Masks that were looked up and had to be computed.
+    pub mask_misses: u64,
 }
 
 impl Compiler {
@@ -171,10 +190,16 @@ impl Compiler {
 
     /// Counts since the compiler was made, and sizes now.
     pub fn cache_stats(&self) -> CacheStats {
-        let stats = self.grammars.stats();
+        let (hits, misses) = self.grammars.hits_and_misses();
         CacheStats {
-            bytes: stats.bytes + self.lexemes.size_bytes() + self.masker.size_bytes(),
-            ..stats
+            hits,
+            misses,
+            grammars: self.grammars.len(),
+            bytes: self.grammars.size_bytes()
+                + self.lexemes.size_bytes()
+                + self.masker.size_bytes(),
+            mask_hits: self.masker.counts.hits.load(Relaxed),
+            mask_misses: self.masker.counts.misses.load(Relaxed),
         }
     }
 

@@ -8,6 +8,7 @@
 mod batch;
 mod cache;
 mod chart;
+mod counts;
 mod findings;
 mod first;
 mod json;
@@ -21,6 +22,7 @@ use std::sync::{Arc, Weak};
 pub use self::batch::{FactoredMask, MaskBatch};
 use self::cache::MaskCache;
 use self::chart::{Budget, ChartWalk};
+use self::counts::{MaskCounts, PendingCounts};
 use self::findings::{Findings, Route};
 use self::json::{JsonWalk, Pricing};
 pub(crate) use self::output::MaskOutput;
@@ -47,12 +49,14 @@ pub(crate) struct Masker {
     max_bytes_per_grammar: usize,
     /// Whole masks, by a digest of their words, that stand in for parts which are slow to write.
     flat: Cache<u128, Arc<TokenSet>>,
+    pub(crate) counts: Arc<MaskCounts>,
 }
 
 /// What one sequence keeps between masks.
 #[derive(Default)]
 pub(crate) struct MaskScratch {
     cache: Weak<MaskCache>,
+    counts: PendingCounts,
     found: Findings,
 }
 
@@ -63,6 +67,7 @@ impl Masker {
             mask_caches: Cache::new(cache_bytes / 4),
             max_bytes_per_grammar: cache_bytes / 16,
             flat: Cache::new(cache_bytes / 8),
+            counts: Arc::default(),
         }
     }
 
@@ -110,10 +115,11 @@ impl Masker {
         let cache = scratch.cache.upgrade().unwrap_or_else(|| {
             let cache = self.mask_caches.get_or_insert(grammar, Arc::default);
             scratch.cache = Arc::downgrade(&cache);
+            scratch.counts.report_to(&self.counts);
             cache
         });
         let (fingerprint, vocabulary) = (runner.fingerprint(state), self.vocabulary());
-        if cache.write(fingerprint, vocabulary, output) {
+        if scratch.counts.count(cache.write(fingerprint, vocabulary, output)) {
             return Ok(());
         }
         let found = &mut scratch.found;

@@ -2,6 +2,7 @@
 
 use std::borrow::BorrowMut;
 
+#[cfg(feature = "rayon")]
 use rayon::prelude::*;
 
 use super::Matcher;
@@ -13,7 +14,7 @@ const MIN_ROWS_PER_TASK: usize = 32;
 
 impl Matcher {
     /// [`fill_masks`] and [`MaskBatch::extend`] do a smaller batch than this on the calling thread,
-    /// and start no other.
+    /// and start no other. Without the `rayon` feature they do every batch so.
     pub const MIN_PARALLEL_BATCH: usize = 2 * MIN_ROWS_PER_TASK;
 }
 
@@ -63,12 +64,13 @@ pub fn fill_masks<M: BorrowMut<Matcher> + Send>(
     let fill = |(index, (matcher, row)): (usize, (&mut M, &mut [u32]))| {
         Some((index, matcher.borrow_mut().fill_mask(row).err()?))
     };
-    BatchError::check(if matchers.len() < Matcher::MIN_PARALLEL_BATCH {
-        matchers.iter_mut().zip(rows.chunks_mut(row_words)).enumerate().filter_map(fill).collect()
-    } else {
+    #[cfg(feature = "rayon")]
+    if matchers.len() >= Matcher::MIN_PARALLEL_BATCH {
         let work = matchers.par_iter_mut().zip(rows.par_chunks_mut(row_words)).enumerate();
-        work.with_min_len(MIN_ROWS_PER_TASK).filter_map(fill).collect()
-    })
+        return BatchError::check(work.with_min_len(MIN_ROWS_PER_TASK).filter_map(fill).collect());
+    }
+    let work = matchers.iter_mut().zip(rows.chunks_mut(row_words)).enumerate();
+    BatchError::check(work.filter_map(fill).collect())
 }
 
 impl MaskBatch {
@@ -84,9 +86,18 @@ impl MaskBatch {
         &mut self,
         matchers: &mut [Option<M>],
     ) -> Result<(), BatchError> {
-        if matchers.len() < Matcher::MIN_PARALLEL_BATCH {
-            return BatchError::check(self.push_each(0, matchers));
+        #[cfg(feature = "rayon")]
+        if matchers.len() >= Matcher::MIN_PARALLEL_BATCH {
+            return self.extend_in_parallel(matchers);
         }
+        BatchError::check(self.push_each(0, matchers))
+    }
+
+    #[cfg(feature = "rayon")]
+    fn extend_in_parallel<M: BorrowMut<Matcher> + Send>(
+        &mut self,
+        matchers: &mut [Option<M>],
+    ) -> Result<(), BatchError> {
         let tasks =
             matchers.par_chunks_mut(MIN_ROWS_PER_TASK).enumerate().map(|(task, matchers)| {
                 let mut rows = Self::new();

@@ -33,6 +33,29 @@ impl Matcher {
         result
     }
 
+    /// Moves to the end of `tokens`, which are all that the sequence has generated, for a host that
+    /// passes those at each step. It rolls back to the first token that differs from those accepted
+    /// before, and accepts from there.
+    ///
+    /// Returns how many of `tokens` are now accepted. That is less than all if one is refused, and
+    /// the matcher then stands just before it. An id beyond the vocabulary, such as a host's padding,
+    /// counts as refused. After an error the matcher is where it was.
+    pub fn move_to(&mut self, tokens: &[TokenId]) -> Result<usize, MatchError> {
+        let (count, width) = (self.token_count(), self.grammar.vocabulary().width());
+        let steps = &self.past().steps;
+        let accepted = (0..count).map(|index| steps[index].0);
+        let shared = accepted.zip(tokens).take_while(|(old, new)| old == *new).count();
+        let undone: Vec<_> = (shared..count).map(|index| steps[index].0).collect();
+        self.return_to(shared);
+
+        let new = &tokens[shared..];
+        let in_range = new.iter().take_while(|token| token.index() < width).count();
+        self.accept_prefix(&new[..in_range]).map(|count| shared + count).or_else(|error| {
+            self.return_to(shared);
+            self.accept_prefix(&undone).and(Err(error))
+        })
+    }
+
     fn accept_prefix(&mut self, tokens: &[TokenId]) -> Result<usize, MatchError> {
         for (count, &token) in tokens.iter().enumerate() {
             if !self.accept(token)? {

@@ -55,6 +55,7 @@ pub struct ToolRequest {
 
 /// Whether a model must call a tool, and which it may.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum ToolChoice {
     /// An answer, or calls to any tools.
     #[default]
@@ -76,6 +77,7 @@ pub enum ToolChoice {
 
 /// Whether a reply begins with a section of free reasoning. The rendered prompt decides which.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Reasoning {
     /// It does not.
     #[default]

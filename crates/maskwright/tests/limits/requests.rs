@@ -1,10 +1,11 @@
-//! What a server asks of a compiler: any kind of constraint, typed errors, and cancellation.
+//! What a server asks of a compiler: any kind of constraint, typed errors, cancellation,
+//! counters, and a matcher that follows a list of tokens.
 
 use std::thread;
 
 use maskwright::{
-    Cancellation, CompileErrorKind, Compiler, Constraint, Limit, Limits, SchemaOptions, TokenId,
-    Tool, ToolChoice, ToolFamily, ToolRequest, Vocabulary,
+    Cancellation, CompileErrorKind, Compiler, Constraint, Limit, Limits, MatchError, SchemaOptions,
+    TokenId, Tool, ToolChoice, ToolFamily, ToolRequest, Vocabulary,
 };
 
 fn compile(compiler: &Compiler, constraint: &Constraint) -> Result<(), CompileErrorKind> {
@@ -163,4 +164,48 @@ fn no_spelling_of_a_cached_schema_is_parsed_twice() {
     assert!(parsing > lookup);
     assert_eq!(allocations(second), lookup);
     assert_eq!(compiler.cache_stats().misses, 1);
+}
+
+#[test]
+fn masks_are_counted_as_hits_and_misses() {
+    let compiler = Compiler::new(Vocabulary::bytes());
+    let counts = || (compiler.cache_stats().mask_hits, compiler.cache_stats().mask_misses);
+    let mut matcher = compiler.regex("a+b").unwrap().matcher();
+    for _ in 0..70 {
+        matcher.mask().unwrap();
+    }
+    assert_eq!(counts(), (63, 1));
+    drop(matcher.clone());
+    drop(matcher);
+    assert_eq!(counts(), (69, 1));
+}
+
+/// Every pair of short lists, so every way for one to extend, shorten or depart from the other.
+#[test]
+fn moving_to_a_list_is_the_same_as_accepting_it_afresh() {
+    let grammar = Compiler::new(Vocabulary::bytes()).regex("a+b|ba?").unwrap();
+    let ids = [b'a'.into(), b'b'.into(), 256, u32::MAX].map(TokenId);
+    let list = |length: u32, n: usize| Vec::from_iter((0..length).map(|at| ids[n >> (2 * at) & 3]));
+    let lists = Vec::from_iter(
+        (0..4).flat_map(|length| (0..4usize.pow(length)).map(move |n| list(length, n))),
+    );
+    let mut moved = grammar.matcher();
+    for tokens in lists.iter().flat_map(|from| lists.iter().flat_map(move |to| [from, to])) {
+        let mut fresh = grammar.matcher();
+        let accepted = tokens.iter().take_while(|&&token| fresh.accept(token) == Ok(true)).count();
+        assert_eq!((moved.move_to(tokens), moved.token_count()), (Ok(accepted), accepted));
+        assert_eq!(moved.mask().unwrap().words(), fresh.mask().unwrap().words(), "{tokens:?}");
+    }
+}
+
+#[test]
+fn a_move_that_fails_changes_nothing() {
+    let compiler =
+        Compiler::with_limits(Vocabulary::bytes(), Limits::default().sequence_bytes(9_000));
+    let mut matcher = compiler.gbnf(r#"root ::= "(" root ")" | "ab""#).unwrap().matcher();
+    let tokens = |text: &str| Vec::from_iter(text.bytes().map(|byte| TokenId(byte.into())));
+    assert_eq!(matcher.move_to(&tokens("((a")), Ok(3));
+    let too_deep = matcher.move_to(&tokens(&"(".repeat(9_000)));
+    assert_eq!(too_deep, Err(MatchError::SequenceTooLarge { limit: 9_000 }));
+    assert!(matcher.accept_all(&tokens("b))")).unwrap() && matcher.can_stop());
 }

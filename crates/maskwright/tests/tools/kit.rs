@@ -179,6 +179,7 @@ pub fn streamed(mut parser: ReplyParser, tokens: &[TokenId]) -> Reply {
             }
             ReplyEvent::Arguments { index, json } => calls[index].1 += &json,
             ReplyEvent::CallEnded { index } => ended = index + 1,
+            other => panic!("unknown event {other:?}"),
         }
     }
     let all = reply.calls.iter().chain(&reply.unfinished_call);

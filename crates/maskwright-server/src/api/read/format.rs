@@ -1,7 +1,6 @@
 //! The format of the answer.
 
-use maskwright::{SchemaOptions, Whitespace};
-use maskwright_model::Format;
+use maskwright::{Constraint, SchemaOptions, Whitespace};
 
 use super::conversation::Conversation;
 use super::json::{Fields, Node};
@@ -13,19 +12,19 @@ use crate::error::ApiError;
 pub fn standard(
     node: Option<Node<'_>>,
     conversation: &mut Conversation,
-) -> Result<Option<Located<Format>>> {
+) -> Result<Option<Located<Constraint>>> {
     let Some(node) = node else { return Ok(None) };
     let mut fields = node.fields()?;
     let kind = fields.require("type")?;
     let format = match kind.string()?.as_str() {
         "text" => None,
-        "json_object" => Some(node.locate(Format::AnyObject)),
+        "json_object" => Some(node.locate(Constraint::JsonObject)),
         "json_schema" => match fields.read("json_schema", Node::fields)? {
             // Chat Completions keeps here what the others put beside the type, and needs no schema.
             Some(mut nested) => {
                 let format = described_schema(&mut nested, conversation)?;
                 nested.finish()?;
-                format.or(Some(node.locate(Format::AnyObject)))
+                format.or(Some(node.locate(Constraint::JsonObject)))
             }
             None => {
                 let format = described_schema(&mut fields, conversation)?;
@@ -41,18 +40,20 @@ pub fn standard(
 fn described_schema(
     fields: &mut Fields<'_>,
     conversation: &mut Conversation,
-) -> Result<Option<Located<Format>>> {
+) -> Result<Option<Located<Constraint>>> {
     // The whole schema is enforced, with or without `strict`.
     fields.ignore(&["name", "strict"]);
     conversation.instruct(fields.read("description", Node::string)?.unwrap_or_default())?;
-    Ok(fields.take("schema").map(|schema| schema.locate(Format::Schema(schema.raw.get().into()))))
+    Ok(fields
+        .take("schema")
+        .map(|schema| schema.locate(Constraint::JsonSchema(schema.raw.get().into()))))
 }
 
 /// vLLM's `structured_outputs`, or else the API's own format.
 pub fn structured_or(
-    own: Option<Located<Format>>,
+    own: Option<Located<Constraint>>,
     body: &mut Fields<'_>,
-) -> Result<(Option<Located<Format>>, SchemaOptions)> {
+) -> Result<(Option<Located<Constraint>>, SchemaOptions)> {
     let mut fields = body.nested("structured_outputs")?;
     let mut flag = |key| fields.read(key, Node::flag);
     let options = SchemaOptions::default()
@@ -63,20 +64,22 @@ pub fn structured_or(
             Some(true) => Whitespace::Compact,
             Some(false) => Whitespace::Flexible,
         });
-    let any_object = (flag("json_object")? == Some(true))
-        .then(|| Located { value: Format::AnyObject, pointer: fields.pointer_to("json_object") });
+    let any_object = (flag("json_object")? == Some(true)).then(|| Located {
+        value: Constraint::JsonObject,
+        pointer: fields.pointer_to("json_object"),
+    });
 
-    let mut read = |key, format: fn(&Node<'_>) -> Result<Format>| {
+    let mut read = |key, format: fn(&Node<'_>) -> Result<Constraint>| {
         fields.read(key, |node| Ok(node.locate(format(node)?)))
     };
     let formats = [
         own,
         any_object,
-        read("json", |node| json_text(node).map(Format::Schema))?,
-        read("regex", |node| node.string().map(Format::Regex))?,
-        read("choice", |node| node.strings().map(Format::Choice))?,
-        read("grammar", |node| node.string().map(grammar))?,
-        read("structural_tag", |node| json_text(node).map(Format::StructuralTag))?,
+        read("json", |node| json_text(node).map(Constraint::JsonSchema))?,
+        read("regex", |node| node.string().map(Constraint::Regex))?,
+        read("choice", |node| node.strings().map(Constraint::Choice))?,
+        read("grammar", |node| node.string().map(Constraint::grammar))?,
+        read("structural_tag", |node| json_text(node).map(Constraint::StructuralTag))?,
     ];
     fields.finish()?;
     let mut formats = formats.into_iter().flatten();
@@ -92,12 +95,4 @@ pub fn structured_or(
 /// A JSON document, as itself or inside a string.
 fn json_text(node: &Node<'_>) -> Result<String> {
     if node.is_string() { node.string() } else { Ok(node.raw.get().into()) }
-}
-
-/// GBNF if some line defines a rule with `::=`, outside comments and literals. Otherwise Lark.
-fn grammar(text: String) -> Format {
-    let is_rule_name = |head: &str| !head.contains([':', '"', '#', '/']);
-    let defines_rule =
-        |line: &str| line.split_once("::=").is_some_and(|(head, _)| is_rule_name(head));
-    if text.lines().any(defines_rule) { Format::Gbnf(text) } else { Format::Lark(text) }
 }

@@ -41,6 +41,7 @@ impl ToolCall {
 
 /// How a reply ended.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum ReplyEnd {
     /// Where a reply may end. Free text may end anywhere, so only the host knows if it was cut.
     Complete,
@@ -53,6 +54,7 @@ pub enum ReplyEnd {
 
 /// The next part of a reply. No text in it is empty or splits a character.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum ReplyEvent {
     /// More of the reasoning.
     Reasoning(String),

@@ -13,8 +13,7 @@ from sglang.srt.constrained.reasoner_grammar_backend import ReasonerGrammarBacke
 from sglang.srt.parser.reasoning_parser import ReasoningParser
 from sglang.srt.runtime_context import get_serving
 
-from maskwright import CompileError, Compiler, Grammar, SchemaOptions
-from maskwright.hosts._grammars import is_gbnf
+from maskwright import CompileError, Compiler, Constraint, SchemaOptions
 from maskwright.hosts._settings import closes_objects
 from maskwright.hosts._vocabulary import served_vocabulary
 from maskwright.hosts.sglang.grammar import HostMasks, MaskwrightGrammar
@@ -66,52 +65,44 @@ class MaskwrightBackend(HostMasks, BaseGrammarBackend):
         self._options = options
 
     def dispatch_json(self, key_string: str) -> BaseGrammarObject:
-        return self._start("json", "true" if key_string == _ANY_JSON else key_string)
+        return self._start(
+            Constraint.json_schema, "true" if key_string == _ANY_JSON else key_string
+        )
 
     def dispatch_regex(self, key_string: str) -> BaseGrammarObject:
-        return self._start("regex", key_string)
+        return self._start(Constraint.regex, key_string)
 
     def dispatch_ebnf(self, key_string: str) -> BaseGrammarObject:
-        return self._start("ebnf" if is_gbnf(key_string) else "lark", key_string)
+        return self._start(Constraint.grammar, key_string)
 
     def dispatch_structural_tag(self, key_string: str) -> BaseGrammarObject:
-        return self._start("structural_tag", _with_every_schema(key_string))
+        return self._start(Constraint.structural_tag, _with_every_schema(key_string))
 
     def compile_framed_grammar(
         self, grammar: MaskwrightGrammar, frame: Callable[[dict[str, Any]], dict[str, Any]]
     ) -> BaseGrammarObject:
         """Puts a constraint inside the messages that some models wrap their answers in."""
-        return self._start("structural_tag", json.dumps(frame(_as_format(grammar))))
+        return self._start(Constraint.structural_tag, json.dumps(frame(_as_format(grammar))))
 
-    def _start(self, kind: str, source: str) -> BaseGrammarObject:
+    def _start(self, make: Callable[[str], Constraint], source: str) -> BaseGrammarObject:
         try:
-            return MaskwrightGrammar(self._compile(kind, source), kind, source)
+            constraint = make(source)
+            grammar = self._compiler.compile(constraint, **self._options)
         except CompileError as error:
             return InvalidGrammarObject(str(error))
-
-    def _compile(self, kind: str, source: str) -> Grammar:
-        match kind:
-            case "json":
-                return self._compiler.json_schema(source, **self._options)
-            case "regex":
-                return self._compiler.regex(source)
-            case "ebnf":
-                return self._compiler.gbnf(source)
-            case "lark":
-                return self._compiler.lark(source, **self._options)
-            case _:
-                return self._compiler.structural_tag(source, **self._options)
+        return MaskwrightGrammar(grammar, constraint.kind, source)
 
 
 def _as_format(grammar: MaskwrightGrammar) -> dict[str, Any]:
     """The same constraint as a node of a structural tag."""
     match grammar.kind:
-        case "json":
+        case "json_schema":
             return {"type": "json_schema", "json_schema": json.loads(grammar.source)}
         case "regex":
             # A tag's classes are XGrammar's. These flags give back the ones of a plain regex.
             return {"type": "regex", "pattern": "(?u-s)" + grammar.source}
-        case syntax:
+        case kind:
+            syntax = "ebnf" if kind == "gbnf" else kind
             return {"type": "grammar", "grammar": grammar.source, "syntax": syntax}
 
 

@@ -34,20 +34,12 @@ class Rows:
 
     def follow(self, tokens: Ids) -> bool:
         """Moves to `tokens`. Returns whether every token that is new in its row was accepted."""
-        overlap = min(tokens.shape[1], self._tokens.shape[1])
-        is_same = tokens[:, :overlap] == self._tokens[:, :overlap]
-        shared_lengths = np.logical_and.accumulate(is_same, axis=1).sum(axis=1).tolist()
-        self._tokens = tokens.copy()
-
+        previous, self._tokens = self._tokens, tokens.copy()
         all_accepted = True
-        for matcher, row, shared in zip(self._matchers, tokens, shared_lengths, strict=True):
-            # Otherwise the row still holds the token that was refused.
-            if shared <= matcher.token_count():
-                matcher.rollback(matcher.token_count() - shared)
-                all_accepted &= all(
-                    0 <= token < self._vocabulary.width and matcher.accept(token)
-                    for token in row[shared:].tolist()
-                )
+        for matcher, row, old_row in zip(self._matchers, tokens, previous, strict=True):
+            refused_at = matcher.move_to(row)
+            if refused_at < len(row):
+                all_accepted &= np.array_equal(row[: refused_at + 1], old_row[: refused_at + 1])
         return all_accepted
 
     def open_rows(self) -> NDArray[np.bool_]:

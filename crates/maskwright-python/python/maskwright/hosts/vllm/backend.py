@@ -9,8 +9,7 @@ from vllm.v1.structured_output.backend_types import (
     StructuredOutputOptions,
 )
 
-from maskwright import Compiler, Grammar, SchemaOptions
-from maskwright.hosts._grammars import is_gbnf
+from maskwright import Compiler, Constraint, SchemaOptions
 from maskwright.hosts._sequence import ServedSequence
 from maskwright.hosts._settings import closes_objects
 from maskwright.hosts._vocabulary import served_vocabulary
@@ -51,29 +50,28 @@ class MaskwrightBackend(StructuredOutputBackend):
         grammar_spec: str,
         stop_token_ids: set[int] | None = None,
     ) -> MaskwrightGrammar:
-        grammar = self._compile(request_type, grammar_spec)
+        grammar = self._compiler.compile(_constraint(request_type, grammar_spec), **self._options)
         return MaskwrightGrammar(grammar.matcher(stop_tokens=stop_token_ids or None))
 
     def destroy(self) -> None:
         """The compiler holds only memory, which goes when the backend does."""
 
-    def _compile(self, kind: StructuredOutputOptions, source: str) -> Grammar:
-        match kind:
-            case StructuredOutputOptions.JSON:
-                return self._compiler.json_schema(source, **self._options)
-            case StructuredOutputOptions.JSON_OBJECT:
-                return self._compiler.json_object(**self._options)
-            case StructuredOutputOptions.REGEX:
-                return self._compiler.regex(source)
-            case StructuredOutputOptions.CHOICE:
-                return self._compiler.choice(json.loads(source))
-            case StructuredOutputOptions.GRAMMAR if is_gbnf(source):
-                return self._compiler.gbnf(source)
-            case StructuredOutputOptions.GRAMMAR:
-                return self._compiler.lark(source, **self._options)
-            case StructuredOutputOptions.STRUCTURAL_TAG:
-                return self._compiler.structural_tag(source, **self._options)
-        raise ValueError(f"Maskwright knows no structured output of the kind {kind}")
+
+def _constraint(kind: StructuredOutputOptions, source: str) -> Constraint:
+    match kind:
+        case StructuredOutputOptions.JSON:
+            return Constraint.json_schema(source)
+        case StructuredOutputOptions.JSON_OBJECT:
+            return Constraint.json_object()
+        case StructuredOutputOptions.REGEX:
+            return Constraint.regex(source)
+        case StructuredOutputOptions.CHOICE:
+            return Constraint.choice(json.loads(source))
+        case StructuredOutputOptions.GRAMMAR:
+            return Constraint.grammar(source)
+        case StructuredOutputOptions.STRUCTURAL_TAG:
+            return Constraint.structural_tag(source)
+    raise ValueError(f"Maskwright knows no structured output of the kind {kind}")
 
 
 def _model_stop_tokens(model_config: Any) -> list[int]:
