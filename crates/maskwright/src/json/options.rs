@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
+use crate::lexeme::{BlankKind, BlankLimit};
+
 /// How a JSON Schema is read, and how its values may be spelled.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -25,6 +27,8 @@ pub struct SchemaOptions {
     /// The schema describes a tool's arguments, so an empty `properties` at its root means that
     /// the tool takes none.
     pub(crate) is_for_arguments: bool,
+    /// The schema is part of a larger constraint. Only [`Whitespace::Auto`] depends on that.
+    is_embedded: bool,
 }
 
 impl Default for SchemaOptions {
@@ -37,6 +41,7 @@ impl Default for SchemaOptions {
             openapi_nullable: false,
             resources: BTreeMap::new(),
             is_for_arguments: false,
+            is_embedded: false,
         }
     }
 }
@@ -76,18 +81,24 @@ impl SchemaOptions {
     /// The same options, for a schema that is part of a larger constraint.
     pub(crate) fn embedded(&self) -> Cow<'_, Self> {
         match self.whitespace {
-            Whitespace::Auto => Cow::Owned(self.clone().whitespace(Whitespace::Flexible)),
+            Whitespace::Auto => Cow::Owned(Self { is_embedded: true, ..self.clone() }),
+            // The flag would change nothing but the cache key.
             _ => Cow::Borrowed(self),
         }
     }
 
-    /// The whitespace, with `Auto` decided.
-    pub(crate) fn layout(&self) -> Whitespace {
-        match self.whitespace {
-            Whitespace::Auto if self.close_objects => Whitespace::Spaced,
-            Whitespace::Auto => Whitespace::Flexible,
-            chosen => chosen,
-        }
+    /// What [`whitespace`](#structfield.whitespace) comes to. `Auto` is decided here and nowhere else.
+    pub(crate) fn blank_limit(&self) -> BlankLimit {
+        let (kind, base, per_level) = match self.whitespace {
+            Whitespace::Auto if self.close_objects && !self.is_embedded => {
+                (BlankKind::Spaces, 1, 0)
+            }
+            Whitespace::Spaced => (BlankKind::Spaces, 1, 0),
+            Whitespace::Auto | Whitespace::Flexible => (BlankKind::Any, 32, 8),
+            Whitespace::Compact => (BlankKind::Any, 0, 0),
+            Whitespace::AtMost(most) => (BlankKind::Any, most, 0),
+        };
+        BlankLimit { kind, base, per_level }
     }
 
     /// The same options, for the schema of a tool's arguments.

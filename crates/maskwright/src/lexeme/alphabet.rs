@@ -21,7 +21,7 @@ pub(crate) struct Alphabet {
     /// continuation byte has a token, or no token splits a character.
     finishes_utf8: bool,
     /// Takes every character to be writable, and leaves it to costs to tell which are.
-    is_optimistic: bool,
+    uses_compounds: bool,
     longer: Arc<LongerTokens>,
 }
 
@@ -49,7 +49,7 @@ impl Alphabet {
             bytes,
             has_escapes,
             finishes_utf8,
-            is_optimistic: false,
+            uses_compounds: false,
             longer: Arc::default(),
         };
         if bytes == ByteSet::ALL {
@@ -70,12 +70,12 @@ impl Alphabet {
         alphabet
     }
 
-    pub(super) fn optimistic(&self) -> Self {
-        Self { is_optimistic: true, ..self.clone() }
+    pub(super) fn with_compounds(&self) -> Self {
+        Self { uses_compounds: true, ..self.clone() }
     }
 
-    pub(super) fn is_optimistic(&self) -> bool {
-        self.is_optimistic
+    pub(super) fn uses_compounds(&self) -> bool {
+        self.uses_compounds
     }
 
     pub(crate) fn bytes(&self) -> ByteSet {
@@ -104,7 +104,7 @@ impl Alphabet {
     }
 
     /// Whether any tokens write just this text, compounds among them.
-    pub(super) fn can_tile(&self, text: &[u8]) -> bool {
+    pub(super) fn can_tokenize(&self, text: &[u8]) -> bool {
         let LongerTokens { compounds, longest, .. } = &*self.longer;
         let is_token = |piece: &[u8]| {
             piece.len() <= 4 && self.has(piece)
@@ -186,7 +186,7 @@ impl Alphabet {
             Decoder::Utf8 { .. } => self.finishes_utf8,
             _ => self.has_every_char(encoding),
         };
-        if finishes_any || self.is_optimistic {
+        if finishes_any || self.uses_compounds {
             return decoder.candidates().any(is_wanted);
         }
         self.cheapest_char(encoding, decoder, &|codes| is_wanted(codes).then_some(Cost::ZERO))

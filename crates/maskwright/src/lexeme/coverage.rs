@@ -11,10 +11,8 @@
 use std::sync::Arc;
 
 use super::alphabet::Alphabet;
-use super::decoder::{Decoded, Decoder, Encoding};
-use super::lexicon::Lexicon;
+use super::decoder::{Decoder, Encoding};
 use super::string::StringLexeme;
-use crate::error::{CompileError, CompileErrorKind};
 use crate::regular::{AutomatonMeter, ClassId, Dfa, StateId, TooLarge};
 use crate::util::cache::Weigh;
 
@@ -46,74 +44,6 @@ impl Coverage {
     }
 }
 
-impl Lexicon {
-    /// Whether tokens can write a fixed text.
-    pub(crate) fn can_write(&self, text: &str) -> bool {
-        self.covers(text, text.as_bytes())
-    }
-
-    /// Whether each of JSON's punctuation `marks` has a token of its own.
-    pub(crate) fn has_marks(&self, marks: &str) -> bool {
-        let mut missing = marks.chars().filter(|&mark| !self.alphabet().has(&[mark as u8]));
-        missing
-            .next()
-            .inspect(|mark| self.coverage.borrow_mut().leave_out(&mark.to_string()))
-            .is_none()
-    }
-
-    /// Appends a string's spelling, from after its opening quote to its closing one.
-    ///
-    /// Compound tokens may spare it some escapes, unless it `is_compared` byte for byte with
-    /// strings that the model writes freely, which are kept in [`Alphabet::spell`]'s spelling.
-    pub(crate) fn spell(&self, text: &str, is_compared: bool, into: &mut Vec<u8>) {
-        let (alphabet, start) = (self.alphabet(), into.len());
-        if !is_compared && !alphabet.compounds().is_empty() {
-            alphabet.spell_plainly(text, into);
-            if alphabet.can_tile(&into[start..]) {
-                return;
-            }
-            into.truncate(start);
-        }
-        alphabet.spell(text, into);
-    }
-
-    /// Whether tokens can write what [`Self::spell`] gives.
-    pub(crate) fn can_spell(&self, text: &str, is_compared: bool) -> bool {
-        if self.alphabet().has_every_char(Encoding::Json) && self.alphabet().compounds().is_empty()
-        {
-            return true;
-        }
-        let mut spelled = Vec::new();
-        self.spell(text, is_compared, &mut spelled);
-        self.has_marks("\"") && self.covers(text, &spelled)
-    }
-
-    /// Whether tokens can write `bytes`, which spell `text`. Notes the text if that is not plain.
-    fn covers(&self, text: &str, bytes: &[u8]) -> bool {
-        if self.alphabet().has(bytes) {
-            return true;
-        }
-        let (is_tiled, mut coverage) =
-            (self.alphabet().can_tile(bytes), self.coverage.borrow_mut());
-        match is_tiled {
-            true => _ = coverage.by_compounds.get_or_insert_with(|| text.into()),
-            false => coverage.leave_out(text),
-        }
-        is_tiled
-    }
-
-    /// Blames the vocabulary for a constraint that has no texts, if it has left any out.
-    pub(crate) fn explain(&self, error: CompileError) -> CompileError {
-        match (error.kind(), self.coverage.borrow().unwritable.first()) {
-            (CompileErrorKind::Unsatisfiable, Some(text)) => CompileError::new(
-                error.location().clone(),
-                CompileErrorKind::Unwritable { text: text.clone() },
-            ),
-            _ => error,
-        }
-    }
-}
-
 /// A regular language as far as the vocabulary can write it.
 #[derive(Clone)]
 pub(super) struct CoveredLexeme {
@@ -134,7 +64,7 @@ impl CoveredLexeme {
         let (mut missing, mut coverage) = (missing_classes(&lexeme), Coverage::default());
         if !missing.is_empty() && !alphabet.compounds().is_empty() {
             meter.spend(dfa.state_count() * alphabet.compounds().len() / 8)?;
-            let wider = StringLexeme::new(dfa.clone(), encoding, alphabet.optimistic());
+            let wider = StringLexeme::new(dfa.clone(), encoding, alphabet.with_compounds());
             for state in (0..dfa.state_count()).map(StateId::new) {
                 let moves = wider.compound_moves(state);
                 for (token, _) in moves.filter(|&(_, next)| wider.endings().exist_from(next)) {
@@ -185,27 +115,9 @@ fn missing_classes(lexeme: &StringLexeme) -> Vec<ClassId> {
 
 impl StringLexeme {
     fn can_end_from(&self, state: StateId) -> bool {
-        match self.alphabet().is_optimistic() {
+        match self.alphabet().uses_compounds() {
             true => self.endings().exist_from(state),
             false => self.shortest(state) != u32::MAX,
         }
-    }
-
-    /// The compound tokens that the lexeme counts on from `state`, each with the state after it.
-    pub(super) fn compound_moves(&self, state: StateId) -> impl Iterator<Item = (&[u8], StateId)> {
-        let compounds =
-            if self.alphabet().is_optimistic() { self.alphabet().compounds() } else { &[] };
-        compounds.iter().filter_map(move |token| Some((&**token, self.read(state, token)?)))
-    }
-
-    /// The state after `text`, if that stays inside the lexeme and ends between two characters.
-    fn read(&self, state: StateId, text: &[u8]) -> Option<StateId> {
-        let step = |(state, decoder): (StateId, Decoder), &byte| {
-            let decoded = decoder.step(self.encoding(), byte)?;
-            let decoder = if let Decoded::Partial(rest) = decoded { rest } else { Decoder::Ready };
-            Some((self.step(state, decoded)?.0, decoder))
-        };
-        let (end, decoder) = text.iter().try_fold((state, Decoder::Ready), step)?;
-        (decoder == Decoder::Ready).then_some(end)
     }
 }

@@ -8,10 +8,10 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::alphabet::Alphabet;
+use super::bounded::{Bounded, BoundedString};
 use super::coverage::{Coverage, CoveredLexeme};
 use super::decoder::{Encoding, REQUIRED_ESCAPES};
 use super::number::NumberLexeme;
-use super::string::{Bounded, BoundedString};
 use crate::error::CompileErrorKind;
 use crate::limits::CompileMeter;
 use crate::number::{NUMBER_BYTES, NumberPrefix, NumberSet};
@@ -24,7 +24,7 @@ use crate::util::digest::Digester;
 /// Of two automata multiplied together.
 const MAX_STATES_TO_UNITE: usize = 20_000;
 /// How long a language's members are counted before they are taken to be plenty.
-const MAX_CENSUS_STEPS: usize = 1 << 23;
+const MAX_ENUMERATION_STEPS: usize = 1 << 23;
 
 /// What all of a compiler's compiles share.
 pub(crate) struct LexemeCaches {
@@ -39,14 +39,14 @@ pub(crate) struct LexemeCaches {
 pub(crate) struct Lexicon {
     caches: Arc<LexemeCaches>,
     pub(crate) meter: CompileMeter,
-    patterns: Paid<PatternKey, Matches>,
-    automata: Paid<Derivation, Arc<Dfa>>,
-    strings: Paid<(u128, Encoding), CoveredLexeme>,
+    patterns: Charged<PatternKey, Matches>,
+    automata: Charged<Derivation, Arc<Dfa>>,
+    strings: Charged<(u128, Encoding), CoveredLexeme>,
     /// Of all that has been asked for so far.
     pub(crate) coverage: RefCell<Coverage>,
 }
 
-type Paid<K, V> = RefCell<HashMap<K, V>>;
+type Charged<K, V> = RefCell<HashMap<K, V>>;
 
 #[derive(Clone)]
 struct Metered<V> {
@@ -102,6 +102,15 @@ impl Lexicon {
 
     pub(crate) fn alphabet(&self) -> &Alphabet {
         &self.caches.alphabet
+    }
+
+    /// Whether each of JSON's punctuation `marks` has a token of its own.
+    pub(crate) fn has_marks(&self, marks: &str) -> bool {
+        let mut missing = marks.chars().filter(|&mark| !self.alphabet().has(&[mark as u8]));
+        missing
+            .next()
+            .inspect(|mark| self.coverage.borrow_mut().leave_out(&mark.to_string()))
+            .is_none()
     }
 
     /// The strings in which an ECMA-262 pattern finds a match. A small pattern is never refused,
@@ -239,7 +248,7 @@ impl Lexicon {
             return Ok(None);
         }
         // Endings by compound tokens are worked out for each state, with no regard to length.
-        if covered.lexeme.alphabet().is_optimistic() && *length != Counts::ANY {
+        if covered.lexeme.alphabet().uses_compounds() && *length != Counts::ANY {
             let dfa = self.with_length(dfa, *length)?;
             return self.string(&Language { dfa, length: Counts::ANY }, encoding);
         }
@@ -248,7 +257,7 @@ impl Lexicon {
                 Ok((encoding == Encoding::Utf8 || self.has_marks("\"")).then_some(string))
             }
             Bounded::Empty => Ok(None),
-            Bounded::Needs(built_in) => {
+            Bounded::NeedsStates(built_in) => {
                 let dfa = self.with_length(dfa, built_in)?;
                 self.string(&Language { dfa, length: *length }, encoding)
             }
@@ -274,8 +283,8 @@ impl Lexicon {
     }
 
     /// Runs [`Dfa::count`] or [`Dfa::members`] at the compile's expense.
-    pub(crate) fn census<T>(&self, take: impl FnOnce(&AutomatonMeter) -> T) -> T {
-        let meter = AutomatonMeter::optional(MAX_CENSUS_STEPS, self.meter.left());
+    pub(crate) fn enumerate<T>(&self, take: impl FnOnce(&AutomatonMeter) -> T) -> T {
+        let meter = AutomatonMeter::optional(MAX_ENUMERATION_STEPS, self.meter.left());
         let result = take(&meter);
         self.meter.charge(meter.work());
         result
@@ -294,11 +303,11 @@ impl Lexicon {
     fn fetch<K: Copy + Eq + Hash, V: Clone + Weigh, E>(
         &self,
         cache: &Cache<K, Metered<V>>,
-        paid: &Paid<K, V>,
+        charged: &Charged<K, V>,
         key: K,
         make: impl FnOnce(&AutomatonMeter) -> Result<V, E>,
     ) -> Result<V, E> {
-        if let Some(value) = paid.borrow().get(&key) {
+        if let Some(value) = charged.borrow().get(&key) {
             return Ok(value.clone());
         }
         let Metered { value, work } = cache.get_or_try_insert(key, || {
@@ -306,7 +315,7 @@ impl Lexicon {
             Ok(Metered { value: make(&meter)?, work: meter.work() })
         })?;
         self.meter.charge(work);
-        paid.borrow_mut().insert(key, value.clone());
+        charged.borrow_mut().insert(key, value.clone());
         Ok(value)
     }
 }

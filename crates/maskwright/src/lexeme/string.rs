@@ -6,15 +6,11 @@ use std::sync::{Arc, OnceLock};
 
 use super::alphabet::Alphabet;
 use super::decoder::{Decoded, Decoder, Encoding};
-use super::string_cost::Endings;
-use crate::regular::{ClassId, Dfa, Language, StateId};
+use crate::regular::{ClassId, Dfa, StateId};
 use crate::util::byte_set::ByteSet;
-use crate::util::counts::Counts;
+use crate::util::cost::Cost;
 
-const UNREACHABLE: u32 = u32::MAX;
-/// Under a maximum this low, whether most tokens fit depends on the state that they lead to, and
-/// masks are quicker with the count built in.
-const MAX_TIGHT_LENGTH: u32 = 12;
+pub(super) const UNREACHABLE: u32 = u32::MAX;
 /// In the tables by state, those of endings included.
 const BYTES_PER_STATE: usize = 60;
 
@@ -22,25 +18,40 @@ const BYTES_PER_STATE: usize = 60;
 /// that strings with any bounds share one lexeme and its masks.
 #[derive(Debug)]
 pub(crate) struct StringLexeme {
-    dfa: Arc<Dfa>,
+    pub(super) dfa: Arc<Dfa>,
     encoding: Encoding,
     alphabet: Alphabet,
     /// By state, the fewest characters that end the string.
-    shortest: Vec<u32>,
+    pub(super) shortest: Vec<u32>,
     /// By state, the most, if there is a most.
-    longest: Vec<Option<u32>>,
+    pub(super) longest: Vec<Option<u32>>,
     /// The most characters in a whole string, even with those that only longer tokens can write.
-    longest_text: Option<u32>,
+    pub(super) longest_text: Option<u32>,
     /// Whether one of those can bring an ending nearer by more than one character.
-    has_shortcut: bool,
+    pub(super) has_shortcut: bool,
     /// The greatest of `shortest` after one character or more.
-    farthest: u32,
+    pub(super) farthest: u32,
     /// Whether each string can be lengthened by one character into another.
-    stretches: bool,
+    pub(super) is_extensible: bool,
     /// Only a token budget needs these.
-    endings: OnceLock<Endings>,
+    pub(super) endings: OnceLock<Endings>,
     /// By state, as far as masks have needed them.
     pub(super) futures: Vec<OnceLock<u128>>,
+}
+
+/// The bytes and the characters of an ending.
+type Ending = (Cost, u32);
+
+#[derive(Debug)]
+pub(super) struct Endings {
+    /// By state, the ending of fewest bytes.
+    pub(super) cheapest: Vec<Ending>,
+    /// The same among those of fewest characters, which fit whatever the maximum length.
+    pub(super) tightest: Vec<Ending>,
+    /// The most bytes that it takes to lengthen a string into another.
+    pub(super) padding: Cost,
+    /// The most bytes that any class's cheapest character has.
+    pub(super) widest: Cost,
 }
 
 impl StringLexeme {
@@ -57,7 +68,7 @@ impl StringLexeme {
         let accepting = || states().filter(|&state| dfa.is_accepting(state));
         let shortest = shortest_endings(accepting().collect(), &sources);
         let longest = longest_endings(&shortest, &sources);
-        let stretches = accepting().all(|state| {
+        let is_extensible = accepting().all(|state| {
             let mut successors = classes.iter().filter_map(|&class| dfa.next(state, class));
             successors.any(|next| dfa.is_accepting(next))
         });
@@ -87,7 +98,7 @@ impl StringLexeme {
             longest_text,
             has_shortcut,
             farthest,
-            stretches,
+            is_extensible,
             endings: OnceLock::new(),
         }
     }
@@ -99,10 +110,6 @@ impl StringLexeme {
     #[inline]
     pub(crate) fn encoding(&self) -> Encoding {
         self.encoding
-    }
-
-    pub(super) fn endings(&self) -> &Endings {
-        self.endings.get_or_init(|| Endings::new(self))
     }
 
     /// Whether any state takes the class.
@@ -201,6 +208,24 @@ impl StringLexeme {
         let first = targets.next()?;
         targets.all(|target| target == first).then_some(first)
     }
+
+    /// The compound tokens that the lexeme counts on from `state`, each with the state after it.
+    pub(super) fn compound_moves(&self, state: StateId) -> impl Iterator<Item = (&[u8], StateId)> {
+        let compounds =
+            if self.alphabet().uses_compounds() { self.alphabet().compounds() } else { &[] };
+        compounds.iter().filter_map(move |token| Some((&**token, self.read(state, token)?)))
+    }
+
+    /// The state after `text`, if that stays inside the lexeme and ends between two characters.
+    pub(super) fn read(&self, state: StateId, text: &[u8]) -> Option<StateId> {
+        let step = |(state, decoder): (StateId, Decoder), &byte| {
+            let decoded = decoder.step(self.encoding(), byte)?;
+            let decoder = if let Decoded::Partial(rest) = decoded { rest } else { Decoder::Ready };
+            Some((self.step(state, decoded)?.0, decoder))
+        };
+        let (end, decoder) = text.iter().try_fold((state, Decoder::Ready), step)?;
+        (decoder == Decoder::Ready).then_some(end)
+    }
 }
 
 /// By state, those that lead to it by one of `classes`.
@@ -252,99 +277,4 @@ fn longest_endings(shortest: &[u32], sources: &[Vec<StateId>]) -> Vec<Option<u32
         .zip(successors)
         .map(|(length, left)| (left == 0).then_some(length))
         .collect()
-}
-
-/// A lexeme whose length is counted as it is read.
-#[derive(Clone, Debug)]
-pub(crate) struct BoundedString {
-    pub(crate) lexeme: Arc<StringLexeme>,
-    pub(crate) start: StateId,
-    /// Whenever an ending fits under the maximum, one that also reaches the minimum does.
-    pub(crate) length: Counts,
-}
-
-/// What came of putting bounds on a lexeme.
-pub(super) enum Bounded {
-    Counted(BoundedString),
-    Empty,
-    /// These bounds have to be built into the automaton first.
-    Needs(Counts),
-}
-
-impl BoundedString {
-    pub(super) fn bound(lexeme: Arc<StringLexeme>, mut length: Counts) -> Bounded {
-        let Some(start) = lexeme.dfa.start() else { return Bounded::Empty };
-        let (shortest, longest) = (lexeme.shortest[start.index()], lexeme.longest[start.index()]);
-        if shortest == UNREACHABLE
-            || length
-                .intersect(Counts { min: shortest, max: longest.unwrap_or(u32::MAX) })
-                .is_empty()
-        {
-            return Bounded::Empty;
-        }
-        if length.min <= shortest {
-            length.min = 0;
-        } else if !lexeme.stretches {
-            // The lexeme skips some lengths, so a counter cannot tell whether the minimum is in reach.
-            return Bounded::Needs(Counts::at_least(length.min));
-        }
-        if lexeme.longest_text.is_some_and(|longest| longest <= length.max) {
-            length.max = u32::MAX;
-        } else if length.max <= MAX_TIGHT_LENGTH && lexeme.farthest > 1 {
-            return Bounded::Needs(length);
-        } else if length.is_bounded() && lexeme.has_shortcut {
-            // Masks weigh only where a token ends, and this one could be too long half-way.
-            return Bounded::Needs(length);
-        }
-        Bounded::Counted(Self { lexeme, start, length })
-    }
-
-    pub(crate) fn language(&self) -> Language {
-        Language { dfa: self.lexeme.dfa.clone(), length: self.length }
-    }
-
-    /// The state after a byte that does not close the string. It now has `chars` whole characters.
-    #[inline]
-    pub(crate) fn step(&self, state: StateId, decoded: Decoded, chars: u32) -> Option<StateId> {
-        let (next, distance) = self.lexeme.step(state, decoded)?;
-        (chars.saturating_add(distance) <= self.length.max).then_some(next)
-    }
-
-    #[inline]
-    pub(crate) fn can_close(&self, state: StateId, chars: u32) -> bool {
-        self.lexeme.dfa.is_accepting(state) && chars >= self.length.min
-    }
-
-    /// Whether no character can follow.
-    #[inline]
-    pub(crate) fn is_over(&self, state: StateId, chars: u32) -> bool {
-        // `longest` leaves out the characters that only a longer token can write.
-        let mut classes = (0..self.lexeme.dfa.class_count()).map(ClassId::new);
-        chars == self.length.max
-            || self.lexeme.longest[state.index()] == Some(0)
-                && classes.all(|class| self.lexeme.next(state, class).is_none())
-    }
-
-    /// The same for two counts of characters if the next `max_token_len` cannot tell them apart.
-    #[inline]
-    pub(crate) fn length_class(&self, chars: u32, max_token_len: u32) -> (u32, u32) {
-        let (needed, room) = (self.length.min.saturating_sub(chars), self.length.max - chars);
-        (needed.min(max_token_len + 1), room.min(max_token_len + self.lexeme.farthest + 1))
-    }
-
-    /// Whether every string may begin it.
-    #[inline]
-    pub(crate) fn is_any(&self) -> bool {
-        !self.length.is_bounded() && self.lexeme.dfa.is_any()
-    }
-
-    /// Whether infinitely many endings follow `state`.
-    pub(crate) fn is_boundless(&self, state: StateId) -> bool {
-        !self.length.is_bounded() && self.lexeme.longest[state.index()].is_none()
-    }
-
-    /// Whether infinitely many endings follow whatever is written.
-    pub(crate) fn is_always_boundless(&self) -> bool {
-        !self.length.is_bounded() && self.lexeme.stretches
-    }
 }

@@ -5,28 +5,20 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::ops::RangeInclusive;
 
+use super::bounded::BoundedString;
 use super::decoder::Decoder;
-use super::string::{BoundedString, StringLexeme};
+use super::string::{Endings, StringLexeme};
 use crate::regular::{ClassId, StateId};
 use crate::util::cost::Cost;
 
-/// The bytes and the characters of an ending.
-type Ending = (Cost, u32);
-
-#[derive(Debug)]
-pub(super) struct Endings {
-    /// By state, the ending of fewest bytes.
-    cheapest: Vec<Ending>,
-    /// The same among those of fewest characters, which fit whatever the maximum length.
-    tightest: Vec<Ending>,
-    /// The most bytes that it takes to lengthen a string into another.
-    padding: Cost,
-    /// The most bytes that any class's cheapest character has.
-    widest: Cost,
+impl StringLexeme {
+    pub(super) fn endings(&self) -> &Endings {
+        self.endings.get_or_init(|| Endings::new(self))
+    }
 }
 
 impl Endings {
-    pub(super) fn new(lexeme: &StringLexeme) -> Self {
+    fn new(lexeme: &StringLexeme) -> Self {
         let dfa = lexeme.dfa();
         let width = |class| {
             let is_in_class =

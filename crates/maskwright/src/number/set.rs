@@ -202,7 +202,7 @@ impl NumberSet {
 
     /// Whether the same bytes may follow `prefix` and a digit, whichever digit it is.
     pub(crate) fn takes_digits_alike(&self, prefix: NumberPrefix) -> bool {
-        let is_settled = |range: &NumberRange| {
+        let is_decided = |range: &NumberRange| {
             range.multiple_of.is_none()
                 && range.not_multiple_of.is_empty()
                 && range.against_bounds(prefix).iter().all(|order| order.is_ne())
@@ -210,7 +210,7 @@ impl NumberSet {
         prefix.digits != 0
             && prefix.layout.part < Part::ExponentMark
             && self.points_from(prefix).is_empty()
-            && self.ranges.iter().all(is_settled)
+            && self.ranges.iter().all(is_decided)
     }
 
     /// Adds all that decides which bytes may follow `prefix`. Most digits do not: what counts

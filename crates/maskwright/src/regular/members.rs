@@ -12,7 +12,7 @@ impl Dfa {
     /// Also `cap` if the census runs out of steps, which takes lengths in the many thousands
     /// together with counts that neither reach `cap` nor repeat.
     pub(crate) fn count(&self, length: Counts, cap: u32, meter: &AutomatonMeter) -> u32 {
-        Census::new(self, cap, meter).count(length).unwrap_or(cap)
+        StringCounter::new(self, cap, meter).count(length).unwrap_or(cap)
     }
 
     /// The members whose length is within `length`, sorted. `None` if there are more than `limit`,
@@ -23,10 +23,13 @@ impl Dfa {
         limit: usize,
         meter: &AutomatonMeter,
     ) -> Option<Vec<String>> {
-        let census =
-            Census::new(self, u32::try_from(limit.saturating_add(1)).unwrap_or(u32::MAX), meter);
-        let count = census.count(length).ok().filter(|&count| count < census.cap)?;
-        census.list(length.min, count).ok()
+        let counter = StringCounter::new(
+            self,
+            u32::try_from(limit.saturating_add(1)).unwrap_or(u32::MAX),
+            meter,
+        );
+        let count = counter.count(length).ok().filter(|&count| count < counter.cap)?;
+        counter.list(length.min, count).ok()
     }
 }
 
@@ -34,14 +37,14 @@ impl Dfa {
 type Layer = Vec<(StateId, u32)>;
 
 /// Counts strings one length at a time. Every number saturates at `cap`.
-struct Census<'a> {
+struct StringCounter<'a> {
     dfa: &'a Dfa,
     class_sizes: Vec<u32>,
     cap: u32,
     meter: &'a AutomatonMeter,
 }
 
-impl<'a> Census<'a> {
+impl<'a> StringCounter<'a> {
     fn new(dfa: &'a Dfa, cap: u32, meter: &'a AutomatonMeter) -> Self {
         let mut class_sizes = vec![0; dfa.class_count()];
         for (codes, class) in dfa.runs(0..=LAST_CODE) {

@@ -30,12 +30,12 @@ id! {
 
 id! {
     /// A sorted set of duties.
-    DutiesId
+    ObligationsId
 }
 
 const NOTHING: SetId = SetId::new(0);
 const EVERYTHING: SetId = SetId::new(1);
-const NO_DUTIES: DutiesId = DutiesId::new(0);
+const NO_OBLIGATIONS: ObligationsId = ObligationsId::new(0);
 
 /// Where a thread rests once it has matched: it reads any text, and only its duties still count.
 const MATCHED: NfaState = NfaState::MAX;
@@ -48,17 +48,17 @@ struct Thread {
     state: NfaState,
     /// It has passed `$`, so it can read no more.
     at_end: bool,
-    duties: DutiesId,
+    obligations: ObligationsId,
 }
 
 impl Thread {
     fn new(state: NfaState) -> Self {
-        Self { state, at_end: false, duties: NO_DUTIES }
+        Self { state, at_end: false, obligations: NO_OBLIGATIONS }
     }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-struct Duty {
+struct Obligation {
     set: SetId,
     negated: bool,
 }
@@ -97,14 +97,14 @@ struct Sets<'a> {
     sets: Interner<Thread>,
     /// By set: whether the text may end here.
     accepts_now: Vec<bool>,
-    duty_sets: Interner<Duty>,
+    obligation_sets: Interner<Obligation>,
     /// The position that threads are moving to.
     at_start: bool,
     monitors: Vec<(LookId, SetId)>,
     memo: Memo,
     /// Stacks, shared by the closures in progress: an inner one works above the outer's part.
     pending: Vec<Thread>,
-    settled: Vec<Thread>,
+    closed: Vec<Thread>,
     /// By state and `at_end`: the last closure in which a thread without duties was there.
     visits: Vec<u32>,
     closure_count: u32,
@@ -114,13 +114,13 @@ struct Sets<'a> {
 #[derive(Default)]
 struct Memo {
     closures: HashMap<Box<[Thread]>, SetId>,
-    duty_steps: HashMap<(SetId, ClassId), SetId>,
+    obligation_steps: HashMap<(SetId, ClassId), SetId>,
 }
 
 impl Memo {
     fn clear(&mut self) {
         self.closures.clear();
-        self.duty_steps.clear();
+        self.obligation_steps.clear();
     }
 }
 
@@ -133,12 +133,12 @@ impl<'a> Sets<'a> {
             meter,
             sets,
             accepts_now: vec![false, true],
-            duty_sets: Interner::new(),
+            obligation_sets: Interner::new(),
             at_start: true,
             monitors: Vec::new(),
             memo: Memo::default(),
             pending: Vec::new(),
-            settled: Vec::new(),
+            closed: Vec::new(),
             visits: vec![0; 2 * nfa.state_count()],
             closure_count: 0,
         }
@@ -166,29 +166,33 @@ impl<'a> Sets<'a> {
                 state => self.nfa.read(state, class),
             };
             if let Some(state) = state
-                && let Some(duties) = self.step_duties(thread.duties, class)?
+                && let Some(obligations) = self.step_obligations(thread.obligations, class)?
             {
-                self.pending.push(Thread { state, at_end: false, duties });
+                self.pending.push(Thread { state, at_end: false, obligations });
             }
         }
         self.close(base)
     }
 
     /// `None` if one of them can no longer be met.
-    fn step_duties(&mut self, id: DutiesId, class: ClassId) -> Result<Option<DutiesId>, TooLarge> {
-        if id == NO_DUTIES {
-            return Ok(Some(NO_DUTIES));
+    fn step_obligations(
+        &mut self,
+        id: ObligationsId,
+        class: ClassId,
+    ) -> Result<Option<ObligationsId>, TooLarge> {
+        if id == NO_OBLIGATIONS {
+            return Ok(Some(NO_OBLIGATIONS));
         }
-        let mut duties = self.duties(id).to_vec();
-        for duty in &mut duties {
-            let key = (duty.set, class);
-            duty.set = match self.memo.duty_steps.get(&key) {
+        let mut obligations = self.obligations(id).to_vec();
+        for obligation in &mut obligations {
+            let key = (obligation.set, class);
+            obligation.set = match self.memo.obligation_steps.get(&key) {
                 Some(&set) => set,
-                None => self.step(duty.set, class)?,
+                None => self.step(obligation.set, class)?,
             };
-            self.memo.duty_steps.insert(key, duty.set);
+            self.memo.obligation_steps.insert(key, obligation.set);
         }
-        self.intern_duties(duties)
+        self.intern_obligations(obligations)
     }
 
     /// The set of one thread that starts in `state`.
@@ -207,26 +211,26 @@ impl<'a> Sets<'a> {
             return Ok(set);
         }
         let seeds = self.pending[base..].into();
-        let first_settled = self.settled.len();
+        let first_closed = self.closed.len();
         // An inner closure visits another body's states, so it cannot overwrite this one's marks.
         self.closure_count += 1;
         let mark = self.closure_count;
-        let mut visited_with_duties = HashSet::default();
+        let mut visited_with_obligations = HashSet::default();
         while self.pending.len() > base
             && let Some(thread) = self.pending.pop()
         {
             self.meter.spend(1)?;
-            let is_new = if thread.duties == NO_DUTIES && thread.state != MATCHED {
+            let is_new = if thread.obligations == NO_OBLIGATIONS && thread.state != MATCHED {
                 let index = 2 * thread.state.as_usize() + usize::from(thread.at_end);
                 std::mem::replace(&mut self.visits[index], mark) != mark
             } else {
-                thread.state == MATCHED || visited_with_duties.insert(thread)
+                thread.state == MATCHED || visited_with_obligations.insert(thread)
             };
             if is_new {
                 self.follow(thread)?;
             }
         }
-        let set = self.intern_settled(first_settled)?;
+        let set = self.intern_closed(first_closed)?;
         self.memo.closures.insert(seeds, set);
         Ok(set)
     }
@@ -237,17 +241,20 @@ impl<'a> Sets<'a> {
             if thread.state == MATCHED { Action::Match } else { self.nfa.action(thread.state) };
         match action {
             Action::Read if thread.at_end => {}
-            Action::Read | Action::MatchBehind => self.settled.push(thread),
-            Action::Match => self.settled.push(to(MATCHED)),
+            Action::Read | Action::MatchBehind => self.closed.push(thread),
+            Action::Match => self.closed.push(to(MATCHED)),
             Action::Skip(next) => self.pending.push(to(next)),
             Action::Fork(nexts) => self.pending.extend(nexts.iter().copied().map(to)),
             Action::ForkInTwo(nexts) => self.pending.extend(nexts.map(to)),
             Action::AtStart(next) => self.pending.extend(self.at_start.then(|| to(next))),
             Action::AtEnd(next) => self.pending.push(Thread { at_end: true, ..to(next) }),
             Action::Assert(Assertion { look, negated }, next) => {
-                let duty = Duty { set: self.look_around(look)?, negated };
-                let duties = self.intern_duties([self.duties(thread.duties), &[duty]].concat())?;
-                self.pending.extend(duties.map(|duties| Thread { duties, ..to(next) }));
+                let obligation = Obligation { set: self.look_around(look)?, negated };
+                let obligations = self.intern_obligations(
+                    [self.obligations(thread.obligations), &[obligation]].concat(),
+                )?;
+                self.pending
+                    .extend(obligations.map(|obligations| Thread { obligations, ..to(next) }));
             }
         }
         Ok(())
@@ -263,38 +270,43 @@ impl<'a> Sets<'a> {
         self.meter.spend(threads.len())?;
         let ended =
             threads.iter().filter(|t| matches!(self.nfa.action(t.state), Action::MatchBehind));
-        let first = self.settled.len();
-        self.settled.extend(ended.map(|&thread| Thread { state: MATCHED, ..thread }));
-        self.intern_settled(first)
+        let first = self.closed.len();
+        self.closed.extend(ended.map(|&thread| Thread { state: MATCHED, ..thread }));
+        self.intern_closed(first)
     }
 
     /// Drops the duties that are met for good. `None` if one has failed for good.
-    fn intern_duties(&mut self, mut duties: Vec<Duty>) -> Result<Option<DutiesId>, TooLarge> {
-        self.meter.spend(duties.len() + STEPS_PER_SET)?;
-        if duties.iter().any(|duty| duty.set == if duty.negated { EVERYTHING } else { NOTHING }) {
+    fn intern_obligations(
+        &mut self,
+        mut obligations: Vec<Obligation>,
+    ) -> Result<Option<ObligationsId>, TooLarge> {
+        self.meter.spend(obligations.len() + STEPS_PER_SET)?;
+        if obligations.iter().any(|obligation| {
+            obligation.set == if obligation.negated { EVERYTHING } else { NOTHING }
+        }) {
             return Ok(None);
         }
-        duties.retain(|duty| !matches!(duty.set, NOTHING | EVERYTHING));
-        duties.sort_unstable();
-        duties.dedup();
-        Ok(Some(DutiesId::new(self.duty_sets.intern(&duties))))
+        obligations.retain(|obligation| !matches!(obligation.set, NOTHING | EVERYTHING));
+        obligations.sort_unstable();
+        obligations.dedup();
+        Ok(Some(ObligationsId::new(self.obligation_sets.intern(&obligations))))
     }
 
     /// Takes the settled threads from `first` on as a set.
-    fn intern_settled(&mut self, first: usize) -> Result<SetId, TooLarge> {
+    fn intern_closed(&mut self, first: usize) -> Result<SetId, TooLarge> {
         self.meter.spend(STEPS_PER_SET)?;
-        self.settled[first..].sort_unstable();
-        let set = if self.settled[first..].contains(&Thread::new(MATCHED)) {
+        self.closed[first..].sort_unstable();
+        let set = if self.closed[first..].contains(&Thread::new(MATCHED)) {
             EVERYTHING
         } else {
             self.drop_redundant(first)?;
-            SetId::new(self.sets.intern(&self.settled[first..]))
+            SetId::new(self.sets.intern(&self.closed[first..]))
         };
         if set.index() == self.accepts_now.len() {
-            let accepts = self.settled[first..].iter().any(|thread| self.may_end(thread));
+            let accepts = self.closed[first..].iter().any(|thread| self.may_end(thread));
             self.accepts_now.push(accepts);
         }
-        self.settled.truncate(first);
+        self.closed.truncate(first);
         Ok(set)
     }
 
@@ -302,32 +314,35 @@ impl<'a> Sets<'a> {
     /// whose duties are among its own.
     fn drop_redundant(&mut self, first: usize) -> Result<(), TooLarge> {
         let mut kept = first;
-        for index in first..self.settled.len() {
-            let thread = self.settled[index];
-            let duties = self.duties(thread.duties);
+        for index in first..self.closed.len() {
+            let thread = self.closed[index];
+            let obligations = self.obligations(thread.obligations);
             let last_copy = self.nfa.last_copy(thread.state);
-            let peers = self.settled[first..kept].iter().rev();
+            let peers = self.closed[first..kept].iter().rev();
             let mut is_redundant = false;
             for peer in peers.take_while(|peer| self.nfa.last_copy(peer.state) == last_copy) {
-                let asked = self.duties(peer.duties);
+                let asked = self.obligations(peer.obligations);
                 self.meter.spend(1 + asked.len())?;
-                is_redundant |= asked.iter().all(|duty| duties.binary_search(duty).is_ok());
+                is_redundant |=
+                    asked.iter().all(|obligation| obligations.binary_search(obligation).is_ok());
             }
             if !is_redundant {
-                self.settled[kept] = thread;
+                self.closed[kept] = thread;
                 kept += 1;
             }
         }
-        self.settled.truncate(kept);
+        self.closed.truncate(kept);
         Ok(())
     }
 
     fn may_end(&self, thread: &Thread) -> bool {
-        let is_met = |duty: &Duty| self.accepts_now[duty.set.index()] != duty.negated;
-        thread.state == MATCHED && self.duties(thread.duties).iter().all(is_met)
+        let is_met = |obligation: &Obligation| {
+            self.accepts_now[obligation.set.index()] != obligation.negated
+        };
+        thread.state == MATCHED && self.obligations(thread.obligations).iter().all(is_met)
     }
 
-    fn duties(&self, id: DutiesId) -> &[Duty] {
-        &self.duty_sets.slices()[id.index()]
+    fn obligations(&self, id: ObligationsId) -> &[Obligation] {
+        &self.obligation_sets.slices()[id.index()]
     }
 }

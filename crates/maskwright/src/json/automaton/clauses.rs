@@ -1,20 +1,8 @@
 //! Conditions that tie an object's keys together, and the search that shows they can be met.
 
 use super::NodeId;
-use super::object::{SlotId, SlotPlan};
-use crate::util::byte_set::ByteSet;
+use super::slot::{ClauseSet, SlotId, SlotPlan, ValueChoice};
 use crate::util::fuel::Fuel;
-
-/// Clauses are numbered by bytes.
-pub(crate) type ClauseSet = ByteSet;
-pub(crate) const MAX_CLAUSES: usize = 256;
-
-/// The values of one key that meet the same clauses.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct ValueChoice {
-    pub(crate) node: NodeId,
-    pub(crate) meets: ClauseSet,
-}
 
 #[derive(Debug)]
 pub(super) struct Clauses {
@@ -52,7 +40,7 @@ impl Way {
 /// What is still to be done, and what it may use up.
 #[derive(Clone, Copy)]
 pub(super) struct Goal {
-    pub(super) owed: ClauseSet,
+    pub(super) unmet: ClauseSet,
     /// How many optional keys fit under the maximum size.
     pub(super) room: u32,
     /// How many keys can be left out with the minimum size still in reach.
@@ -68,7 +56,7 @@ impl Clauses {
         is_usable: &impl Fn(NodeId) -> bool,
     ) -> (Self, ClauseSet) {
         let mut clauses = Self { choices: Vec::new(), ways: vec![Vec::new(); count] };
-        let mut owed: ClauseSet = (0..count).map(|clause| clause as u8).collect();
+        let mut unmet: ClauseSet = (0..count).map(|clause| clause as u8).collect();
         for (index, plan) in plans.iter().enumerate() {
             let choices: Vec<_> =
                 plan.choices.iter().copied().filter(|choice| is_usable(choice.node)).collect();
@@ -88,7 +76,7 @@ impl Clauses {
                 });
             };
             if choices.is_empty() {
-                owed = owed - plan.met_by_absence;
+                unmet = unmet - plan.met_by_absence;
             } else if !plan.required {
                 add(NodeId::NOTHING, plan.met_by_absence, WayKind::LeaveOut);
             }
@@ -100,27 +88,27 @@ impl Clauses {
             .ways
             .iter_mut()
             .for_each(|ways| ways.sort_by_key(|way| way.kind != WayKind::LeaveOut));
-        (clauses, owed)
+        (clauses, unmet)
     }
 
     /// Whether closing the object now meets every clause that is owed.
     pub(super) fn are_met_by_absence(
         &self,
-        owed: ClauseSet,
+        unmet: ClauseSet,
         is_written: &dyn Fn(SlotId) -> bool,
     ) -> bool {
         let is_absent = |way: &Way| way.kind == WayKind::LeaveOut && !is_written(way.slot);
-        owed.iter().all(|clause| self.ways[usize::from(clause)].iter().any(is_absent))
+        unmet.iter().all(|clause| self.ways[usize::from(clause)].iter().any(is_absent))
     }
 
     /// The ways to meet an owed clause that has few left. Taking that one first finds a
     /// contradiction before unrelated choices are tried.
-    pub(super) fn hardest(
+    pub(super) fn most_constrained(
         &self,
-        owed: ClauseSet,
+        unmet: ClauseSet,
         is_decided: &dyn Fn(SlotId) -> bool,
     ) -> Option<&[Way]> {
-        let clauses = owed.iter().map(|clause| &self.ways[usize::from(clause)][..]);
+        let clauses = unmet.iter().map(|clause| &self.ways[usize::from(clause)][..]);
         clauses.min_by_key(|ways| ways.iter().filter(|way| way.is_open(is_decided)).take(2).count())
     }
 
@@ -131,15 +119,15 @@ impl Clauses {
         is_decided: &dyn Fn(SlotId) -> bool,
         fuel: &mut Fuel,
     ) -> bool {
-        let Some(ways) = self.hardest(goal.owed, is_decided) else { return true };
-        fuel.burn(goal.owed.len())
+        let Some(ways) = self.most_constrained(goal.unmet, is_decided) else { return true };
+        fuel.burn(goal.unmet.len())
             && ways.iter().filter(|way| way.is_open(is_decided)).any(|way| {
                 let room = goal.room.checked_sub(
                     matches!(way.kind, WayKind::WriteOptional | WayKind::WriteUnlisted).into(),
                 );
                 let slack = goal.slack.checked_sub((way.kind == WayKind::LeaveOut).into());
                 room.zip(slack).is_some_and(|(room, slack)| {
-                    let goal = Goal { owed: goal.owed - way.meets, room, slack };
+                    let goal = Goal { unmet: goal.unmet - way.meets, room, slack };
                     self.can_meet(goal, &|slot| slot == way.slot || is_decided(slot), fuel)
                 })
             })

@@ -83,8 +83,8 @@ impl Costs {
         };
         let scalars: Vec<_> = automaton.nodes.iter().zip(&literals).map(scalars).collect();
         let nodes = ByOutlook::new(|outlook| {
-            let (mut nodes, mut is_settled) = (scalars.clone(), false);
-            while !std::mem::replace(&mut is_settled, true) && fuel.burn(nodes.len()) {
+            let (mut nodes, mut is_stable) = (scalars.clone(), false);
+            while !std::mem::replace(&mut is_stable, true) && fuel.burn(nodes.len()) {
                 for (index, node) in automaton.nodes.iter().enumerate().rev() {
                     let (literals, names, containers) = (&literals, &names, &containers);
                     let estimator = Estimator {
@@ -99,7 +99,7 @@ impl Costs {
                         None => estimator.cheapest_container(node, fuel),
                         Some(site) => estimator.cheapest_form(NodeId::new(index), site, fuel),
                     };
-                    is_settled &= cost >= nodes[index];
+                    is_stable &= cost >= nodes[index];
                     nodes[index] = nodes[index].min(cost);
                 }
             }

@@ -1,8 +1,9 @@
 //! The cheapest members that finish an object.
 
-use super::clauses::{ClauseSet, WayKind};
-use super::object::{Keys, Progress, SlotId};
-use super::{MAX_CLAUSES, NodeId};
+use super::NodeId;
+use super::clauses::WayKind;
+use super::object::{Keys, Progress};
+use super::slot::{ClauseSet, MAX_CLAUSES, SlotId};
 use crate::util::cost::Cost;
 use crate::util::fuel::Fuel;
 
@@ -45,21 +46,21 @@ impl Keys {
         }
         let mut search =
             Search { keys: self, progress, size, cost_of, chosen: Vec::new(), best: Cost::NEVER };
-        search.meet(self.owed(progress), fuel);
+        search.meet(self.unmet(progress), fuel);
         search.best
     }
 
     /// At least what any member costs, with the members that may then be needed.
     pub(super) fn max_members_cost(&self, cost_of: MemberCost<'_>) -> Cost {
-        let dearest = |&slot: &SlotId| {
+        let max_cost = |&slot: &SlotId| {
             Cost::most(self.choices(slot).map(|choice| cost_of(slot, choice.node)))
         };
         let required: Cost =
-            self.order.iter().filter(|&&slot| self.is_required(slot)).map(dearest).sum();
+            self.order.iter().filter(|&&slot| self.is_required(slot)).map(max_cost).sum();
         let for_clauses =
             self.clauses.as_ref().map_or(0, |clauses| clauses.ways.len().min(MAX_CLAUSES) as u32);
         required
-            + Cost::most(self.order.iter().map(dearest))
+            + Cost::most(self.order.iter().map(max_cost))
                 * self.size.min.saturating_add(for_clauses + 1)
     }
 }
@@ -71,28 +72,28 @@ impl Search<'_> {
                 && self.chosen.iter().all(|(chosen, _)| *chosen != slot)
     }
 
-    fn meet(&mut self, owed: ClauseSet, fuel: &mut Fuel) {
-        let floor = self.floor();
-        if floor >= self.best || !fuel.burn(self.keys.order.len()) {
+    fn meet(&mut self, unmet: ClauseSet, fuel: &mut Fuel) {
+        let lower_bound = self.lower_bound();
+        if lower_bound >= self.best || !fuel.burn(self.keys.order.len()) {
             return;
         }
-        let hardest = self
+        let most_constrained = self
             .keys
             .clauses
             .as_ref()
-            .and_then(|clauses| clauses.hardest(owed, &|slot| !self.is_open(slot)));
-        let Some(ways) = hardest else { return self.best = floor };
+            .and_then(|clauses| clauses.most_constrained(unmet, &|slot| !self.is_open(slot)));
+        let Some(ways) = most_constrained else { return self.best = lower_bound };
         for way in ways {
-            if self.is_open(way.slot) && floor < self.best {
+            if self.is_open(way.slot) && lower_bound < self.best {
                 self.chosen.push((way.slot, (way.kind != WayKind::LeaveOut).then_some(way.node)));
-                self.meet(owed - way.meets, fuel);
+                self.meet(unmet - way.meets, fuel);
                 self.chosen.pop();
             }
         }
     }
 
     /// The chosen members, the required ones, and the cheapest that make up the minimum size.
-    fn floor(&self) -> Cost {
+    fn lower_bound(&self) -> Cost {
         let Self { keys, cost_of, .. } = *self;
         let cheapest =
             |slot| Cost::least(keys.choices(slot).map(|choice| cost_of(slot, choice.node)));

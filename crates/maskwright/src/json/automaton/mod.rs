@@ -9,18 +9,19 @@ mod costs;
 mod members;
 mod object;
 mod punctuation;
+mod slot;
 
 use std::sync::{Arc, OnceLock};
 
 pub(crate) use array::{Array, ArrayPlan, ItemChoice, TallyState};
-pub(crate) use clauses::{ClauseSet, MAX_CLAUSES, ValueChoice};
 pub(crate) use costs::{Costs, Estimator};
-pub(crate) use object::{Keys, Object, ObjectPlan, Progress, SlotId, SlotPlan};
+pub(crate) use object::{Keys, Object, ObjectPlan, Progress};
+pub(crate) use slot::{ClauseSet, MAX_CLAUSES, SlotId, SlotPlan, ValueChoice};
 
-use crate::json::options::Whitespace;
 use crate::json::spelling::{SiteId, SiteTable, Spelling};
 use crate::lexeme::{
-    Alphabet, BlankKind, BoundedString, Coverage, Encoding, LiteralCosts, Literals, NumberLexeme,
+    Alphabet, BlankKind, BlankLimit, BoundedString, Coverage, Encoding, LiteralCosts, Literals,
+    NumberLexeme,
 };
 use crate::util::byte_set::ByteSet;
 use crate::util::cost::{ByOutlook, Cost};
@@ -49,7 +50,7 @@ pub(crate) struct Automaton {
     pub(crate) strings: Vec<BoundedString>,
     pub(crate) arrays: Vec<Array>,
     pub(crate) objects: Vec<Object>,
-    pub(crate) whitespace: Whitespace,
+    pub(crate) blanks: BlankLimit,
     pub(crate) alphabet: Alphabet,
     pub(crate) coverage: Coverage,
     /// `None` if the values are written as JSON.
@@ -104,21 +105,10 @@ impl Automaton {
         Cost(self.site(node).is_none_or(|site| site.encoding == Encoding::Json).into())
     }
 
-    /// The longest run of whitespace inside `depth` brackets. It grows as indentation does.
-    #[inline]
-    pub(crate) fn max_blanks(&self, depth: u32) -> u32 {
-        match self.whitespace {
-            Whitespace::Auto | Whitespace::Flexible => depth.saturating_mul(8).saturating_add(32),
-            Whitespace::Spaced => 1,
-            Whitespace::Compact => 0,
-            Whitespace::AtMost(most) => most,
-        }
-    }
-
-    /// What such a run is made of.
+    /// Which bytes count as whitespace between lexemes.
     #[inline]
     pub(crate) fn blank_kind(&self) -> BlankKind {
-        if self.whitespace == Whitespace::Spaced { BlankKind::Spaces } else { BlankKind::Any }
+        self.blanks.kind
     }
 
     /// Lexemes count in full, though other automata may share them.

@@ -2,18 +2,13 @@
 
 use std::ops::Range;
 
-use super::clauses::{ClauseSet, Clauses, Goal, ValueChoice};
+use super::clauses::{Clauses, Goal};
+use super::slot::{ClauseSet, MAX_CLAUSES, SlotId, SlotPlan, ValueChoice};
 use super::{NodeId, StringId};
 use crate::lexeme::Literals;
 use crate::util::byte_set::ByteSet;
 use crate::util::counts::Counts;
 use crate::util::fuel::Fuel;
-use crate::util::id::id;
-
-id! {
-    /// A listed key, by its place in [`Object::names`]; or, after those, a region of other keys.
-    SlotId
-}
 
 #[derive(Debug)]
 pub(crate) struct Object {
@@ -35,29 +30,6 @@ pub(crate) struct ObjectPlan {
     pub(crate) clause_count: usize,
 }
 
-#[derive(Debug)]
-pub(crate) struct SlotPlan {
-    pub(crate) value: NodeId,
-    /// The parts of `value`, if a clause mentions the slot.
-    pub(crate) choices: Vec<ValueChoice>,
-    pub(crate) met_by_absence: ClauseSet,
-    pub(crate) required: bool,
-    /// Whether the slots after this one wait until it is written.
-    pub(crate) gates: bool,
-    /// How many keys the slot stands for, at least.
-    pub(crate) capacity: u32,
-}
-
-impl SlotPlan {
-    pub(crate) fn is_usable(&self, is_usable: &impl Fn(NodeId) -> bool) -> bool {
-        if self.choices.is_empty() {
-            is_usable(self.value)
-        } else {
-            self.choices.iter().any(|choice| is_usable(choice.node))
-        }
-    }
-}
-
 /// The bookkeeping of keys. It works on [`Progress`] words that the machine owns.
 #[derive(Debug)]
 pub(crate) struct Keys {
@@ -75,9 +47,9 @@ pub(crate) struct Keys {
 struct Slot {
     value: NodeId,
     /// Its place in `order`.
-    turn: u32,
+    rank: u32,
     required: bool,
-    gates: bool,
+    blocks_later: bool,
 }
 
 /// How far an object has got: a header, two bitsets of slots, and any clauses still owed.
@@ -89,7 +61,7 @@ pub(crate) struct Progress<'a>(pub(crate) &'a [u64]);
 
 /// Where the header keeps how many slots have had their turn, how many required keys are
 /// missing, and its flags.
-const TURNS: usize = 0;
+const RELEASED: usize = 0;
 const MISSING: usize = 1;
 const FLAGS: usize = 2;
 const OFFERED: usize = 3;
@@ -149,12 +121,12 @@ impl Keys {
         order.retain(|slot| plan.slots[slot.index()].is_usable(&is_usable));
         let slot = |plan: &SlotPlan| Slot {
             value: plan.value,
-            turn: u32::MAX,
+            rank: u32::MAX,
             required: plan.required,
-            gates: plan.gates,
+            blocks_later: plan.blocks_later,
         };
         let mut slots: Vec<_> = plan.slots.iter().map(slot).collect();
-        order.iter().zip(0..).for_each(|(slot, turn)| slots[slot.index()].turn = turn);
+        order.iter().zip(0..).for_each(|(slot, rank)| slots[slot.index()].rank = rank);
         let capacity =
             order.iter().map(|slot| plan.slots[slot.index()].capacity).fold(0, u32::saturating_add);
         let slack = capacity.checked_sub(plan.size.min)?;
@@ -168,18 +140,18 @@ impl Keys {
             start: Vec::new(),
         };
 
-        let mut start = vec![0; keys.owed_at()];
+        let mut start = vec![0; keys.unmet_at()];
         start[MISSING] = plan.slots.iter().filter(|slot| slot.required).count() as u64;
         if plan.clause_count > 0 {
-            let (clauses, owed) =
+            let (clauses, unmet) =
                 Clauses::new(&plan.slots, plan.listed, plan.clause_count, &is_usable);
             keys.clauses = Some(Box::new(clauses));
-            start.extend(owed.0);
+            start.extend(unmet.0);
         }
         if start[MISSING] > plan.size.max.into() {
             return None;
         }
-        keys.take_turns(&mut start);
+        keys.release_slots(&mut start);
         keys.refresh(&mut start, 0, fuel);
         let is_possible = start[FLAGS] != 0;
         is_possible.then_some(Self { start, ..keys })
@@ -197,12 +169,12 @@ impl Keys {
     }
 
     #[inline]
-    fn owed_at(&self) -> usize {
+    fn unmet_at(&self) -> usize {
         OFFERED + 2 * self.slots.len().div_ceil(64)
     }
 
-    pub(crate) fn owed(&self, progress: Progress<'_>) -> ClauseSet {
-        progress.0[self.owed_at()..].try_into().map_or(ClauseSet::EMPTY, ByteSet)
+    pub(crate) fn unmet(&self, progress: Progress<'_>) -> ClauseSet {
+        progress.0[self.unmet_at()..].try_into().map_or(ClauseSet::EMPTY, ByteSet)
     }
 
     pub(crate) fn slot_count(&self) -> usize {
@@ -210,11 +182,11 @@ impl Keys {
     }
 
     pub(super) fn is_written(&self, progress: Progress<'_>, slot: SlotId) -> bool {
-        self.has_written(progress.0[TURNS], &progress.0[self.pending_at()..], slot)
+        self.has_written(progress.0[RELEASED], &progress.0[self.pending_at()..], slot)
     }
 
-    fn has_written(&self, turns: u64, pending: &[u64], slot: SlotId) -> bool {
-        u64::from(self.slots[slot.index()].turn) < turns && !has_bit(pending, slot)
+    fn has_written(&self, released: u64, pending: &[u64], slot: SlotId) -> bool {
+        u64::from(self.slots[slot.index()].rank) < released && !has_bit(pending, slot)
     }
 
     pub(crate) fn is_required(&self, slot: SlotId) -> bool {
@@ -239,25 +211,25 @@ impl Keys {
         size: u32,
         fuel: &mut Fuel,
     ) -> bool {
-        let Slot { required, gates, .. } = self.slots[slot.index()];
+        let Slot { required, blocks_later, .. } = self.slots[slot.index()];
         if slot.index() < self.listed {
             flip_bit(&mut progress[self.pending_at()..], slot);
         }
         progress[MISSING] -= u64::from(required);
-        progress[self.owed_at()..].iter_mut().zip(meets.0).for_each(|(owed, met)| *owed &= !met);
-        if gates {
-            self.take_turns(progress);
+        progress[self.unmet_at()..].iter_mut().zip(meets.0).for_each(|(unmet, met)| *unmet &= !met);
+        if blocks_later {
+            self.release_slots(progress);
         }
         self.refresh(progress, size + 1, fuel);
         progress[FLAGS] != 0
     }
 
     /// Makes slots pending, up to and including the next that holds the others back.
-    fn take_turns(&self, progress: &mut [u64]) {
-        for &slot in &self.order[progress[TURNS] as usize..] {
+    fn release_slots(&self, progress: &mut [u64]) {
+        for &slot in &self.order[progress[RELEASED] as usize..] {
             flip_bit(&mut progress[self.pending_at()..], slot);
-            progress[TURNS] += 1;
-            if self.slots[slot.index()].gates {
+            progress[RELEASED] += 1;
+            if self.slots[slot.index()].blocks_later {
                 break;
             }
         }
@@ -265,28 +237,29 @@ impl Keys {
 
     /// Works out the offered slots and the flags from the rest.
     fn refresh(&self, progress: &mut [u64], size: u32, fuel: &mut Fuel) {
-        let (turns, missing) = (progress[TURNS], progress[MISSING] as u32);
+        let (released, missing) = (progress[RELEASED], progress[MISSING] as u32);
         let goal = Goal {
-            owed: self.owed(Progress(progress)),
+            unmet: self.unmet(Progress(progress)),
             room: self.size.max - size - missing,
             slack: self.slack,
         };
-        let (header, bitsets) = progress[..self.owed_at()].split_at_mut(OFFERED);
+        let (header, bitsets) = progress[..self.unmet_at()].split_at_mut(OFFERED);
         let (offered, pending) = bitsets.split_at_mut(bitsets.len() / 2);
-        let is_written = |slot| self.has_written(turns, pending, slot);
-        let clauses = self.clauses.as_deref().filter(|_| !goal.owed.is_empty());
+        let is_written = |slot| self.has_written(released, pending, slot);
+        let clauses = self.clauses.as_deref().filter(|_| !goal.unmet.is_empty());
 
         offered.copy_from_slice(pending);
         if clauses.is_some() || goal.room == 0 {
             // Keys that no clause mentions differ only in whether they use up room.
             let mut unmentioned = [None; 2];
-            fuel.burn(turns as usize / 4);
-            for &slot in self.order[..turns as usize].iter().filter(|&&slot| has_bit(pending, slot))
+            fuel.burn(released as usize / 4);
+            for &slot in
+                self.order[..released as usize].iter().filter(|&&slot| has_bit(pending, slot))
             {
                 let required = self.is_required(slot);
                 let mut can_write = |clauses: &Clauses, room| {
                     self.choices(slot).any(|choice| {
-                        let goal = Goal { owed: goal.owed - choice.meets, room, ..goal };
+                        let goal = Goal { unmet: goal.unmet - choice.meets, room, ..goal };
                         clauses.can_meet(goal, &|other| other == slot || is_written(other), fuel)
                     })
                 };
@@ -306,14 +279,14 @@ impl Keys {
         }
         let can_close = missing == 0
             && size >= self.size.min
-            && clauses.is_none_or(|clauses| clauses.are_met_by_absence(goal.owed, &is_written));
+            && clauses.is_none_or(|clauses| clauses.are_met_by_absence(goal.unmet, &is_written));
         let can_continue = offered.iter().any(|&word| word != 0);
         header[FLAGS] = u64::from(can_close) * CAN_CLOSE + u64::from(can_continue) * CAN_CONTINUE;
     }
 
     /// Equal for two sizes if the next `max_token_len` keys cannot tell them apart.
     pub(crate) fn size_class(&self, size: u32, max_token_len: u32) -> (u32, u32) {
-        let to_go = (self.slots.len() + super::MAX_CLAUSES) as u32;
+        let to_go = (self.slots.len() + MAX_CLAUSES) as u32;
         (size.min(self.size.min), (self.size.max - size).min(max_token_len + to_go))
     }
 }

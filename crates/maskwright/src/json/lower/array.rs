@@ -1,6 +1,6 @@
 //! Drafts arrays.
 
-use super::draft::ArrayDraft;
+use super::unpruned::UnprunedArray;
 use super::{Lowering, Result};
 use crate::error::CompileErrorKind;
 use crate::json::automaton::{ArrayId, ArrayPlan, ItemChoice, NodeId};
@@ -12,7 +12,7 @@ const MAX_TALLIES: usize = 16;
 const MAX_TABLE_SIZE: usize = 1_000_000;
 
 impl Lowering<'_> {
-    pub(super) fn draft_array(
+    pub(super) fn lower_array(
         &mut self,
         shape: &ArrayShape,
         origin: RuleId,
@@ -58,11 +58,11 @@ impl Lowering<'_> {
         {
             return Err(self.shapes.error(at, UNSUPPORTED_REPEATS));
         }
-        let needs = if plan.unique { self.variety_needs(shape, &plan) } else { Vec::new() };
+        let needs = if plan.unique { self.distinct_needs(shape, &plan) } else { Vec::new() };
         let needs_are_exact = last == 0 && plan.tallies.is_empty();
         let origin = shape.unique.or(shape.repeats).unwrap_or(origin);
-        self.draft.arrays.push(ArrayDraft { plan, needs, needs_are_exact, origin });
-        Ok(Some(ArrayId::new(self.draft.arrays.len() - 1)))
+        self.unpruned.arrays.push(UnprunedArray { plan, needs, needs_are_exact, origin });
+        Ok(Some(ArrayId::new(self.unpruned.arrays.len() - 1)))
     }
 
     fn item_choices(&mut self, shape: &ArrayShape, position: usize) -> Result<Vec<ItemChoice>> {
@@ -78,7 +78,7 @@ impl Lowering<'_> {
     }
 
     /// An item that must be written needs more values than the items before it can have used.
-    fn variety_needs(&mut self, shape: &ArrayShape, plan: &ArrayPlan) -> Vec<(NodeId, u32)> {
+    fn distinct_needs(&mut self, shape: &ArrayShape, plan: &ArrayPlan) -> Vec<(NodeId, u32)> {
         let last = plan.items.len() as u32 - 1;
         let most_counted = plan.tallies.iter().map(|count| count.min).max().unwrap_or(0);
         let has_ceiling = plan.tallies.iter().any(|count| count.is_bounded());

@@ -8,9 +8,7 @@ use std::rc::Rc;
 
 use foldhash::HashSet;
 
-use super::draft::{ArrayDraft, Draft, KeyScope};
-use super::inhabit::Inhabited;
-use super::variety::Census;
+use super::unpruned::{KeyScope, NonEmpty, Unpruned};
 use super::{Lowering, Result};
 use crate::json::automaton::{NodeId, ObjectId};
 
@@ -18,38 +16,39 @@ impl<'a> Lowering<'a> {
     /// The objects to draft again, each with its next scope.
     pub(super) fn objects_to_widen(
         &mut self,
-        draft: &Draft<'a>,
-        found: &Inhabited,
+        unpruned: &Unpruned<'a>,
+        found: &NonEmpty,
     ) -> Result<Vec<(ObjectId, KeyScope)>> {
-        let mut stuck = self.stuck_objects(draft, found);
+        let mut stuck = self.stuck_objects(unpruned, found);
         if stuck.is_empty() {
-            let scarce = self.objects_in_scarce_items(draft, found);
-            return Ok(scarce.into_iter().map(|id| (id, KeyScope::All)).collect());
+            let within_items = self.objects_short_of_values(unpruned, found);
+            return Ok(within_items.into_iter().map(|id| (id, KeyScope::All)).collect());
         }
         // An object may be empty only because one inside it is. Those that would be empty whatever
         // their values go first, since the others may then not need widening.
-        let nodes = (0..draft.nodes.len()).map(|index| index != NodeId::NOTHING.index()).collect();
-        let optimistic = Inhabited { nodes, arrays: Vec::new(), objects: Vec::new() };
+        let nodes =
+            (0..unpruned.nodes.len()).map(|index| index != NodeId::NOTHING.index()).collect();
+        let all_non_empty = NonEmpty { nodes, ..NonEmpty::default() };
         let mut short_of_keys = Vec::new();
         for &id in &stuck {
-            if !self.has_keys(draft, id.index(), &optimistic)? {
+            if !self.has_keys(unpruned, id.index(), &all_non_empty)? {
                 short_of_keys.push(id);
             }
         }
         if !short_of_keys.is_empty() {
             stuck = short_of_keys;
         }
-        Ok(stuck.into_iter().map(|id| (id, draft.objects[id.index()].scope.wider())).collect())
+        Ok(stuck.into_iter().map(|id| (id, unpruned.objects[id.index()].scope.wider())).collect())
     }
 
     /// Drafts an object again. Its id stays the same.
     pub(super) fn widen(&mut self, id: ObjectId, scope: KeyScope) -> Result<()> {
-        let old = &self.draft.objects[id.index()];
+        let old = &self.unpruned.objects[id.index()];
         let (shape, origin) = (Rc::clone(&old.shape), old.origin);
         self.site = old.site;
-        match self.draft_object(&shape, scope, origin)? {
-            Some(wider) => self.draft.objects[id.index()] = wider,
-            None => self.draft.objects[id.index()].scope = KeyScope::All,
+        match self.lower_object(&shape, scope, origin)? {
+            Some(wider) => self.unpruned.objects[id.index()] = wider,
+            None => self.unpruned.objects[id.index()].scope = KeyScope::All,
         }
         Ok(())
     }
@@ -58,12 +57,12 @@ impl<'a> Lowering<'a> {
     ///
     /// A negation splits an object into alternatives, and some of those differ from a rival only
     /// by an unnamed key. They are wanted only where no other object is offered.
-    fn stuck_objects(&self, draft: &Draft<'a>, found: &Inhabited) -> Vec<ObjectId> {
+    fn stuck_objects(&self, unpruned: &Unpruned<'a>, found: &NonEmpty) -> Vec<ObjectId> {
         let mut stuck = Vec::new();
-        for node in &draft.nodes {
+        for node in &unpruned.nodes {
             let has_object = node.objects.iter().any(|id| found.objects[id.index()]);
             stuck.extend(node.objects.iter().filter(|id| {
-                let object = &draft.objects[id.index()];
+                let object = &unpruned.objects[id.index()];
                 let asks_for_count = |&rule| self.shapes.object_rule(rule).size.min > 0;
                 !found.objects[id.index()]
                     && object.scope != KeyScope::All
@@ -77,25 +76,19 @@ impl<'a> Lowering<'a> {
     }
 
     /// The closed objects within items that have too few distinct values for `uniqueItems`.
-    fn objects_in_scarce_items(&self, draft: &Draft<'a>, found: &Inhabited) -> Vec<ObjectId> {
-        let is_scarce = |&&(node, needed): &&(NodeId, u32)| {
-            found.is_usable(node)
-                && Census::new(draft, found, self.lexicon).variety(node, needed).at_least < needed
-        };
-        let empty = draft.arrays.iter().zip(&found.arrays).filter(|(_, has_value)| !**has_value);
-        let needs = empty.flat_map(|(ArrayDraft { needs, .. }, _)| needs);
-        let mut waiting: Vec<_> = needs.filter(is_scarce).map(|&(node, _)| node).collect();
+    fn objects_short_of_values(&self, unpruned: &Unpruned<'a>, found: &NonEmpty) -> Vec<ObjectId> {
+        let mut waiting = found.short_of_values.clone();
         let (mut seen, mut objects) = (HashSet::default(), Vec::new());
         while let Some(node) = waiting.pop() {
             if !seen.insert(node) {
                 continue;
             }
-            let node = &draft.nodes[node.index()];
-            for array in node.arrays.iter().map(|id| &draft.arrays[id.index()]) {
+            let node = &unpruned.nodes[node.index()];
+            for array in node.arrays.iter().map(|id| &unpruned.arrays[id.index()]) {
                 waiting.extend(array.plan.items.iter().flatten().map(|choice| choice.node));
             }
             for &id in &node.objects {
-                let object = &draft.objects[id.index()];
+                let object = &unpruned.objects[id.index()];
                 if object.scope != KeyScope::All {
                     objects.push(id);
                     continue;

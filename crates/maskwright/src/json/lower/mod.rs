@@ -3,10 +3,10 @@
 
 mod array;
 mod closing;
-mod draft;
-mod inhabit;
+mod distinct;
+mod emptiness;
 mod object;
-mod variety;
+mod unpruned;
 mod writable;
 
 use std::rc::Rc;
@@ -14,8 +14,8 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use self::draft::{Draft, KeyScope};
-use self::writable::{Position, Writable};
+use self::unpruned::{KeyScope, Unpruned};
+use self::writable::{ValueSite, Writable};
 use crate::error::CompileError;
 use crate::json::automaton::{ArrayId, Automaton, Node, NodeId, ObjectId, StringId};
 use crate::json::options::SchemaOptions;
@@ -43,7 +43,7 @@ pub(crate) fn lower(
         options,
         spelling,
         site: spelling.and_then(|spelling| spelling.root()),
-        draft: Draft { nodes: vec![Node::default()], ..Draft::default() },
+        unpruned: Unpruned { nodes: vec![Node::default()], ..Unpruned::default() },
         terms: vec![(TermId::NOTHING, None)],
         node_ids: HashMap::from_iter([((TermId::NOTHING, None), NodeId::NOTHING)]),
         string_ids: HashMap::default(),
@@ -53,17 +53,17 @@ pub(crate) fn lower(
     let root = lowering.shapes.and(TermId::ANYTHING, rules.root());
     let root = lowering.node(root);
     loop {
-        while let Some(&(term, position)) = lowering.terms.get(lowering.draft.nodes.len()) {
-            let node = lowering.draft_node(term, position)?;
-            lowering.draft.nodes.push(node);
+        while let Some(&(term, value_site)) = lowering.terms.get(lowering.unpruned.nodes.len()) {
+            let node = lowering.lower_node(term, value_site)?;
+            lowering.unpruned.nodes.push(node);
         }
-        let draft = std::mem::take(&mut lowering.draft);
-        let found = lowering.inhabit(&draft)?;
-        let too_narrow = lowering.objects_to_widen(&draft, &found)?;
+        let unpruned = std::mem::take(&mut lowering.unpruned);
+        let found = lowering.find_non_empty(&unpruned)?;
+        let too_narrow = lowering.objects_to_widen(&unpruned, &found)?;
         if too_narrow.is_empty() {
-            return lowering.finish(draft, &found, root);
+            return lowering.prune(unpruned, &found, root);
         }
-        lowering.draft = draft;
+        lowering.unpruned = unpruned;
         too_narrow.into_iter().try_for_each(|(id, scope)| lowering.widen(id, scope))?;
     }
 }
@@ -75,10 +75,10 @@ struct Lowering<'a> {
     spelling: Option<&'a Arc<Spelling>>,
     /// Where the entries of the container that is being drafted stand, unless they are JSON.
     site: Option<SiteId>,
-    draft: Draft<'a>,
+    unpruned: Unpruned<'a>,
     /// By node. Those past the draft's last node are waiting their turn.
-    terms: Vec<(TermId, Option<Position>)>,
-    node_ids: HashMap<(TermId, Option<Position>), NodeId>,
+    terms: Vec<(TermId, Option<ValueSite>)>,
+    node_ids: HashMap<(TermId, Option<ValueSite>), NodeId>,
     string_ids: HashMap<(Language, Encoding), Option<StringId>>,
     array_ids: HashMap<(Rc<ArrayShape>, Option<SiteId>), Option<ArrayId>>,
     object_ids: HashMap<(Rc<ObjectShape<'a>>, Option<SiteId>), Option<ObjectId>>,
@@ -91,23 +91,23 @@ impl<'a> Lowering<'a> {
 
     /// The node of `term`, which is one part of the values that may stand in a place: the `whole`.
     fn node_within(&mut self, term: TermId, whole: TermId) -> NodeId {
-        let key = (term, self.position(whole).filter(|_| term != TermId::NOTHING));
+        let key = (term, self.value_site(whole).filter(|_| term != TermId::NOTHING));
         *self.node_ids.entry(key).or_insert_with(|| {
             self.terms.push(key);
             NodeId::new(self.terms.len() - 1)
         })
     }
 
-    fn draft_node(&mut self, term: TermId, position: Option<Position>) -> Result<Node> {
+    fn lower_node(&mut self, term: TermId, value_site: Option<ValueSite>) -> Result<Node> {
         let origin = self.shapes.origin(term);
         let shapes = self.shapes.expand(term)?;
         self.shapes.spend(8 + shapes.weight(), origin)?;
-        let site = position.map(|position| position.site);
+        let site = value_site.map(|value_site| value_site.site);
         // Only the root may lack forms, and it then has those of objects alone.
         let has_only_objects = self.site_table(site).is_some_and(|site| !site.has(Kind::Array));
         let mut node = Node::default();
         if !has_only_objects {
-            let strings = self.writable_strings(term, position, origin)?;
+            let strings = self.writable_strings(term, value_site, origin)?;
             node = self.scalar_node(&shapes, strings, origin)?;
         }
         node.site = site;
@@ -115,7 +115,7 @@ impl<'a> Lowering<'a> {
         for shape in shapes.arrays.iter().filter(|_| !has_only_objects) {
             let key = (shape.clone(), self.site);
             if !self.array_ids.contains_key(&key) {
-                let id = self.draft_array(shape, origin)?;
+                let id = self.lower_array(shape, origin)?;
                 self.array_ids.insert(key.clone(), id);
             }
             node.arrays.extend(self.array_ids[&key]);
@@ -126,9 +126,9 @@ impl<'a> Lowering<'a> {
             if !self.object_ids.contains_key(&key) {
                 let needs_closing = self.shapes.needs_closing(shape);
                 let scope = if needs_closing { KeyScope::Named } else { KeyScope::All };
-                let object = self.draft_object(shape, scope, origin)?;
-                let id = object.is_some().then_some(ObjectId::new(self.draft.objects.len()));
-                self.draft.objects.extend(object);
+                let object = self.lower_object(shape, scope, origin)?;
+                let id = object.is_some().then_some(ObjectId::new(self.unpruned.objects.len()));
+                self.unpruned.objects.extend(object);
                 self.object_ids.insert(key.clone(), id);
             }
             node.objects.extend(self.object_ids[&key]);
@@ -191,8 +191,8 @@ impl<'a> Lowering<'a> {
             .map_err(|error| self.shapes.error(origin, error))?;
 
         let id = string.map(|string| {
-            self.draft.strings.push(string);
-            StringId::new(self.draft.strings.len() - 1)
+            self.unpruned.strings.push(string);
+            StringId::new(self.unpruned.strings.len() - 1)
         });
         self.string_ids.insert(key, id);
         Ok(id)

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 
-use super::draft::{KeyScope, ObjectDraft};
+use super::unpruned::{KeyScope, UnprunedObject};
 use super::{Lowering, Result};
 use crate::error::CompileErrorKind;
 use crate::json::automaton::{
@@ -19,11 +19,11 @@ use crate::util::counts::Counts;
 /// A language with no more keys than this has them listed, so that each is counted exactly.
 pub(super) const MAX_KEYS_TO_LIST: usize = 256;
 /// More keys than any output uses.
-const PLENTY: u32 = 1 << 20;
+const INEXHAUSTIBLE: u32 = 1 << 20;
 
 /// The keys that an object singles out, in order of appearance.
 #[derive(Default)]
-struct Roster<'k> {
+struct KeyList<'k> {
     entries: Vec<Entry<'k>>,
     positions: HashMap<&'k str, usize>,
 }
@@ -36,7 +36,7 @@ struct Entry<'k> {
     claims: Vec<(u8, Claim<'k>)>,
 }
 
-impl<'k> Roster<'k> {
+impl<'k> KeyList<'k> {
     fn entry(&mut self, name: &'k str) -> &mut Entry<'k> {
         let position = *self.positions.entry(name).or_insert(self.entries.len());
         if position == self.entries.len() {
@@ -53,12 +53,12 @@ struct Region {
 }
 
 impl<'a> Lowering<'a> {
-    pub(super) fn draft_object(
+    pub(super) fn lower_object(
         &mut self,
         whole: &Rc<ObjectShape<'a>>,
         scope: KeyScope,
         origin: RuleId,
-    ) -> Result<Option<ObjectDraft<'a>>> {
+    ) -> Result<Option<UnprunedObject<'a>>> {
         let lexicon = self.lexicon;
         let has_braces = lexicon.has_marks("{}");
         let most_keys = if !lexicon.has_marks("\":") {
@@ -69,7 +69,8 @@ impl<'a> Lowering<'a> {
             1
         };
         let size = whole.size.intersect(Counts::at_most(most_keys));
-        let Some(mut shape) = self.shapes.settle(whole)?.filter(|_| has_braces && !size.is_empty())
+        let Some(mut shape) =
+            self.shapes.simplify_clauses(whole)?.filter(|_| has_braces && !size.is_empty())
         else {
             return Ok(None);
         };
@@ -87,16 +88,16 @@ impl<'a> Lowering<'a> {
         let mut enumerated = Vec::new();
         let regions = self.regions(&shape, scope, &mut enumerated, origin)?;
         let is_open = !regions.is_empty();
-        let (mut roster, general_claims) = self.roster(&shape);
+        let (mut key_list, general_claims) = self.key_list(&shape);
         for name in &enumerated {
-            roster.entry(name);
+            key_list.entry(name);
         }
         self.shapes
-            .spend(roster.entries.iter().map(|entry| text_steps(entry.name)).sum(), origin)?;
-        let (names, positions) =
-            Literals::new(roster.entries.iter().map(|entry| entry.name).zip(0..), |name, into| {
-                lexicon.spell(name, is_open, into)
-            });
+            .spend(key_list.entries.iter().map(|entry| text_steps(entry.name)).sum(), origin)?;
+        let (names, positions) = Literals::new(
+            key_list.entries.iter().map(|entry| entry.name).zip(0..),
+            |name, into| lexicon.spell(name, is_open, into),
+        );
 
         let mut plan = ObjectPlan {
             slots: Vec::with_capacity(names.len() + regions.len()),
@@ -110,7 +111,7 @@ impl<'a> Lowering<'a> {
         let is_ordered = self.options.key_order == KeyOrder::Declared
             && !self.spelling.is_some_and(|spelling| spelling.sorts_keys);
         for position in positions {
-            let Entry { name, declared, required, ref claims } = roster.entries[position];
+            let Entry { name, declared, required, ref claims } = key_list.entries[position];
             let mut slot = self.slot(&shape, Key::Named(name), claims, &general_claims)?;
             let is_offered = declared
                 || required
@@ -120,9 +121,9 @@ impl<'a> Lowering<'a> {
             if !is_offered || !writable.contains(name, is_open, lexicon) {
                 (slot.value, slot.choices) = (NodeId::NOTHING, Vec::new());
             }
-            let gates = declared && required && is_ordered;
+            let blocks_later = declared && required && is_ordered;
             plan.order[position] = SlotId::new(plan.slots.len());
-            plan.slots.push(SlotPlan { required, gates, ..slot });
+            plan.slots.push(SlotPlan { required, blocks_later, ..slot });
         }
         let mut languages = Vec::new();
         for region in regions {
@@ -131,12 +132,12 @@ impl<'a> Lowering<'a> {
             // Keys whose values do not meet a clause could use up those that are needed to.
             let can_be_wasted = slot.choices.windows(2).any(|pair| pair[0].meets != pair[1].meets);
             let wanted = size.min.saturating_add(if can_be_wasted {
-                PLENTY
+                INEXHAUSTIBLE
             } else {
                 1 + names.len() as u32
             });
             slot.capacity = if size.min > 0 || !slot.choices.is_empty() {
-                self.capacity(&region, &roster, wanted)
+                self.capacity(&region, &key_list, wanted)
             } else {
                 u32::MAX
             };
@@ -146,14 +147,14 @@ impl<'a> Lowering<'a> {
             if region.strings.len() > 1 && slot.capacity < size.min {
                 return Err(self.shapes.error(origin, UNSUPPORTED_UNCOUNTED_KEYS));
             }
-            if can_be_wasted && slot.capacity < PLENTY {
-                return Err(self.shapes.error(origin, UNSUPPORTED_SCARCE_KEYS));
+            if can_be_wasted && slot.capacity < INEXHAUSTIBLE {
+                return Err(self.shapes.error(origin, UNSUPPORTED_FEW_KEYS));
             }
             languages.extend(region.strings.iter().map(|&string| (id, string)));
             plan.order.push(id);
             plan.slots.push(slot);
         }
-        Ok(Some(ObjectDraft {
+        Ok(Some(UnprunedObject {
             shape: whole.clone(),
             scope,
             site: self.site,
@@ -165,29 +166,29 @@ impl<'a> Lowering<'a> {
     }
 
     /// Also returns the claims that name no key.
-    fn roster<'k>(&self, shape: &ObjectShape<'a>) -> (Roster<'k>, Vec<(u8, Claim<'k>)>)
+    fn key_list<'k>(&self, shape: &ObjectShape<'a>) -> (KeyList<'k>, Vec<(u8, Claim<'k>)>)
     where
         'a: 'k,
     {
-        let (mut roster, mut general_claims) = (Roster::default(), Vec::new());
+        let (mut key_list, mut general_claims) = (KeyList::default(), Vec::new());
         for &rule in &shape.rules {
             let properties = &self.shapes.object_rule(rule).properties;
-            roster.positions.reserve(properties.len());
-            roster.entries.reserve(properties.len());
-            properties.iter().for_each(|(name, _)| roster.entry(name).declared = true);
+            key_list.positions.reserve(properties.len());
+            key_list.entries.reserve(properties.len());
+            properties.iter().for_each(|(name, _)| key_list.entry(name).declared = true);
         }
         self.shapes
             .required_keys(shape)
             .into_iter()
-            .for_each(|name| roster.entry(name).required = true);
+            .for_each(|name| key_list.entry(name).required = true);
         for fact in &shape.facts {
-            roster.entry(fact.name);
+            key_list.entry(fact.name);
         }
         for (index, clause) in shape.clauses.iter().enumerate() {
             for &claim in clause.claims.iter() {
                 match claim {
                     Claim::Absent(name) | Claim::Present(name, _) => {
-                        roster.entry(name).claims.push((index as u8, claim))
+                        key_list.entry(name).claims.push((index as u8, claim))
                     }
                     Claim::Matching { .. } | Claim::Additional { .. } => {
                         general_claims.push((index as u8, claim))
@@ -195,12 +196,12 @@ impl<'a> Lowering<'a> {
                 }
                 if let Claim::Additional { to, .. } = claim {
                     for (name, _) in &self.shapes.object_rule(to).properties {
-                        roster.entry(name);
+                        key_list.entry(name);
                     }
                 }
             }
         }
-        (roster, general_claims)
+        (key_list, general_claims)
     }
 
     /// The large sets of unlisted keys that are offered. Members of small ones go to `enumerated`.
@@ -228,8 +229,8 @@ impl<'a> Lowering<'a> {
             {
                 let (language, encoding) = self.unlisted_keys(language, origin)?;
                 let members =
-                    |budget: &_| language.dfa.members(language.length, MAX_KEYS_TO_LIST, budget);
-                match self.lexicon.census(members) {
+                    |meter: &_| language.dfa.members(language.length, MAX_KEYS_TO_LIST, meter);
+                match self.lexicon.enumerate(members) {
                     Some(members) => enumerated.extend(members),
                     None => strings.extend(self.string(language, encoding, origin)?),
                 }
@@ -266,7 +267,7 @@ impl<'a> Lowering<'a> {
             choices: Vec::new(),
             met_by_absence,
             required: false,
-            gates: false,
+            blocks_later: false,
             capacity: 1,
         };
         if schemas.is_empty() && met_by_absence.is_empty() {
@@ -282,20 +283,20 @@ impl<'a> Lowering<'a> {
 
     /// How many keys of the region are not listed: at least `wanted`, or else as many as its
     /// largest language has.
-    fn capacity(&self, region: &Region, roster: &Roster<'_>, wanted: u32) -> u32 {
+    fn capacity(&self, region: &Region, key_list: &KeyList<'_>, wanted: u32) -> u32 {
         let unlisted = |id: &StringId| {
-            let language = self.draft.strings[id.index()].language();
-            let names = roster.entries.iter().map(|entry| entry.name);
+            let language = self.unpruned.strings[id.index()].language();
+            let names = key_list.entries.iter().map(|entry| entry.name);
             let names = names.take_while(|name| self.shapes.charge(text_steps(name)));
             let listed = names.filter(|name| language.contains(name)).count() as u32;
             let cap = wanted.saturating_add(listed);
-            self.lexicon.census(|budget| language.dfa.count(language.length, cap, budget)) - listed
+            self.lexicon.enumerate(|meter| language.dfa.count(language.length, cap, meter)) - listed
         };
         region.strings.iter().map(unlisted).max().unwrap_or(0)
     }
 }
 
-const UNSUPPORTED_SCARCE_KEYS: CompileErrorKind = CompileErrorKind::Unsupported {
+const UNSUPPORTED_FEW_KEYS: CompileErrorKind = CompileErrorKind::Unsupported {
     keyword: "patternProperties",
     reason: "a negation needs one of between 257 and a million possible keys, which could run out",
 };

@@ -13,7 +13,7 @@ const UNLISTED_RAW_KEYS: &str = r#"^[^\s\x00-\x1f\x7f-\x9f"<>\\]+$"#;
 
 /// Where a node's values stand, if they are not plain JSON.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Position {
+pub(super) struct ValueSite {
     pub(super) site: SiteId,
     /// All that may stand there. A reader that goes by the schema's types knows no more than this.
     whole: TermId,
@@ -43,9 +43,9 @@ impl<'a> Lowering<'a> {
     }
 
     /// Of an entry of the container that is being drafted.
-    pub(super) fn position(&self, whole: TermId) -> Option<Position> {
+    pub(super) fn value_site(&self, whole: TermId) -> Option<ValueSite> {
         let whole = if self.spelling?.has_lookalikes() { whole } else { TermId::NOTHING };
-        Some(Position { site: self.site?, whole })
+        Some(ValueSite { site: self.site?, whole })
     }
 
     /// Where `5` would be read as a number, it is not offered as a string: the number may not be
@@ -53,10 +53,10 @@ impl<'a> Lowering<'a> {
     pub(super) fn writable_strings(
         &mut self,
         term: TermId,
-        position: Option<Position>,
+        value_site: Option<ValueSite>,
         origin: RuleId,
     ) -> Result<Writable> {
-        let Some((spelling, Position { site, whole })) = self.spelling.zip(position) else {
+        let Some((spelling, ValueSite { site, whole })) = self.spelling.zip(value_site) else {
             return Ok(self.json_strings());
         };
         let mut strings = spelling.strings.clone();

@@ -1,20 +1,11 @@
 //! The storage that states point into. Nothing stored is ever changed.
 
-use super::items::Digest;
-use super::search::Branch;
-use super::seen::SeenNode;
-use super::state::{Alt, Container, Cursor, Frame, Phase, Shape, State};
+use super::digest::ValueDigest;
+use super::seen::{Seen, SeenNode};
+use super::state::{Alt, Container, ContainerState, Cursor, Frame, Phase, State};
 use crate::json::automaton::{NodeId, Progress};
 use crate::number::NumberPrefix;
-use crate::util::cost::Cost;
-use crate::util::digest::Digester;
-use crate::util::id::id;
 use crate::util::log::{Span, logs};
-
-id!(AltId);
-id!(FrameId);
-id!(NumberId);
-id!(SumId);
 
 logs! {
     Arena, Mark {
@@ -25,7 +16,7 @@ logs! {
         pub(super) bytes: u8,
         /// Containers as they stood when another opened inside them, with their fingerprints.
         pub(super) frames: (Frame, u128),
-        pub(super) sums: Digest,
+        pub(super) sums: ValueDigest,
         pub(super) seen: SeenNode,
         pub(super) numbers: NumberPrefix,
     }
@@ -38,7 +29,11 @@ impl Arena {
     }
 
     pub(super) fn start_in(&mut self, container: Container, awaits: NodeId) -> State {
-        let alt = self.alts.push(Alt { shape: Shape::Root, serves: NodeId::NOTHING, awaits });
+        let alt = self.alts.push(Alt {
+            container_state: ContainerState::Root,
+            instance_of: NodeId::NOTHING,
+            awaits,
+        });
         State {
             phase: Phase::Value { first: false },
             frame: Frame {
@@ -55,18 +50,16 @@ impl Arena {
     pub(super) fn progress(&self, span: Span) -> Progress<'_> {
         Progress(self.words.get(span))
     }
-}
 
-/// Buffers that hold nothing between steps, kept so that a step need not allocate.
-#[derive(Debug, Default)]
-pub(crate) struct Scratch {
-    /// Set when an answer hung on the text of a string that was only assumed to be new.
-    pub(super) leaned_on_assumption: bool,
-    pub(super) nodes: Vec<(NodeId, AltId)>,
-    pub(super) costs: [Vec<(NodeId, Cost)>; 2],
-    /// One byte of a raw string, as JSON spells it.
-    pub(super) escaped: Vec<u8>,
-    pub(super) digester: Digester,
-    pub(super) branches: Vec<Branch>,
-    pub(super) dead_ends: foldhash::HashSet<u128>,
+    pub(super) fn first_seen_from(&self, set: Seen, from: &[u8]) -> Option<&[u8]> {
+        set.first_from(from, &self.seen, &self.bytes)
+    }
+
+    pub(super) fn has_seen(&self, set: Seen, text: Span) -> bool {
+        self.first_seen_from(set, self.bytes.get(text)) == Some(self.bytes.get(text))
+    }
+
+    pub(super) fn with_seen(&mut self, set: Seen, text: Span) -> Seen {
+        set.with(text, &mut self.seen, &self.bytes)
+    }
 }

@@ -3,9 +3,8 @@
 use std::ops::Range;
 
 use super::Machine;
-use super::arena::AltId;
-use super::items::Digest;
-use super::state::{Position, Shape, State};
+use super::digest::ValueDigest;
+use super::state::{AltId, ContainerState, CursorState, State};
 use crate::lexeme::{LiteralRange, Literals};
 
 /// One alternative's keys or `enum` members that begin alike.
@@ -63,18 +62,22 @@ impl<'m> Machine<'m> {
 
     /// Whether the current string is itself an item that has to be new, and is part of no other.
     fn is_unique_item(&self, state: &State) -> bool {
-        let is_unique =
-            |shape| matches!(shape, Shape::Array(id, _) if self.automaton.array(id).plan().unique);
+        let is_unique = |container_state| matches!(container_state, ContainerState::Array(id, _) if self.automaton.array(id).plan().unique);
         !state.novelty.assumed
             && state.frame.items.sum.is_none()
-            && self.arena.alts.get(state.frame.alts).iter().all(|alt| is_unique(alt.shape))
+            && self
+                .arena
+                .alts
+                .get(state.frame.alts)
+                .iter()
+                .all(|alt| is_unique(alt.container_state))
     }
 
     /// `None` unless the cursor is among literals.
     #[inline]
     pub(crate) fn candidates(&self, state: &State, cursor: usize) -> Option<Candidates<'m>> {
         let (alt, at) = (self.arena.cursors[cursor].alt, self.arena.cursors[cursor].at);
-        let Position::Literal(range) = at else { return None };
+        let CursorState::Literal(range) = at else { return None };
         let literals = self.literals_of(alt, state.string.is_key).0;
         Some(Candidates { alt, literals, range, depth: state.string.bytes })
     }
@@ -95,7 +98,7 @@ impl<'m> Machine<'m> {
         } else if state.string.is_key {
             self.object_of(alt).is_some_and(|(_, progress)| progress.offers_any(range.indexes()))
         } else {
-            let is_new = |text| !self.arena.has_item(&state.frame, Digest::of(b's', text));
+            let is_new = |text| !self.arena.has_item(&state.frame, ValueDigest::of(b's', text));
             !state.may_repeat_item() || literals.within(range).any(is_new)
         }
     }

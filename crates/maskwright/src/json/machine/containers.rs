@@ -1,9 +1,8 @@
 //! Brackets and commas.
 
 use super::Machine;
-use super::arena::{AltId, FrameId};
-use super::items::Digest;
-use super::state::{Alt, Container, Frame, Phase, Shape, State};
+use super::digest::ValueDigest;
+use super::state::{Alt, AltId, Container, ContainerState, Frame, FrameId, Phase, State};
 use crate::json::automaton::{Array, ArrayId, NodeId, Progress, TallyState};
 use crate::util::log::Span;
 
@@ -26,8 +25,8 @@ impl Machine<'_> {
         let start = self.arena.alts.len();
         let mut compares = false;
         for index in 0..self.scratch.nodes.len() {
-            let serves = self.scratch.nodes[index].0;
-            let node = self.automaton.node(serves);
+            let instance_of = self.scratch.nodes[index].0;
+            let node = self.automaton.node(instance_of);
             if !self.fuel.burn(node.arrays.len() + node.objects.len()) {
                 return false;
             }
@@ -35,10 +34,10 @@ impl Machine<'_> {
                 for &id in &node.arrays {
                     let plan = self.automaton.array(id).plan();
                     compares |= plan.unique || plan.repeats;
-                    if !self.await_item(id, serves, 0, Array::START) {
+                    if !self.await_item(id, instance_of, 0, Array::START) {
                         self.arena.alts.push(Alt {
-                            shape: Shape::Array(id, Array::START),
-                            serves,
+                            container_state: ContainerState::Array(id, Array::START),
+                            instance_of,
                             awaits: NodeId::NOTHING,
                         });
                     }
@@ -47,11 +46,15 @@ impl Machine<'_> {
                 for &id in &node.objects {
                     let start = self.automaton.object(id).keys.start();
                     self.fuel.burn(start.len() / 4);
-                    let shape = Shape::Object(
+                    let container_state = ContainerState::Object(
                         id,
                         self.arena.words.extend(Span::default(), |words| words.extend(start)),
                     );
-                    self.arena.alts.push(Alt { shape, serves, awaits: NodeId::NOTHING });
+                    self.arena.alts.push(Alt {
+                        container_state,
+                        instance_of,
+                        awaits: NodeId::NOTHING,
+                    });
                 }
             }
         }
@@ -81,13 +84,17 @@ impl Machine<'_> {
     fn await_item(
         &mut self,
         id: ArrayId,
-        serves: NodeId,
+        instance_of: NodeId,
         length: u32,
         tallies: TallyState,
     ) -> bool {
         let before = self.arena.alts.len();
         for (awaits, tallies) in self.automaton.array(id).next_items(length, tallies) {
-            self.arena.alts.push(Alt { shape: Shape::Array(id, tallies), serves, awaits });
+            self.arena.alts.push(Alt {
+                container_state: ContainerState::Array(id, tallies),
+                instance_of,
+                awaits,
+            });
         }
         self.arena.alts.len() > before
     }
@@ -99,13 +106,16 @@ impl Machine<'_> {
             let words = &self.arena.words;
             return self.arena.alts.retain(
                 &mut frame.alts,
-                |alt| matches!(alt.shape, Shape::Object(_, span) if Progress(words.get(span)).can_continue()),
+                |alt| matches!(alt.container_state, ContainerState::Object(_, span) if Progress(words.get(span)).can_continue()),
             );
         }
         let start = self.arena.alts.len();
         for index in frame.alts.range() {
-            if let Alt { shape: Shape::Array(id, tallies), serves, .. } = self.arena.alts[index] {
-                self.await_item(id, serves, frame.count, tallies);
+            if let Alt {
+                container_state: ContainerState::Array(id, tallies), instance_of, ..
+            } = self.arena.alts[index]
+            {
+                self.await_item(id, instance_of, frame.count, tallies);
             }
         }
         (state.phase, frame.alts) = (Phase::Value { first: false }, self.arena.alts.since(start));
@@ -118,10 +128,10 @@ impl Machine<'_> {
         self.scratch.nodes.clear();
         for index in closed.alts.range() {
             let alt = self.arena.alts[index];
-            let can_close = match alt.shape {
-                Shape::Root => false,
-                Shape::Object(_, progress) => self.arena.progress(progress).can_close(),
-                Shape::Array(id, tallies) => {
+            let can_close = match alt.container_state {
+                ContainerState::Root => false,
+                ContainerState::Object(_, progress) => self.arena.progress(progress).can_close(),
+                ContainerState::Array(id, tallies) => {
                     // Before the first item, an alternative has already counted the one it awaits.
                     let (array, tallies) = (
                         self.automaton.array(id),
@@ -132,27 +142,26 @@ impl Machine<'_> {
                 }
             };
             if can_close {
-                self.scratch.nodes.push((alt.serves, AltId::new(index)));
+                self.scratch.nodes.push((alt.instance_of, AltId::new(index)));
             }
         }
         state.frame = self.arena.frames[parent.index()].0;
         if !state.frame.items.is_on() {
             state.novelty.forget();
         }
-        self.keep_served(state)
-            && self.end_value(state, |arena| Digest::of_container(&closed, arena))
+        self.keep_awaiting(state) && self.end_value(state, |arena| arena.container_digest(&closed))
     }
 
     /// Keeps the alternatives that await one of `scratch.nodes`.
     #[inline]
-    pub(super) fn keep_served(&mut self, state: &mut State) -> bool {
-        let served = &mut self.scratch.nodes;
+    pub(super) fn keep_awaiting(&mut self, state: &mut State) -> bool {
+        let matched = &mut self.scratch.nodes;
         if state.frame.alts.len() == 1 {
-            return !served.is_empty();
+            return !matched.is_empty();
         }
-        served.sort_unstable();
+        matched.sort_unstable();
         self.arena.alts.retain(&mut state.frame.alts, |alt| {
-            served.binary_search_by_key(&alt.awaits, |(node, _)| *node).is_ok()
+            matched.binary_search_by_key(&alt.awaits, |(node, _)| *node).is_ok()
         })
     }
 
@@ -161,7 +170,7 @@ impl Machine<'_> {
     pub(super) fn end_value(
         &mut self,
         state: &mut State,
-        digest: impl FnOnce(&super::Arena) -> Digest,
+        digest: impl FnOnce(&super::Arena) -> ValueDigest,
     ) -> bool {
         let survives = !state.frame.items.is_on() || self.note_value(state, digest(self.arena));
         state.frame.count += 1;

@@ -1,7 +1,7 @@
 //! How many tokens it takes to finish the text from a state.
 
 use super::Machine;
-use super::state::{Alt, Cursor, Frame, Phase, Position, Shape, State};
+use super::state::{Alt, ContainerState, Cursor, CursorState, Frame, Phase, State};
 use crate::json::automaton::{Array, Costs, Estimator, NodeId, ObjectId, Progress, SlotId, WORDS};
 use crate::util::cost::{Cost, Outlook};
 use crate::util::log::Span;
@@ -36,7 +36,7 @@ impl Machine<'_> {
                     .filter(|(node, _)| *node == alt.awaits)
                 {
                     outer.push((
-                        alt.serves,
+                        alt.instance_of,
                         cost + self.rest_after(&frame, alt, frame.count + 1, estimator),
                     ));
                 }
@@ -63,7 +63,7 @@ impl Machine<'_> {
             for index in state.string.cursors.range() {
                 let cursor = self.arena.cursors[index];
                 into.push((
-                    self.arena.alts[cursor.alt.index()].serves,
+                    self.arena.alts[cursor.alt.index()].instance_of,
                     self.key_cost(state, cursor, costs, estimator),
                 ));
             }
@@ -71,12 +71,12 @@ impl Machine<'_> {
         }
         for index in frame.alts.range() {
             let alt = self.arena.alts[index];
-            let cost = match (state.phase, alt.shape) {
+            let cost = match (state.phase, alt.container_state) {
                 (Phase::After, _) => self.rest_after(frame, alt, frame.count, estimator),
-                (Phase::Key { first: true }, Shape::Object(id, _)) => {
+                (Phase::Key { first: true }, ContainerState::Object(id, _)) => {
                     estimator.whole_object(id, self.fuel)
                 }
-                (Phase::Key { .. }, Shape::Object(id, progress)) => {
+                (Phase::Key { .. }, ContainerState::Object(id, progress)) => {
                     let object = self.automaton.object(id);
                     let member =
                         |slot, value| estimator.past_comma(id, estimator.member(id, slot, value));
@@ -89,7 +89,7 @@ impl Machine<'_> {
                         estimator,
                     )
                 }
-                (Phase::Value { first: true }, Shape::Array(id, _))
+                (Phase::Value { first: true }, ContainerState::Array(id, _))
                     if self.automaton.array(id).can_end(0, Array::START) =>
                 {
                     estimator.of_array(id).close
@@ -99,7 +99,7 @@ impl Machine<'_> {
                         + self.rest_after(frame, alt, frame.count + 1, estimator)
                 }
             };
-            into.push((alt.serves, cost));
+            into.push((alt.instance_of, cost));
         }
     }
 
@@ -117,8 +117,8 @@ impl Machine<'_> {
             Phase::String => {
                 let cursors = self.arena.cursors.get(state.string.cursors);
                 let literals = cursors.iter().map(|cursor| match cursor.at {
-                    Position::Literal(range) => range.indexes().len(),
-                    Position::Open { .. } => 4,
+                    CursorState::Literal(range) => range.indexes().len(),
+                    CursorState::Open { .. } => 4,
                 });
                 (literals.sum::<usize>() + cursors.len() * state.frame.alts.len()) / 4
             }
@@ -153,14 +153,16 @@ impl Machine<'_> {
                 Cost::least(
                     cursors.filter(|cursor| self.arena.alts[cursor.alt.index()].awaits == id).map(
                         |cursor| match cursor.at {
-                            Position::Literal(range) => Cost::least(range.indexes().map(|index| {
-                                node.literals.cost(
-                                    &costs.literals[id.index()],
-                                    index,
-                                    state.string.bytes,
-                                )
-                            })),
-                            Position::Open { .. } => {
+                            CursorState::Literal(range) => {
+                                Cost::least(range.indexes().map(|index| {
+                                    node.literals.cost(
+                                        &costs.literals[id.index()],
+                                        index,
+                                        state.string.bytes,
+                                    )
+                                }))
+                            }
+                            CursorState::Open { .. } => {
                                 self.open_string_cost(state, cursor)
                                     + self.automaton.closing_quote(node)
                             }
@@ -189,12 +191,14 @@ impl Machine<'_> {
         costs: &Costs,
         estimator: Estimator<'_>,
     ) -> Cost {
-        let Shape::Object(id, progress) = self.arena.alts[cursor.alt.index()].shape else {
+        let ContainerState::Object(id, progress) =
+            self.arena.alts[cursor.alt.index()].container_state
+        else {
             return Cost::NEVER;
         };
         let (names, size) = (&self.automaton.object(id).names, state.frame.count);
         match cursor.at {
-            Position::Literal(range) => {
+            CursorState::Literal(range) => {
                 let key = |slot: SlotId| {
                     names.cost(&costs.names[id.index()], slot.index(), state.string.bytes)
                 };
@@ -207,7 +211,7 @@ impl Machine<'_> {
                     estimator,
                 )
             }
-            Position::Open { region, .. } => {
+            CursorState::Open { region, .. } => {
                 let rest = self.open_string_cost(state, &cursor);
                 let key = estimator.of_object(id).unlisted_key(Cost(state.string.bytes), rest);
                 let key = estimator.outlook.if_optimistic(key);
@@ -273,12 +277,12 @@ impl Machine<'_> {
         count: u32,
         estimator: Estimator<'_>,
     ) -> Cost {
-        match alt.shape {
-            Shape::Root => Cost::ZERO,
-            Shape::Object(id, progress) => {
+        match alt.container_state {
+            ContainerState::Root => Cost::ZERO,
+            ContainerState::Object(id, progress) => {
                 estimator.rest_of_object(id, self.arena.progress(progress), count, self.fuel)
             }
-            Shape::Array(id, tallies) => {
+            ContainerState::Array(id, tallies) => {
                 let array = self.automaton.array(id);
                 let cost = estimator.rest_of_array(id, count, tallies, self.fuel);
                 if array.plan().repeats && !frame.items.has_repeat {

@@ -3,7 +3,7 @@
 use std::hash::Hash;
 
 use super::Machine;
-use super::state::{Frame, Phase, Position, Shape, State};
+use super::state::{ContainerState, CursorState, Frame, Phase, State};
 
 impl Machine<'_> {
     /// Equal for two states only if they allow the same texts of up to `max_token_len` bytes.
@@ -19,7 +19,7 @@ impl Machine<'_> {
         if state.frame.items.is_on() {
             let novelty = state.novelty;
             into.add((
-                arena.seen_fingerprint(novelty.strings),
+                novelty.strings.fingerprint(&arena.seen),
                 novelty.deepest,
                 novelty.longest,
                 novelty.new_to_depth,
@@ -60,7 +60,7 @@ impl Machine<'_> {
             items.compares.into(),
             items.has_repeat.into(),
         ]);
-        into.add(arena.seen_fingerprint(seen).unwrap_or(0));
+        into.add(seen.fingerprint(&arena.seen).unwrap_or(0));
         if let Some(sum) = items.sum {
             into.add((arena.sums[sum.index()], count, arena.bytes.get(items.key)));
         }
@@ -69,14 +69,14 @@ impl Machine<'_> {
         }
         into.add(alts.len() as u32);
         for alt in arena.alts.get(alts) {
-            into.add((alt.serves, if awaits_value { alt.awaits } else { alt.serves }));
-            match alt.shape {
-                Shape::Root => {}
-                Shape::Array(id, tallies) => {
+            into.add((alt.instance_of, if awaits_value { alt.awaits } else { alt.instance_of }));
+            match alt.container_state {
+                ContainerState::Root => {}
+                ContainerState::Array(id, tallies) => {
                     (id, tallies, self.automaton.array(id).length_class(count, self.max_token_len))
                         .hash(into)
                 }
-                Shape::Object(id, progress) => {
+                ContainerState::Object(id, progress) => {
                     into.add((
                         id,
                         self.automaton.object(id).keys.size_class(count, self.max_token_len),
@@ -93,8 +93,8 @@ impl Machine<'_> {
         for cursor in arena.cursors.get(string.cursors) {
             into.add(((cursor.alt.index() - state.frame.alts.range().start) as u32, cursor.at));
             into.add(match cursor.at {
-                Position::Literal(_) => (string.bytes, 0),
-                Position::Open { string: id, .. } => {
+                CursorState::Literal(_) => (string.bytes, 0),
+                CursorState::Open { string: id, .. } => {
                     self.automaton.string(id).length_class(string.chars, self.max_token_len)
                 }
             });

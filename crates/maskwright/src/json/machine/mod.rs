@@ -9,6 +9,7 @@ mod arena;
 mod candidates;
 mod containers;
 mod cost;
+mod digest;
 mod fingerprint;
 mod items;
 mod search;
@@ -17,20 +18,36 @@ mod spelled;
 mod state;
 mod strings;
 
-pub(crate) use arena::{Arena, Mark, Scratch};
+pub(crate) use arena::{Arena, Mark};
 pub(crate) use candidates::Candidates;
 pub(crate) use spelled::{Spelled, Symbol, raw_bytes};
 pub(crate) use state::{Phase, State};
 pub(crate) use strings::OpenString;
 
-use self::arena::NumberId;
-use self::items::Digest;
-use self::state::Container;
+use self::digest::ValueDigest;
+use self::search::Branch;
+use self::state::{AltId, Container, NumberId};
 use crate::json::automaton::{Automaton, NodeId, WORDS};
 use crate::lexeme::{BLANKS, NumberLexeme};
 use crate::number::{NUMBER_BYTES, NumberPrefix};
 use crate::util::byte_set::ByteSet;
+use crate::util::cost::Cost;
+use crate::util::digest::Digester;
 use crate::util::fuel::Fuel;
+
+/// Buffers that hold nothing between steps, kept so that a step need not allocate.
+#[derive(Debug, Default)]
+pub(crate) struct Scratch {
+    /// Set when an answer hung on the text of a string that was only assumed to be new.
+    used_assumption: bool,
+    nodes: Vec<(NodeId, AltId)>,
+    costs: [Vec<(NodeId, Cost)>; 2],
+    /// One byte of a raw string, as JSON spells it.
+    escaped: Vec<u8>,
+    digester: Digester,
+    branches: Vec<Branch>,
+    dead_ends: foldhash::HashSet<u128>,
+}
 
 /// An automaton at work for the length of one step.
 pub(crate) struct Machine<'m> {
@@ -158,7 +175,7 @@ impl<'m> Machine<'m> {
         if is_finished || state.is_at_edge() {
             0
         } else {
-            self.automaton.max_blanks(state.frame.depth) - state.blanks
+            self.automaton.blanks.at_depth(state.frame.depth) - state.blanks
         }
     }
 
@@ -177,7 +194,7 @@ impl<'m> Machine<'m> {
         state.phase = Phase::Word { first, read: read + 1 };
         word[usize::from(read)] == byte
             && (usize::from(read) + 1 < word.len()
-                || self.end_value(state, |_| Digest::of(b'w', word)))
+                || self.end_value(state, |_| ValueDigest::of(b'w', word)))
     }
 
     fn step_number(&mut self, state: &mut State, prefix: NumberPrefix, byte: u8) -> bool {
@@ -190,8 +207,9 @@ impl<'m> Machine<'m> {
     pub(crate) fn end_number(&mut self, state: &mut State) -> bool {
         let Some(prefix) = self.number_prefix(state) else { return false };
         self.keep_numbers(state, prefix, |numbers| numbers.set().accepts(prefix))
-            && self
-                .end_value(state, |_| Digest::of_number(prefix.value().expect("it was accepted")))
+            && self.end_value(state, |_| {
+                ValueDigest::of_number(prefix.value().expect("it was accepted"))
+            })
     }
 
     fn keep_numbers(

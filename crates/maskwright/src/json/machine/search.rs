@@ -5,9 +5,9 @@
 //! fails no more often than there are taken ones.
 
 use super::Machine;
-use super::arena::{AltId, Mark};
-use super::items::Digest;
-use super::state::{Phase, Position, State};
+use super::arena::Mark;
+use super::digest::ValueDigest;
+use super::state::{AltId, CursorState, Phase, State};
 use crate::json::automaton::SlotId;
 use crate::lexeme::{Decoder, LiteralRange};
 use crate::number::Decimal;
@@ -82,7 +82,7 @@ impl Machine<'_> {
         let is_new =
             |text: &[u8]| self.arena.first_seen_from(state.novelty.strings, text) != Some(text);
         self.arena.cursors.get(state.string.cursors).iter().any(|cursor| match cursor.at {
-            Position::Literal(range) if !state.string.is_key => {
+            CursorState::Literal(range) if !state.string.is_key => {
                 self.literals_of(cursor.alt, false).0.within(range).any(is_new)
             }
             _ => false,
@@ -91,7 +91,7 @@ impl Machine<'_> {
 
     /// Looks depth first for a continuation that is plainly live.
     fn search(&mut self, start: &State) -> bool {
-        self.scratch.leaned_on_assumption |= start.novelty.assumed;
+        self.scratch.used_assumption |= start.novelty.assumed;
         let (mark, mut branches) = (self.mark(), std::mem::take(&mut self.scratch.branches));
         branches.push(self.branch(*start));
         let mut is_live = false;
@@ -132,7 +132,7 @@ impl Machine<'_> {
             if narrowed == Some(cursor.alt) {
                 continue;
             }
-            if let (Position::Literal(range), Some((object, progress))) =
+            if let (CursorState::Literal(range), Some((object, progress))) =
                 (&mut cursor.at, self.object_of(cursor.alt))
                 && let Some(slot) = range
                     .indexes()
@@ -186,7 +186,7 @@ impl Machine<'_> {
                     alts.start += usize::from(last.is_none());
                     next.frame.alts = Span::only(alt);
                     last.is_some_and(|value| {
-                        self.end_value(&mut next, |_| Digest::of_number(value))
+                        self.end_value(&mut next, |_| ValueDigest::of_number(value))
                     })
                 }
             };

@@ -2,9 +2,8 @@
 
 use std::cmp::Ordering;
 
-use super::arena::Arena;
 use crate::util::digest::digest;
-use crate::util::log::Span;
+use crate::util::log::{Log, Span};
 
 /// The root of a treap. Adding copies one path, so every earlier set stays as it was.
 #[derive(Clone, Copy, Debug, Default)]
@@ -20,22 +19,28 @@ pub(super) struct SeenNode {
     sum: u128,
 }
 
-impl Arena {
-    fn root(&self, set: Seen) -> Option<&SeenNode> {
-        set.0.map(|index| &self.seen[index as usize])
+impl Seen {
+    fn root(self, nodes: &Log<SeenNode>) -> Option<&SeenNode> {
+        self.0.map(|index| &nodes[index as usize])
     }
 
-    /// The same for sets with the same members.
+    /// Equal for sets with the same members, in whatever order they were added. `None` if empty.
     #[inline]
-    pub(super) fn seen_fingerprint(&self, set: Seen) -> Option<u128> {
-        self.root(set).map(|root| root.sum)
+    pub(super) fn fingerprint(self, nodes: &Log<SeenNode>) -> Option<u128> {
+        self.root(nodes).map(|root| root.sum)
     }
 
-    pub(super) fn first_seen_from(&self, mut set: Seen, from: &[u8]) -> Option<&[u8]> {
+    /// The least member that is not less than `from`.
+    pub(super) fn first_from<'b>(
+        mut self,
+        from: &[u8],
+        nodes: &Log<SeenNode>,
+        bytes: &'b Log<u8>,
+    ) -> Option<&'b [u8]> {
         let mut first = None;
-        while let Some(node) = self.root(set) {
-            let text = self.bytes.get(node.text);
-            (set, first) = match text.cmp(from) {
+        while let Some(node) = self.root(nodes) {
+            let text = bytes.get(node.text);
+            (self, first) = match text.cmp(from) {
                 Ordering::Less => (node.after, first),
                 Ordering::Equal => return Some(text),
                 Ordering::Greater => (node.before, Some(text)),
@@ -44,39 +49,33 @@ impl Arena {
         first
     }
 
-    pub(super) fn has_seen(&self, set: Seen, text: Span) -> bool {
-        self.first_seen_from(set, self.bytes.get(text)) == Some(self.bytes.get(text))
-    }
-
-    /// The set with one more member.
-    pub(super) fn with_seen(&mut self, set: Seen, text: Span) -> Seen {
-        let hash = digest(self.bytes.get(text));
-        let sum = self.seen_fingerprint(set).unwrap_or(0).wrapping_add(hash);
-        let root = self.insert(
-            set,
-            SeenNode { text, priority: hash as u32, before: Seen(None), after: Seen(None), sum },
-        );
-        self.store(SeenNode { sum, ..root })
+    /// The set with `text` added. It must not be a member yet, or its digest would count twice.
+    pub(super) fn with(self, text: Span, nodes: &mut Log<SeenNode>, bytes: &Log<u8>) -> Self {
+        debug_assert_ne!(self.first_from(bytes.get(text), nodes, bytes), Some(bytes.get(text)));
+        let hash = digest(bytes.get(text));
+        let sum = self.fingerprint(nodes).unwrap_or(0).wrapping_add(hash);
+        let leaf =
+            SeenNode { text, priority: hash as u32, before: Self(None), after: Self(None), sum };
+        let root = self.insert(leaf, nodes, bytes);
+        Self(Some(nodes.push(SeenNode { sum, ..root }) as u32))
     }
 
     /// Returns the new root, not yet stored. Random priorities keep the recursion shallow.
-    fn insert(&mut self, set: Seen, leaf: SeenNode) -> SeenNode {
-        let Some(&node) = self.root(set) else { return leaf };
-        let goes_before = self.bytes.get(leaf.text) < self.bytes.get(node.text);
-        let child = self.insert(if goes_before { node.before } else { node.after }, leaf);
+    fn insert(self, leaf: SeenNode, nodes: &mut Log<SeenNode>, bytes: &Log<u8>) -> SeenNode {
+        let Some(&node) = self.root(nodes) else { return leaf };
+        let goes_before = bytes.get(leaf.text) < bytes.get(node.text);
+        let child = if goes_before { node.before } else { node.after }.insert(leaf, nodes, bytes);
+        let mut store = |node| Self(Some(nodes.push(node) as u32));
+        // A child of higher priority is rotated above its parent.
         match (goes_before, child.priority > node.priority) {
-            (true, false) => SeenNode { before: self.store(child), ..node },
-            (false, false) => SeenNode { after: self.store(child), ..node },
+            (true, false) => SeenNode { before: store(child), ..node },
+            (false, false) => SeenNode { after: store(child), ..node },
             (true, true) => {
-                SeenNode { after: self.store(SeenNode { before: child.after, ..node }), ..child }
+                SeenNode { after: store(SeenNode { before: child.after, ..node }), ..child }
             }
             (false, true) => {
-                SeenNode { before: self.store(SeenNode { after: child.before, ..node }), ..child }
+                SeenNode { before: store(SeenNode { after: child.before, ..node }), ..child }
             }
         }
-    }
-
-    fn store(&mut self, node: SeenNode) -> Seen {
-        Seen(Some(self.seen.push(node) as u32))
     }
 }

@@ -5,8 +5,7 @@
 //! only when the next byte calls for them.
 
 use super::Machine;
-use super::arena::NumberId;
-use super::state::{Container, Frame, Phase, State};
+use super::state::{Container, Frame, NumberId, Phase, State};
 use crate::json::automaton::Costs;
 use crate::json::spelling::{Action, Ahead, Kind, Move, Op, OpId, Reads, Spelling};
 use crate::number::{NUMBER_BYTES, NumberPrefix};
@@ -188,7 +187,7 @@ impl<'m> Machine<'m> {
                 Reads::BLANKS.contains(byte) && read < self.spelling().max_blanks
             }
             Reads::KeyAgain => {
-                self.scratch.leaned_on_assumption |= at.value.novelty.assumed;
+                self.scratch.used_assumption |= at.value.novelty.assumed;
                 at.read = read + 1;
                 if at.read as usize + 1 == at.key.len() {
                     at.go(op.then);

@@ -1,12 +1,17 @@
 //! Where the machine is in a text.
 
-use super::arena::{AltId, FrameId, NumberId, SumId};
 use super::seen::Seen;
 use crate::json::automaton::{ArrayId, NodeId, ObjectId, SlotId, StringId, TallyState};
 use crate::json::spelling::OpId;
 use crate::lexeme::{Decoder, LiteralRange};
 use crate::regular::StateId;
+use crate::util::id::id;
 use crate::util::log::Span;
+
+id!(AltId);
+id!(FrameId);
+id!(NumberId);
+id!(SumId);
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct State {
@@ -98,7 +103,7 @@ pub(super) struct ItemTracking {
     pub(super) key: Span,
     /// The depth of the innermost array around this one whose current item has to differ from
     /// an earlier one, or zero.
-    pub(super) guard: u32,
+    pub(super) unique_depth: u32,
 }
 
 impl ItemTracking {
@@ -127,15 +132,15 @@ pub(super) struct Novelty {
 /// One way to read the innermost container.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Alt {
-    pub(super) shape: Shape,
+    pub(super) container_state: ContainerState,
     /// The node that the container will have been a value of.
-    pub(super) serves: NodeId,
+    pub(super) instance_of: NodeId,
     /// The node that the coming or current value must be in.
     pub(super) awaits: NodeId,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Shape {
+pub(super) enum ContainerState {
     Root,
     Array(ArrayId, TallyState),
     /// With its progress words.
@@ -158,11 +163,11 @@ pub(super) struct StringState {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Cursor {
     pub(super) alt: AltId,
-    pub(super) at: Position,
+    pub(super) at: CursorState,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Position {
+pub(super) enum CursorState {
     /// Among an object's listed keys or a node's literals.
     Literal(LiteralRange),
     /// In a language. Only keys have use for the `region`.

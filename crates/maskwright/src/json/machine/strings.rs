@@ -1,9 +1,8 @@
 //! Keys and string values.
 
 use super::Machine;
-use super::arena::AltId;
-use super::items::Digest;
-use super::state::{Alt, Cursor, Phase, Position, Shape, State, StringState};
+use super::digest::ValueDigest;
+use super::state::{Alt, AltId, ContainerState, Cursor, CursorState, Phase, State, StringState};
 use crate::json::automaton::{Object, Progress, SlotId, StringId};
 use crate::lexeme::{Decoded, Decoder, Encoding, LiteralRange, Literals};
 use crate::regular::StateId;
@@ -24,8 +23,8 @@ impl Cursor {
     #[inline]
     pub(super) fn open_string(&self) -> Option<OpenString> {
         match self.at {
-            Position::Open { string, state, .. } => Some(OpenString { string, state }),
-            Position::Literal(_) => None,
+            CursorState::Open { string, state, .. } => Some(OpenString { string, state }),
+            CursorState::Literal(_) => None,
         }
     }
 }
@@ -41,13 +40,13 @@ impl<'m> Machine<'m> {
                 return false;
             }
             if node.literals.len() > 0 {
-                cursors.push(Cursor { alt, at: Position::Literal(node.literals.all()) });
+                cursors.push(Cursor { alt, at: CursorState::Literal(node.literals.all()) });
             }
             for &string in &node.strings {
                 let state = self.automaton.string(string).start;
                 cursors.push(Cursor {
                     alt,
-                    at: Position::Open { string, state, region: SlotId::new(0) },
+                    at: CursorState::Open { string, state, region: SlotId::new(0) },
                 });
             }
         }
@@ -60,14 +59,16 @@ impl<'m> Machine<'m> {
         for alt in state.frame.alts.range().map(AltId::new) {
             let Some((object, progress)) = self.object_of(alt) else { continue };
             if progress.offers_any(object.names.all().indexes()) {
-                self.arena.cursors.push(Cursor { alt, at: Position::Literal(object.names.all()) });
+                self.arena
+                    .cursors
+                    .push(Cursor { alt, at: CursorState::Literal(object.names.all()) });
             }
             for &(region, string) in &object.regions {
                 if self.object_of(alt).is_some_and(|(_, progress)| progress.offers(region)) {
                     let state = self.automaton.string(string).start;
                     self.arena
                         .cursors
-                        .push(Cursor { alt, at: Position::Open { string, state, region } });
+                        .push(Cursor { alt, at: CursorState::Open { string, state, region } });
                     is_compared = true;
                 }
             }
@@ -92,11 +93,11 @@ impl<'m> Machine<'m> {
 
     #[inline]
     pub(super) fn object_of(&self, alt: AltId) -> Option<(&'m Object, Progress<'_>)> {
-        match self.arena.alts[alt.index()].shape {
-            Shape::Object(id, progress) => {
+        match self.arena.alts[alt.index()].container_state {
+            ContainerState::Object(id, progress) => {
                 Some((self.automaton.object(id), self.arena.progress(progress)))
             }
-            Shape::Root | Shape::Array(..) => None,
+            ContainerState::Root | ContainerState::Array(..) => None,
         }
     }
 
@@ -123,18 +124,18 @@ impl<'m> Machine<'m> {
         for index in string.cursors.range() {
             let Cursor { alt, at } = self.arena.cursors[index];
             let next = match at {
-                Position::Literal(range) => {
+                CursorState::Literal(range) => {
                     let (literals, progress) = self.literals_of(alt, string.is_key);
                     let next = literals.step(range, string.bytes, byte);
                     next.filter(|&next| next == range || is_offered(next, progress))
-                        .map(Position::Literal)
+                        .map(CursorState::Literal)
                 }
-                Position::Open { string, state, .. } if decoded == Decoded::ClosingQuote => {
+                CursorState::Open { string, state, .. } if decoded == Decoded::ClosingQuote => {
                     self.automaton.string(string).can_close(state, chars).then_some(at)
                 }
-                Position::Open { string, state, region } => {
+                CursorState::Open { string, state, region } => {
                     let next = self.automaton.string(string).step(state, decoded, chars);
-                    next.map(|state| Position::Open { string, state, region })
+                    next.map(|state| CursorState::Open { string, state, region })
                 }
             };
             is_unchanged &= next == Some(at);
@@ -163,7 +164,7 @@ impl<'m> Machine<'m> {
             Decoded::ClosingQuote => {
                 string.text =
                     string.text.map(|text| self.arena.bytes.extend(text, |bytes| bytes.push(b'"')));
-                self.scratch.leaned_on_assumption |= state.novelty.assumed && string.text.is_some();
+                self.scratch.used_assumption |= state.novelty.assumed && string.text.is_some();
                 return self.end_string(state);
             }
         }
@@ -188,8 +189,8 @@ impl<'m> Machine<'m> {
                 .iter()
                 .map(|cursor| (arena.alts[cursor.alt.index()].awaits, cursor.alt)),
         );
-        self.keep_served(state)
-            && self.end_value(state, |arena| Digest::of(b's', arena.bytes.get(text)))
+        self.keep_awaiting(state)
+            && self.end_value(state, |arena| ValueDigest::of(b's', arena.bytes.get(text)))
     }
 
     fn end_key(&mut self, state: &mut State, text: Span) -> bool {
@@ -198,20 +199,20 @@ impl<'m> Machine<'m> {
         let (mut is_unlisted, mut last_taken) = (false, None);
         for index in state.string.cursors.range() {
             let Cursor { alt, at } = self.arena.cursors[index];
-            let Alt { shape: Shape::Object(id, progress), serves, .. } =
+            let Alt { container_state: ContainerState::Object(id, progress), instance_of, .. } =
                 self.arena.alts[alt.index()]
             else {
                 continue;
             };
             let Object { names, keys, .. } = self.automaton.object(id);
             let slot = match at {
-                Position::Literal(range) => SlotId::new(range.indexes().start),
-                Position::Open { .. }
+                CursorState::Literal(range) => SlotId::new(range.indexes().start),
+                CursorState::Open { .. }
                     if is_repeat || names.contains(self.arena.bytes.get(text)) =>
                 {
                     continue;
                 }
-                Position::Open { region, .. } => {
+                CursorState::Open { region, .. } => {
                     is_unlisted = true;
                     region
                 }
@@ -233,8 +234,8 @@ impl<'m> Machine<'m> {
                     state.frame.count,
                     self.fuel,
                 ) {
-                    let shape = Shape::Object(id, words.since(copy));
-                    self.arena.alts.push(Alt { shape, serves, awaits: choice.node });
+                    let container_state = ContainerState::Object(id, words.since(copy));
+                    self.arena.alts.push(Alt { container_state, instance_of, awaits: choice.node });
                 }
             }
         }
@@ -250,7 +251,7 @@ impl<'m> Machine<'m> {
     pub(crate) fn literal_bytes(&self, state: &State) -> ByteSet {
         let mut bytes = ByteSet::EMPTY;
         for cursor in self.arena.cursors.get(state.string.cursors) {
-            let Position::Literal(range) = cursor.at else { continue };
+            let CursorState::Literal(range) = cursor.at else { continue };
             let (literals, progress) = self.literals_of(cursor.alt, state.string.is_key);
             for (byte, range) in literals.branches(range, state.string.bytes) {
                 if is_offered(range, progress) {
@@ -267,9 +268,9 @@ impl<'m> Machine<'m> {
         self.arena.cursors.get(state.string.cursors).iter().filter_map(Cursor::open_string)
     }
 
-    /// Keeps the cursors at `place`, or those among literals if it is `None`.
-    pub(crate) fn keep_cursors(&mut self, state: &mut State, place: Option<OpenString>) -> bool {
-        self.arena.cursors.retain(&mut state.string.cursors, |cursor| cursor.open_string() == place)
+    /// Keeps the cursors at `at`, or those among literals if it is `None`.
+    pub(crate) fn keep_cursors(&mut self, state: &mut State, at: Option<OpenString>) -> bool {
+        self.arena.cursors.retain(&mut state.string.cursors, |cursor| cursor.open_string() == at)
     }
 
     /// Keeps the cursors among literals, but not of a key that may also be any string at all.
@@ -305,7 +306,7 @@ impl<'m> Machine<'m> {
     /// Whether an answer since the last call depended on the text of an assumed string.
     #[inline]
     pub(crate) fn take_doubt(&mut self) -> bool {
-        std::mem::take(&mut self.scratch.leaned_on_assumption)
+        std::mem::take(&mut self.scratch.used_assumption)
     }
 
     /// The current string so far in its fixed spelling, if it will be compared with others.

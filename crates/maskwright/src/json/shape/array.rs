@@ -2,56 +2,11 @@
 
 use std::rc::Rc;
 
-use super::Shapes;
+use super::containers::{ArrayShape, Tally};
 use super::normalizer::{Normalizer, Result};
-use super::terms::TermId;
+use super::set::Shapes;
 use crate::json::schema::rules::{ArrayRule, RuleId, Schema};
 use crate::util::counts::Counts;
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct ArrayShape {
-    pub(crate) prefix: Vec<TermId>,
-    pub(crate) rest: TermId,
-    pub(crate) length: Counts,
-    /// The rule that asks for all items to differ.
-    pub(crate) unique: Option<RuleId>,
-    /// The negated rule that asks for two to be equal.
-    pub(crate) repeats: Option<RuleId>,
-    pub(crate) tallies: Vec<Tally>,
-}
-
-/// How many of the items from some position on satisfy a schema.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Tally {
-    pub(crate) from: usize,
-    pub(crate) schema: Schema,
-    pub(crate) count: Counts,
-}
-
-impl ArrayShape {
-    pub(super) const ANY: Self = Self {
-        prefix: Vec::new(),
-        rest: TermId::ANYTHING,
-        length: Counts::ANY,
-        unique: None,
-        repeats: None,
-        tallies: Vec::new(),
-    };
-
-    pub(crate) fn item(&self, position: usize) -> TermId {
-        self.prefix.get(position).copied().unwrap_or(self.rest)
-    }
-
-    fn with_length(mut self, length: Counts) -> Self {
-        self.length = self.length.intersect(length);
-        self
-    }
-
-    fn with_prefix_of(mut self, length: usize) -> Self {
-        self.prefix.resize(self.prefix.len().max(length), self.rest);
-        self
-    }
-}
 
 impl<'a> Normalizer<'a> {
     pub(super) fn narrow_arrays(
@@ -64,9 +19,9 @@ impl<'a> Normalizer<'a> {
         for shape in &within.arrays {
             let mut pieces = Vec::new();
             for piece in if schema.negated {
-                self.break_array(shape, schema.rule, rule)?
+                self.violate_array(shape, schema.rule, rule)?
             } else {
-                vec![self.fit_array(shape, schema.rule, rule)?]
+                vec![self.satisfy_array(shape, schema.rule, rule)?]
             } {
                 self.spend(1 + piece.prefix.len() + piece.tallies.len(), schema.rule)?;
                 if !self.is_plainly_impossible(&piece)? {
@@ -75,10 +30,10 @@ impl<'a> Normalizer<'a> {
             }
             arrays.extend(if pieces.contains(shape) { vec![shape.clone()] } else { pieces });
         }
-        Ok(Shapes { arrays, ..within.beside(schema) })
+        Ok(Shapes { arrays, ..within.other_types(schema) })
     }
 
-    fn fit_array(
+    fn satisfy_array(
         &mut self,
         shape: &ArrayShape,
         id: RuleId,
@@ -97,7 +52,7 @@ impl<'a> Normalizer<'a> {
     }
 
     /// One shape for each way to break the rule.
-    fn break_array(
+    fn violate_array(
         &mut self,
         shape: &ArrayShape,
         id: RuleId,

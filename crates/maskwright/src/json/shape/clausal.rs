@@ -5,8 +5,8 @@
 
 use std::rc::Rc;
 
+use super::containers::{Claim, Clause, ObjectShape};
 use super::normalizer::{Normalizer, Result};
-use super::object::{Claim, Clause, ObjectShape};
 use crate::json::schema::rules::{Rule, RuleId, Schema};
 use crate::util::counts::Counts;
 
@@ -72,7 +72,7 @@ impl<'a> Normalizer<'a> {
             Rule::Object(ref rule) if rule.size != Counts::ANY || !rule.dependencies.is_empty() => {
                 return None;
             }
-            Rule::Object(ref rule) if negated => vec![Claim::breaking(id, rule).collect()],
+            Rule::Object(ref rule) if negated => vec![Claim::violating(id, rule).collect()],
             Rule::Object(ref rule)
                 if rule.patterns.is_empty()
                     && [rule.additional, rule.names] == [Schema::ANYTHING; 2] =>

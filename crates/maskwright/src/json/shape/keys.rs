@@ -2,12 +2,11 @@
 
 use std::rc::Rc;
 
-use foldhash::HashMap;
-
-use super::normalizer::{Normalizer, Result};
-use super::object::{Claim, ObjectShape};
+use super::containers::{Claim, ObjectShape};
+use super::normalizer::{KeyEntry, KeyIndex, Normalizer, Result};
+use super::set::Shapes;
+use super::strings::{StringSet, text_steps};
 use super::terms::TermId;
-use super::{Shapes, StringSet, text_steps};
 use crate::json::schema::rules::{ObjectRule, Rule, RuleId, Schema};
 
 /// Up to this many names are searched in place.
@@ -19,10 +18,6 @@ pub(crate) enum Key<'k> {
     /// Any key that no rule names and that satisfies a term from [`Normalizer::regions`].
     Unnamed(TermId),
 }
-
-/// A rule's schema for a name, and whether it requires the name.
-type Mention = (Option<Schema>, bool);
-pub(super) type KeyIndex<'a> = HashMap<&'a str, Mention>;
 
 /// The values of a term that satisfy just some of a list of schemas.
 #[derive(Clone)]
@@ -40,7 +35,7 @@ impl<'a> Normalizer<'a> {
         }
     }
 
-    pub(super) fn mention(&mut self, id: RuleId, name: &str) -> Mention {
+    pub(super) fn key_entry(&mut self, id: RuleId, name: &str) -> KeyEntry {
         self.lexicon.meter.charge(text_steps(name));
         let ObjectRule { properties, required, .. } = self.object_rule(id);
         if properties.len().max(required.len()) <= MAX_UNINDEXED {
@@ -59,7 +54,7 @@ impl<'a> Normalizer<'a> {
     pub(super) fn requires(&mut self, shape: &ObjectShape<'a>, name: &str) -> bool {
         self.charge(shape.facts.len() / 8);
         shape.facts.iter().any(|fact| fact.required && fact.name == name)
-            || shape.rules.iter().any(|&id| self.mention(id, name).1)
+            || shape.rules.iter().any(|&id| self.key_entry(id, name).1)
     }
 
     /// A name may come up more than once.
@@ -79,7 +74,8 @@ impl<'a> Normalizer<'a> {
             if !self.key_satisfies(key, rule.names)? {
                 return Ok(TermId::NOTHING);
             }
-            let declared = if let Key::Named(name) = key { self.mention(id, name).0 } else { None };
+            let declared =
+                if let Key::Named(name) = key { self.key_entry(id, name).0 } else { None };
             let mut is_additional = declared.is_none();
             value = self.and(value, declared.unwrap_or(Schema::ANYTHING));
             for &(names, schema) in &rule.patterns {
@@ -113,7 +109,7 @@ impl<'a> Normalizer<'a> {
                         return Ok(false);
                     }
                 }
-                Ok(!matches!(key, Key::Named(name) if self.mention(to, name).0.is_some()))
+                Ok(!matches!(key, Key::Named(name) if self.key_entry(to, name).0.is_some()))
             }
         }
     }

@@ -11,10 +11,11 @@ use std::rc::Rc;
 
 use foldhash::HashSet;
 
+use super::containers::{Claim, Fact, ObjectShape};
 use super::keys::Key;
 use super::normalizer::{Normalizer, Result};
-use super::object::{Claim, Fact, ObjectShape};
-use super::{Shapes, text_steps};
+use super::set::Shapes;
+use super::strings::text_steps;
 use crate::json::schema::rules::{Rule, RuleId, Schema, UnnamedKeys};
 
 /// Comparing the branches of an `anyOf` takes quadratic time. More than this are a list of kinds,
@@ -72,7 +73,7 @@ impl<'a> Normalizer<'a> {
             own.chain(claimed).chain(shape.facts.iter().map(|fact| fact.name)).collect();
         for &id in &shape.mentioned {
             for name in self.object_rule(id).named_keys().filter(|&name| known.insert(name)) {
-                let value = self.mention(id, name).0.unwrap_or(Schema::ANYTHING);
+                let value = self.key_entry(id, name).0.unwrap_or(Schema::ANYTHING);
                 shape.facts.push(Fact { name, value, required: false });
             }
         }
@@ -138,7 +139,7 @@ impl<'a> Normalizer<'a> {
         for &id in rules {
             let names_a_new_key = self.object_rule(id).named_keys().any(|name| {
                 let mut known = shape.rules.iter().chain(&shape.mentioned);
-                known.all(|&known| self.mention(known, name) == (None, false))
+                known.all(|&known| self.key_entry(known, name) == (None, false))
             });
             if names_a_new_key && !shape.mentioned.contains(&id) {
                 shape.mentioned.push(id);

@@ -4,9 +4,9 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 
-use super::keys::KeyIndex;
+use super::set::Shapes;
+use super::strings::StringSet;
 use super::terms::{TermId, Terms};
-use super::{Shapes, StringSet};
 use crate::error::{CompileError, CompileErrorKind};
 use crate::json::schema::Rules;
 use crate::json::schema::rules::{Rule, RuleId, Schema};
@@ -21,9 +21,13 @@ const MIN_SHAPES_FOR_CLAUSES: usize = 8;
 /// How deeply `allOf`, `anyOf` and their kin may nest around one value.
 const MAX_DEPTH: usize = 320;
 /// Looking into items and properties only prunes, so it stops well before the stack is deep.
-const MAX_PROBE_DEPTH: usize = 64;
+const MAX_PRUNING_DEPTH: usize = 64;
 
 pub(super) type Result<T> = std::result::Result<T, CompileError>;
+
+/// A rule's schema for a name, and whether it requires the name.
+pub(super) type KeyEntry = (Option<Schema>, bool);
+pub(super) type KeyIndex<'a> = HashMap<&'a str, KeyEntry>;
 
 pub(crate) struct Normalizer<'a> {
     pub(super) rules: &'a Rules<'a>,
@@ -140,18 +144,18 @@ impl<'a> Normalizer<'a> {
     }
 
     /// A term's shapes, unless they depend on what is being worked out now.
-    pub(super) fn probe(&mut self, term: TermId) -> Result<Option<Rc<Shapes<'a>>>> {
+    pub(super) fn try_expand(&mut self, term: TermId) -> Result<Option<Rc<Shapes<'a>>>> {
         match self.expansions.get(term.index()) {
             Some(Expansion::Done(shapes)) => Ok(Some(shapes.clone())),
             Some(Expansion::Running) => Ok(None),
-            _ if self.depth > MAX_PROBE_DEPTH => Ok(None),
+            _ if self.depth > MAX_PRUNING_DEPTH => Ok(None),
             _ => self.expand(term).map(Some),
         }
     }
 
     /// Whether it is plain that no value will be offered for the term.
     pub(crate) fn is_empty(&mut self, term: TermId) -> Result<bool> {
-        Ok(self.probe(term)?.is_some_and(|shapes| shapes.is_empty()))
+        Ok(self.try_expand(term)?.is_some_and(|shapes| shapes.is_empty()))
     }
 
     /// Whether it is plain that every value offered for the term satisfies the schema.
@@ -160,9 +164,9 @@ impl<'a> Normalizer<'a> {
         if narrower == term {
             return Ok(true);
         }
-        let Some(shapes) = self.probe(term)? else { return Ok(false) };
+        let Some(shapes) = self.try_expand(term)? else { return Ok(false) };
         self.spend(shapes.weight() / 8, schema.rule)?;
-        Ok(self.probe(narrower)?.is_some_and(|narrower| narrower == shapes))
+        Ok(self.try_expand(narrower)?.is_some_and(|narrower| narrower == shapes))
     }
 
     /// The values of `within` that satisfy the schema.
@@ -170,7 +174,7 @@ impl<'a> Normalizer<'a> {
         let schema = self.dealias(schema);
         if *within == *self.any {
             let term = self.terms.and(TermId::ANYTHING, schema);
-            if let Some(shapes) = self.probe(term)? {
+            if let Some(shapes) = self.try_expand(term)? {
                 self.spend(1 + shapes.container_count() / 4, schema.rule)?;
                 return Ok(Shapes::clone(&shapes));
             }
@@ -250,8 +254,8 @@ impl<'a> Normalizer<'a> {
                 _ => unreachable!("only these rules have branches"),
             };
             self.spend(branches.iter().map(Shapes::weight).sum(), schema.rule)?;
-            results.push(part.reunite(&branches));
+            results.push(part.union_of_parts(&branches));
         }
-        Ok(if results.len() == 1 { results.remove(0) } else { within.reunite(&results) })
+        Ok(if results.len() == 1 { results.remove(0) } else { within.union_of_parts(&results) })
     }
 }

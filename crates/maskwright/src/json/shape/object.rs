@@ -5,84 +5,11 @@
 
 use std::rc::Rc;
 
-use super::Shapes;
+use super::containers::{Claim, Clause, Fact, ObjectShape};
 use super::keys::Key;
 use super::normalizer::{Normalizer, Result};
+use super::set::Shapes;
 use crate::json::schema::rules::{ObjectRule, RuleId, Schema};
-use crate::util::counts::Counts;
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct ObjectShape<'a> {
-    /// The [`ObjectRule`]s that hold, in the order in which they declare keys.
-    pub(crate) rules: Vec<RuleId>,
-    pub(crate) facts: Vec<Fact<'a>>,
-    pub(crate) clauses: Vec<Clause<'a>>,
-    pub(crate) size: Counts,
-    /// Further rules whose keys count as named, though the rules need not hold. See `naming`.
-    pub(super) mentioned: Vec<RuleId>,
-}
-
-/// What is known of one key beyond the rules.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Fact<'a> {
-    pub(crate) name: &'a str,
-    pub(super) value: Schema,
-    pub(super) required: bool,
-}
-
-/// At least one of the claims is true.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Clause<'a> {
-    pub(crate) claims: Rc<[Claim<'a>]>,
-    pub(crate) origin: RuleId,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Claim<'a> {
-    Absent(&'a str),
-    /// The key is there, with such a value.
-    Present(&'a str, Schema),
-    /// Some key that satisfies `names` is there, with such a value.
-    Matching {
-        names: Schema,
-        value: Schema,
-    },
-    /// Some key that is additional to the rule is there, with such a value.
-    Additional {
-        to: RuleId,
-        value: Schema,
-    },
-}
-
-impl<'a> Claim<'a> {
-    /// The ways to break a rule by a key or its value. Sizes and dependencies are not among them.
-    pub(super) fn breaking(id: RuleId, rule: &'a ObjectRule<'a>) -> impl Iterator<Item = Self> {
-        let missing = rule.required.iter().map(|name| Self::Absent(name));
-        let wrong = rule.properties.iter().map(|&(name, value)| Self::Present(name, !value));
-        let unfit =
-            rule.patterns.iter().map(|&(names, value)| Self::Matching { names, value: !value });
-        let others = [
-            Self::Additional { to: id, value: !rule.additional },
-            Self::Matching { names: !rule.names, value: Schema::ANYTHING },
-        ];
-        missing.chain(wrong).chain(unfit).chain(others)
-    }
-}
-
-impl<'a> ObjectShape<'a> {
-    pub(super) const ANY: Self = Self {
-        rules: Vec::new(),
-        facts: Vec::new(),
-        clauses: Vec::new(),
-        size: Counts::ANY,
-        mentioned: Vec::new(),
-    };
-
-    fn with_size(&self, size: Counts) -> Option<Self> {
-        let size = self.size.intersect(size);
-        (!size.is_empty()).then(|| Self { size, ..self.clone() })
-    }
-}
 
 impl<'a> Normalizer<'a> {
     pub(super) fn narrow_objects(
@@ -97,20 +24,20 @@ impl<'a> Normalizer<'a> {
             if shape.rules.contains(&schema.rule) {
                 objects.extend((!schema.negated).then(|| shape.clone()));
             } else if schema.negated {
-                let pieces = self.break_object(shape, schema.rule, rule)?;
+                let pieces = self.violate_object(shape, schema.rule, rule)?;
                 if pieces.contains(shape) {
                     objects.push(shape.clone());
                 } else {
                     objects.extend(pieces.into_iter().map(Rc::new));
                 }
             } else {
-                objects.extend(self.fit_object(shape, schema.rule, rule)?.map(Rc::new));
+                objects.extend(self.satisfy_object(shape, schema.rule, rule)?.map(Rc::new));
             }
         }
-        Ok(Shapes { objects, ..within.beside(schema) })
+        Ok(Shapes { objects, ..within.other_types(schema) })
     }
 
-    fn fit_object(
+    fn satisfy_object(
         &mut self,
         shape: &ObjectShape<'a>,
         id: RuleId,
@@ -149,13 +76,13 @@ impl<'a> Normalizer<'a> {
     }
 
     /// Shapes that together cover every way to break the rule.
-    fn break_object(
+    fn violate_object(
         &mut self,
         shape: &ObjectShape<'a>,
         id: RuleId,
         rule: &'a ObjectRule<'a>,
     ) -> Result<Vec<ObjectShape<'a>>> {
-        let clause = Clause { claims: Claim::breaking(id, rule).collect(), origin: id };
+        let clause = Clause { claims: Claim::violating(id, rule).collect(), origin: id };
         let mut pieces = Vec::from_iter(self.with_clause(shape.clone(), &clause)?);
         pieces.extend(rule.size.complement().filter_map(|size| shape.with_size(size)));
         for &(key, other) in &rule.dependencies {
@@ -170,7 +97,10 @@ impl<'a> Normalizer<'a> {
     }
 
     /// Simplifies each clause again, now that every rule is known.
-    pub(crate) fn settle(&mut self, shape: &ObjectShape<'a>) -> Result<Option<ObjectShape<'a>>> {
+    pub(crate) fn simplify_clauses(
+        &mut self,
+        shape: &ObjectShape<'a>,
+    ) -> Result<Option<ObjectShape<'a>>> {
         self.with_clauses(ObjectShape { clauses: Vec::new(), ..shape.clone() }, &shape.clauses)
     }
 
@@ -249,7 +179,8 @@ impl<'a> Normalizer<'a> {
             }
             Claim::Present(name, schema) => {
                 let value = self.value_of(shape, Key::Named(name))?;
-                if !thorough && self.probe(value)?.is_none_or(|shapes| shapes.container_count() > 0)
+                if !thorough
+                    && self.try_expand(value)?.is_none_or(|shapes| shapes.container_count() > 0)
                 {
                     return Ok(Verdict::Costly);
                 }

@@ -2,8 +2,8 @@
 
 use foldhash::HashMap;
 
-use super::Shapes;
 use super::normalizer::{Normalizer, Result};
+use super::set::Shapes;
 use crate::json::schema::rules::{Rule, RuleId, Scalar, Schema};
 use crate::number::Decimal;
 
@@ -13,7 +13,7 @@ const MIN_BRANCHES_TO_INDEX: usize = 4;
 const MAX_TAG_DEPTH: usize = 4;
 
 /// A place where branches list the scalars they allow. Branches that share none cannot overlap.
-struct Tags<'a> {
+struct Discriminator<'a> {
     /// The property that holds the tag, or `None` for the value itself.
     key: Option<&'a str>,
     by_branch: Vec<Option<&'a [Scalar<'a>]>>,
@@ -35,18 +35,21 @@ impl<'a> Normalizer<'a> {
         within: &Shapes<'a>,
         branches: &[Schema],
     ) -> Result<Vec<Shapes<'a>>> {
-        let tags = (branches.len() >= MIN_BRANCHES_TO_INDEX).then(|| self.find_tags(branches));
+        let discriminator =
+            (branches.len() >= MIN_BRANCHES_TO_INDEX).then(|| self.find_discriminator(branches));
         let mut results = Vec::with_capacity(branches.len());
         for (index, &branch) in branches.iter().enumerate() {
             let shapes = self.narrow(within, branch)?;
             if shapes.is_empty() {
                 continue;
             }
-            let rivals = tags.as_ref().and_then(|tags| self.rivals(tags, index, &shapes));
-            let rivals = rivals.unwrap_or_else(|| (0..branches.len()).collect());
-            self.spend(rivals.len() + 1, branch.rule)?;
-            let others = rivals.into_iter().filter(|&rival| rival != index);
-            results.push(self.narrow_by_all(&shapes, others.map(|rival| !branches[rival]))?);
+            let overlapping = discriminator
+                .as_ref()
+                .and_then(|discriminator| self.overlapping(discriminator, index, &shapes));
+            let overlapping = overlapping.unwrap_or_else(|| (0..branches.len()).collect());
+            self.spend(overlapping.len() + 1, branch.rule)?;
+            let others = overlapping.into_iter().filter(|&other| other != index);
+            results.push(self.narrow_by_all(&shapes, others.map(|other| !branches[other]))?);
         }
         Ok(results)
     }
@@ -68,29 +71,29 @@ impl<'a> Normalizer<'a> {
     }
 
     /// The branches that may overlap `shapes`, if their tags can tell.
-    fn rivals(
+    fn overlapping(
         &mut self,
-        tags: &Tags<'a>,
+        discriminator: &Discriminator<'a>,
         branch: usize,
         shapes: &Shapes<'a>,
     ) -> Option<Vec<usize>> {
-        let own = tags.by_branch[branch]?;
-        if let Some(key) = tags.key {
+        let own = discriminator.by_branch[branch]?;
+        if let Some(key) = discriminator.key {
             let only_objects = shapes.arrays.is_empty() && shapes.scalars().is_empty();
             (only_objects && shapes.objects.iter().all(|object| self.requires(object, key)))
                 .then_some(())?;
         }
-        let sharing = own.iter().flat_map(|&tag| &tags.by_tag[&rounded(tag)]);
-        let mut rivals: Vec<_> = sharing.chain(&tags.untagged).copied().collect();
-        self.charge(rivals.len() / 2);
-        rivals.sort_unstable();
-        rivals.dedup();
-        Some(rivals)
+        let sharing = own.iter().flat_map(|&tag| &discriminator.by_tag[&rounded(tag)]);
+        let mut overlapping: Vec<_> = sharing.chain(&discriminator.untagged).copied().collect();
+        self.charge(overlapping.len() / 2);
+        overlapping.sort_unstable();
+        overlapping.dedup();
+        Some(overlapping)
     }
 
     /// Picks, among the places where the first branch has a tag, the one that tells most apart.
-    fn find_tags(&mut self, branches: &[Schema]) -> Tags<'a> {
-        const MAX_PLACES: usize = 8;
+    fn find_discriminator(&mut self, branches: &[Schema]) -> Discriminator<'a> {
+        const MAX_CANDIDATES: usize = 8;
         let mut keys = vec![None];
         for id in self.conjuncts(branches[0]) {
             if let Rule::Object(object) = self.rules.get(id) {
@@ -98,10 +101,10 @@ impl<'a> Normalizer<'a> {
                     .properties
                     .iter()
                     .filter(|(_, schema)| self.listed(*schema, None).is_some());
-                keys.extend(tagged.map(|(name, _)| Some(*name)).take(MAX_PLACES));
+                keys.extend(tagged.map(|(name, _)| Some(*name)).take(MAX_CANDIDATES));
             }
         }
-        let places = keys.into_iter().take(MAX_PLACES).map(|key| {
+        let candidates = keys.into_iter().take(MAX_CANDIDATES).map(|key| {
             let by_branch: Vec<_> =
                 branches.iter().map(|&branch| self.listed(branch, key)).collect();
             let mut by_tag = HashMap::<_, Vec<_>>::default();
@@ -114,12 +117,13 @@ impl<'a> Normalizer<'a> {
             }
             let untagged =
                 (0..branches.len()).filter(|&branch| by_branch[branch].is_none()).collect();
-            Tags { key, by_branch, by_tag, untagged }
+            Discriminator { key, by_branch, by_tag, untagged }
         });
-        let overlaps = |tags: &Tags<'_>| {
-            tags.untagged.len() + tags.by_tag.values().map(Vec::len).max().unwrap_or(0)
+        let overlaps = |discriminator: &Discriminator<'_>| {
+            discriminator.untagged.len()
+                + discriminator.by_tag.values().map(Vec::len).max().unwrap_or(0)
         };
-        places.min_by_key(overlaps).expect("the value itself is always a place")
+        candidates.min_by_key(overlaps).expect("the value itself is always a place")
     }
 
     /// The scalars that the schema limits the value, or its property `key`, to.

@@ -3,7 +3,8 @@
 use std::rc::Rc;
 
 use super::normalizer::{Normalizer, Result};
-use super::{STEPS_PER_NUMBER, Shapes, text_steps};
+use super::set::{STEPS_PER_NUMBER, Shapes};
+use super::strings::text_steps;
 use crate::json::schema::rules::{Rule, Scalar, Schema, Types};
 use crate::number::{Decimal, NumberRange, NumberSet};
 use crate::regular::regex::{Dialect, Side};
@@ -34,12 +35,12 @@ impl<'a> Normalizer<'a> {
         self.spend(within.weight(), id)?;
         Ok(Shapes {
             numbers: map_numbers(within, |set| set.within(&[range])),
-            ..within.beside(schema)
+            ..within.other_types(schema)
         })
     }
 
     fn narrow_strings(&mut self, within: &Shapes<'a>, schema: Schema) -> Result<Shapes<'a>> {
-        let Some(strings) = &within.strings else { return Ok(within.beside(schema)) };
+        let Some(strings) = &within.strings else { return Ok(within.other_types(schema)) };
         let of_length = |length| Language { dfa: Dfa::any(), length };
         let languages = match (self.rules.get(schema.rule), schema.negated) {
             (Rule::Length(length), false) => vec![of_length(*length)],
@@ -60,7 +61,10 @@ impl<'a> Normalizer<'a> {
             .within(&languages, self.lexicon)
             .map_err(|error| self.error(schema.rule, error))?;
 
-        Ok(Shapes { strings: (!kept.is_empty()).then(|| Rc::new(kept)), ..within.beside(schema) })
+        Ok(Shapes {
+            strings: (!kept.is_empty()).then(|| Rc::new(kept)),
+            ..within.other_types(schema)
+        })
     }
 
     /// The strings that surely match or, for a negation to leave out, those that possibly do.
@@ -92,13 +96,13 @@ impl<'a> Normalizer<'a> {
             }
         }
         let to_find = |text| within.strings.as_ref().map_or(1, |set| set.steps_to_find(text));
-        let rivals = within
+        let comparisons = within
             .numbers
             .as_ref()
             .map_or(0, |set| if schema.negated { set.weight() } else { set.range_weight() });
         self.spend(
             texts.iter().copied().map(to_find).sum::<usize>()
-                + STEPS_PER_NUMBER * numbers.len() * (3 + rivals),
+                + STEPS_PER_NUMBER * numbers.len() * (3 + comparisons),
             schema.rule,
         )?;
         numbers.sort_unstable();
@@ -117,7 +121,7 @@ impl<'a> Normalizer<'a> {
                 if negated { set.without(&numbers) } else { set.only(&numbers) }
             }),
             strings: strings.filter(|set| !set.is_empty()).map(Rc::new),
-            ..within.beside(!schema)
+            ..within.other_types(!schema)
         })
     }
 }
@@ -145,12 +149,4 @@ fn map_numbers(
     narrow: impl FnOnce(&NumberSet) -> NumberSet,
 ) -> Option<Rc<NumberSet>> {
     within.numbers.as_deref().map(narrow).filter(|set| !set.is_empty()).map(Rc::new)
-}
-
-impl Shapes<'_> {
-    /// What remains of the types that a rule is not about: they all satisfy it, so none
-    /// satisfies its negation.
-    pub(super) fn beside(&self, schema: Schema) -> Self {
-        if schema.negated { Self::default() } else { self.clone() }
-    }
 }

@@ -1,6 +1,5 @@
 //! Sets of strings.
 
-use super::text_steps;
 use crate::lexeme::Lexicon;
 use crate::regular::{Dfa, Language, TooLarge};
 use crate::util::counts::Counts;
@@ -114,4 +113,9 @@ impl<'a> StringSet<'a> {
         };
         lexicon.unite(self.pieces.iter().map(language).collect::<Result<_, _>>()?)
     }
+}
+
+/// The steps that it takes to hash, compare or match a text.
+pub(crate) fn text_steps(text: &str) -> usize {
+    1 + text.len() / 8
 }

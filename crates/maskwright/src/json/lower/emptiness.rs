@@ -3,8 +3,8 @@
 use std::sync::OnceLock;
 
 use super::array::UNSUPPORTED_REPEATS;
-use super::draft::Draft;
-use super::variety::Census;
+use super::distinct::ValueCounter;
+use super::unpruned::{NonEmpty, Unpruned};
 use super::{Lowering, Result};
 use crate::error::CompileErrorKind;
 use crate::json::automaton::{Array, ArrayId, Automaton, Keys, NodeId, Object, ObjectId};
@@ -13,29 +13,30 @@ use crate::util::{counts::Counts, fuel::Fuel};
 /// Moves that the search for one object's keys may make.
 const MAX_SEARCH_MOVES: usize = 2_000_000;
 
-/// Which nodes and containers have been found to hold a value.
-pub(super) struct Inhabited {
-    pub(super) nodes: Vec<bool>,
-    pub(super) arrays: Vec<bool>,
-    pub(super) objects: Vec<bool>,
-}
-
-impl Inhabited {
-    pub(super) fn is_usable(&self, node: NodeId) -> bool {
-        self.nodes[node.index()]
-    }
+enum ArrayOutcome {
+    Built(Array),
+    Empty,
+    /// The array may have values, but cannot be shown free of dead ends. More non-empty nodes or
+    /// wider objects may still change that. If they do not, the schema is refused with this error.
+    Unproven(CompileErrorKind),
 }
 
 impl Lowering<'_> {
-    pub(super) fn finish(
+    pub(super) fn prune(
         mut self,
-        draft: Draft,
-        found: &Inhabited,
+        unpruned: Unpruned,
+        found: &NonEmpty,
         root: NodeId,
     ) -> Result<Automaton> {
         let (mut arrays, mut array_ids) = (Vec::new(), Vec::new());
-        for index in 0..draft.arrays.len() {
-            let array = self.build_array(&draft, index, found, true)?;
+        for index in 0..unpruned.arrays.len() {
+            let array = match self.build_array(&unpruned, index, found, &mut Vec::new())? {
+                ArrayOutcome::Built(array) => Some(array),
+                ArrayOutcome::Empty => None,
+                ArrayOutcome::Unproven(kind) => {
+                    return Err(self.shapes.error(unpruned.arrays[index].origin, kind));
+                }
+            };
             array_ids.push(array.is_some().then_some(ArrayId::new(arrays.len())));
             arrays.extend(array);
         }
@@ -44,16 +45,16 @@ impl Lowering<'_> {
                 .shapes
                 .error(self.shapes.root_rule(), CompileErrorKind::Unsatisfiable));
         }
-        let keys = (0..draft.objects.len())
-            .map(|index| self.build_keys(&draft, index, found))
+        let keys = (0..unpruned.objects.len())
+            .map(|index| self.build_keys(&unpruned, index, found))
             .collect::<Result<Vec<_>>>()?;
-        let Draft { mut nodes, mut strings, objects: drafts, .. } = draft;
+        let Unpruned { mut nodes, mut strings, objects: unpruned_objects, .. } = unpruned;
         let (mut objects, mut object_ids) = (Vec::new(), Vec::new());
-        for (keys, draft) in keys.into_iter().zip(drafts) {
+        for (keys, unpruned) in keys.into_iter().zip(unpruned_objects) {
             object_ids.push(keys.is_some().then_some(ObjectId::new(objects.len())));
             objects.extend(keys.map(|keys| Object {
-                names: draft.names,
-                regions: draft.regions,
+                names: unpruned.names,
+                regions: unpruned.regions,
                 keys,
             }));
         }
@@ -70,7 +71,7 @@ impl Lowering<'_> {
             objects.iter().flat_map(|object| &object.regions).map(|(_, id)| &strings[id.index()]);
         let can_run_out = arrays.iter().any(|array| array.plan().unique)
             || key_languages.any(|keys| !keys.is_always_boundless());
-        let (whitespace, alphabet) = (self.options.layout(), self.lexicon.alphabet().clone());
+        let (blanks, alphabet) = (self.options.blank_limit(), self.lexicon.alphabet().clone());
         self.shapes.spend(1, self.shapes.root_rule())?;
         nodes.shrink_to_fit();
         strings.shrink_to_fit();
@@ -82,7 +83,7 @@ impl Lowering<'_> {
             strings,
             arrays,
             objects,
-            whitespace,
+            blanks,
             alphabet,
             coverage: self.lexicon.coverage.borrow().clone(),
             spelling: self.spelling.filter(|spelling| spelling.root().is_some()).cloned(),
@@ -92,79 +93,83 @@ impl Lowering<'_> {
     }
 
     /// Nodes are numbered after one that holds them, so going backwards needs few rounds.
-    pub(super) fn inhabit(&mut self, draft: &Draft) -> Result<Inhabited> {
-        let mut found = Inhabited {
-            nodes: draft.nodes.iter().map(|node| !node.first.is_empty()).collect(),
-            arrays: vec![false; draft.arrays.len()],
-            objects: vec![false; draft.objects.len()],
+    pub(super) fn find_non_empty(&mut self, unpruned: &Unpruned) -> Result<NonEmpty> {
+        let mut found = NonEmpty {
+            nodes: unpruned.nodes.iter().map(|node| !node.first.is_empty()).collect(),
+            arrays: vec![false; unpruned.arrays.len()],
+            objects: vec![false; unpruned.objects.len()],
+            short_of_values: Vec::new(),
         };
-        let mut is_settled = false;
-        while !std::mem::replace(&mut is_settled, true) {
-            self.shapes.spend(draft.nodes.len() / 4, self.shapes.root_rule())?;
-            for (index, node) in draft.nodes.iter().enumerate().rev() {
+        let mut is_stable = false;
+        while !std::mem::replace(&mut is_stable, true) {
+            self.shapes.spend(unpruned.nodes.len() / 4, self.shapes.root_rule())?;
+            // Only the last round, which changes nothing, sees the final counts.
+            let mut short_of_values = Vec::new();
+            for (index, node) in unpruned.nodes.iter().enumerate().rev() {
                 let mut has_value = found.nodes[index];
                 for array in node.arrays.iter().map(|id| id.index()) {
                     if !found.arrays[array]
-                        && self.build_array(draft, array, &found, false)?.is_some()
+                        && let ArrayOutcome::Built(_) =
+                            self.build_array(unpruned, array, &found, &mut short_of_values)?
                     {
-                        (found.arrays[array], is_settled) = (true, false);
+                        (found.arrays[array], is_stable) = (true, false);
                     }
                     has_value |= found.arrays[array];
                 }
                 for object in node.objects.iter().map(|id| id.index()) {
-                    if !found.objects[object] && self.has_keys(draft, object, &found)? {
-                        (found.objects[object], is_settled) = (true, false);
+                    if !found.objects[object] && self.has_keys(unpruned, object, &found)? {
+                        (found.objects[object], is_stable) = (true, false);
                     }
                     has_value |= found.objects[object];
                 }
-                is_settled &= std::mem::replace(&mut found.nodes[index], has_value) == has_value;
+                is_stable &= std::mem::replace(&mut found.nodes[index], has_value) == has_value;
             }
+            found.short_of_values = short_of_values;
         }
         Ok(found)
     }
 
-    /// Until the search is `settled`, a doubt about the array only means "not yet".
+    /// Builds an array from the nodes that are non-empty so far. Item nodes with too few distinct
+    /// values are added to `short_of_values`.
     fn build_array(
         &mut self,
-        draft: &Draft,
+        unpruned: &Unpruned,
         index: usize,
-        found: &Inhabited,
-        settled: bool,
-    ) -> Result<Option<Array>> {
-        let array = &draft.arrays[index];
+        found: &NonEmpty,
+        short_of_values: &mut Vec<NodeId>,
+    ) -> Result<ArrayOutcome> {
+        let array = &unpruned.arrays[index];
         let choices = array.plan.items.iter().map(Vec::len).max().unwrap_or(0);
         self.shapes
             .spend(array.plan.items.len() + array.plan.table_size() * choices / 4, array.origin)?;
         let Some(built) = Array::new(&array.plan, |node| found.is_usable(node)) else {
-            return Ok(None);
+            return Ok(ArrayOutcome::Empty);
         };
-        let mut doubt = (built.plan().repeats && built.plan().length.is_bounded())
+        let mut refusal = (built.plan().repeats && built.plan().length.is_bounded())
             .then_some(UNSUPPORTED_REPEATS);
         for &(node, needed) in array.needs.iter().filter(|(node, _)| found.is_usable(*node)) {
-            let variety = Census::new(draft, found, self.lexicon).variety(node, needed);
+            let values = ValueCounter::new(unpruned, found, self.lexicon).count(node, needed);
             self.shapes.spend(1, array.origin)?;
-            if variety.at_least < needed && variety.is_exact && array.needs_are_exact {
-                return Ok(None);
-            } else if variety.at_least < needed {
-                doubt = Some(UNSUPPORTED_SCARCE_ITEMS);
+            if values.at_least < needed {
+                short_of_values.push(node);
+                if values.is_exact && array.needs_are_exact {
+                    return Ok(ArrayOutcome::Empty);
+                }
+                refusal = Some(UNSUPPORTED_FEW_VALUES);
             }
         }
-        match doubt {
-            Some(kind) if settled => Err(self.shapes.error(array.origin, kind)),
-            Some(_) => Ok(None),
-            None => Ok(Some(built)),
-        }
+        Ok(refusal.map_or(ArrayOutcome::Built(built), ArrayOutcome::Unproven))
     }
 
     pub(super) fn has_keys(
         &mut self,
-        draft: &Draft,
+        unpruned: &Unpruned,
         index: usize,
-        found: &Inhabited,
+        found: &NonEmpty,
     ) -> Result<bool> {
-        let object = &draft.objects[index];
+        let object = &unpruned.objects[index];
         if object.plan.clause_count > 0 || object.plan.size != Counts::ANY {
-            return Ok(self.build_keys(draft, index, found)?.is_some());
+            return Ok(self.build_keys(unpruned, index, found)?.is_some());
         }
         self.shapes.spend(object.plan.slots.len() / 8, object.origin)?;
         Ok(object.plan.slots.iter().all(|slot| !slot.required || found.is_usable(slot.value)))
@@ -172,11 +177,11 @@ impl Lowering<'_> {
 
     fn build_keys(
         &mut self,
-        draft: &Draft,
+        unpruned: &Unpruned,
         index: usize,
-        found: &Inhabited,
+        found: &NonEmpty,
     ) -> Result<Option<Keys>> {
-        let object = &draft.objects[index];
+        let object = &unpruned.objects[index];
         let mut fuel = Fuel(MAX_SEARCH_MOVES + 1);
         let keys = Keys::new(&object.plan, |node| found.is_usable(node), &mut fuel);
         let moves = MAX_SEARCH_MOVES + 1 - fuel.0;
@@ -191,7 +196,7 @@ impl Lowering<'_> {
     }
 }
 
-const UNSUPPORTED_SCARCE_ITEMS: CompileErrorKind = CompileErrorKind::Unsupported {
+const UNSUPPORTED_FEW_VALUES: CompileErrorKind = CompileErrorKind::Unsupported {
     keyword: "uniqueItems",
     reason: "the items that the array must have may run out of distinct values",
 };

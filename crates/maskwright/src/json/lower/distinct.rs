@@ -2,8 +2,8 @@
 
 use foldhash::HashSet;
 
-use super::draft::Draft;
-use super::inhabit::Inhabited;
+use super::object::MAX_KEYS_TO_LIST;
+use super::unpruned::{NonEmpty, Unpruned};
 use crate::json::automaton::{ArrayPlan, Node, NodeId, ObjectPlan};
 use crate::lexeme::Lexicon;
 use crate::util::counts::Counts;
@@ -16,27 +16,27 @@ const MAX_NUMBERS: u32 = 100_000;
 const WORK_PER_VALUE: usize = 24;
 
 #[derive(Clone, Copy)]
-pub(super) struct Variety {
+pub(super) struct ValueCount {
     pub(super) at_least: u32,
     /// Whether there are no more than that, given that it is below the cap.
     pub(super) is_exact: bool,
 }
 
-pub(super) struct Census<'d> {
-    draft: &'d Draft<'d>,
-    inhabited: &'d Inhabited,
+pub(super) struct ValueCounter<'d> {
+    unpruned: &'d Unpruned<'d>,
+    non_empty: &'d NonEmpty,
     lexicon: &'d Lexicon,
     depth: usize,
     visits: usize,
 }
 
-impl<'d> Census<'d> {
+impl<'d> ValueCounter<'d> {
     pub(super) fn new(
-        draft: &'d Draft<'d>,
-        inhabited: &'d Inhabited,
+        unpruned: &'d Unpruned<'d>,
+        non_empty: &'d NonEmpty,
         lexicon: &'d Lexicon,
     ) -> Self {
-        Self { draft, inhabited, lexicon, depth: 0, visits: 0 }
+        Self { unpruned, non_empty, lexicon, depth: 0, visits: 0 }
     }
 
     /// Charges for so many values, and says whether to go on.
@@ -45,16 +45,16 @@ impl<'d> Census<'d> {
     }
 
     /// May stop counting once it reaches `cap`.
-    pub(super) fn variety(&mut self, id: NodeId, cap: u32) -> Variety {
+    pub(super) fn count(&mut self, id: NodeId, cap: u32) -> ValueCount {
         self.visits += 1;
         if !self.charge(1)
             || self.depth == MAX_DEPTH
             || self.visits > MAX_NODES
-            || !self.inhabited.is_usable(id)
+            || !self.non_empty.is_usable(id)
         {
-            return Variety { at_least: self.inhabited.is_usable(id).into(), is_exact: false };
+            return ValueCount { at_least: self.non_empty.is_usable(id).into(), is_exact: false };
         }
-        let (Draft { nodes, arrays, objects, .. }, inhabited) = (self.draft, self.inhabited);
+        let (Unpruned { nodes, arrays, objects, .. }, non_empty) = (self.unpruned, self.non_empty);
         let node = &nodes[id.index()];
         let words = b"ntf".iter().filter(|&&word| node.first.contains(word)).count() as u32;
         let strings = self.strings(node, cap);
@@ -67,12 +67,12 @@ impl<'d> Census<'d> {
 
         // Shapes of one type may overlap, so only the largest counts.
         self.depth += 1;
-        let usable = node.arrays.iter().filter(|id| inhabited.arrays[id.index()]);
+        let usable = node.arrays.iter().filter(|id| non_empty.arrays[id.index()]);
         let arrays = usable.map(|id| self.arrays(&arrays[id.index()].plan, cap)).max();
-        let usable = node.objects.iter().filter(|id| inhabited.objects[id.index()]);
+        let usable = node.objects.iter().filter(|id| non_empty.objects[id.index()]);
         let objects = usable.map(|id| self.objects(&objects[id.index()].plan, cap)).max();
         self.depth -= 1;
-        Variety {
+        ValueCount {
             at_least: [strings, numbers]
                 .into_iter()
                 .chain(arrays)
@@ -86,11 +86,11 @@ impl<'d> Census<'d> {
     }
 
     fn strings(&mut self, node: &Node, cap: u32) -> u32 {
-        let languages = node.strings.iter().map(|id| &self.draft.strings[id.index()]);
+        let languages = node.strings.iter().map(|id| &self.unpruned.strings[id.index()]);
         let largest = languages
             .clone()
             .map(|string| {
-                self.lexicon.census(|budget| string.lexeme.dfa().count(string.length, cap, budget))
+                self.lexicon.enumerate(|meter| string.lexeme.dfa().count(string.length, cap, meter))
             })
             .fold(node.literals.len() as u32, u32::max);
         if largest >= cap || largest > MAX_NUMBERS || node.strings.is_empty() {
@@ -98,8 +98,8 @@ impl<'d> Census<'d> {
         }
         let mut distinct: HashSet<_> = node.literals.iter().map(<[u8]>::to_vec).collect();
         for string in languages {
-            let members = self.lexicon.census(|budget| {
-                string.lexeme.dfa().members(string.length, largest as usize, budget)
+            let members = self.lexicon.enumerate(|meter| {
+                string.lexeme.dfa().members(string.length, largest as usize, meter)
             });
             for member in members.into_iter().flatten() {
                 let mut spelled = Vec::new();
@@ -119,9 +119,10 @@ impl<'d> Census<'d> {
         for position in
             0..plan.length.max.min(cap.saturating_add(plan.length.min)).min(MAX_NODES as u32)
         {
-            let items = plan.choices(position).first().map_or(0, |choice| {
-                self.variety(choice.node, cap.saturating_add(position)).at_least
-            });
+            let items = plan
+                .choices(position)
+                .first()
+                .map_or(0, |choice| self.count(choice.node, cap.saturating_add(position)).at_least);
             // A unique item avoids those before it. An item that must repeat is counted as one way.
             let ways = if plan.unique {
                 items.saturating_sub(position)
@@ -152,11 +153,11 @@ impl<'d> Census<'d> {
         for (index, slot) in
             plan.slots.iter().enumerate().filter(|(_, slot)| slot.choices.is_empty())
         {
-            let values = self.variety(slot.value, cap).at_least;
+            let values = self.count(slot.value, cap).at_least;
             let names = if index < plan.listed {
                 1
             } else {
-                super::object::MAX_KEYS_TO_LIST.saturating_sub(plan.listed) as u32
+                MAX_KEYS_TO_LIST.saturating_sub(plan.listed) as u32
             };
             if slot.required {
                 product = product.saturating_mul(values);

@@ -9,14 +9,14 @@ use crate::json::spelling::SiteId;
 use crate::lexeme::{BoundedString, Literals};
 
 #[derive(Default)]
-pub(super) struct Draft<'a> {
+pub(super) struct Unpruned<'a> {
     pub(super) nodes: Vec<Node>,
     pub(super) strings: Vec<BoundedString>,
-    pub(super) arrays: Vec<ArrayDraft>,
-    pub(super) objects: Vec<ObjectDraft<'a>>,
+    pub(super) arrays: Vec<UnprunedArray>,
+    pub(super) objects: Vec<UnprunedObject<'a>>,
 }
 
-pub(super) struct ArrayDraft {
+pub(super) struct UnprunedArray {
     pub(super) plan: ArrayPlan,
     /// How many distinct values some nodes must have, or unique items could run out.
     pub(super) needs: Vec<(NodeId, u32)>,
@@ -25,7 +25,7 @@ pub(super) struct ArrayDraft {
     pub(super) origin: RuleId,
 }
 
-pub(super) struct ObjectDraft<'a> {
+pub(super) struct UnprunedObject<'a> {
     pub(super) shape: Rc<ObjectShape<'a>>,
     pub(super) scope: KeyScope,
     pub(super) site: Option<SiteId>,
@@ -48,5 +48,22 @@ pub(super) enum KeyScope {
 impl KeyScope {
     pub(super) fn wider(self) -> Self {
         if self == Self::Named { Self::Listed } else { Self::All }
+    }
+}
+
+/// Which nodes and containers have been found to hold a value.
+#[derive(Default)]
+pub(super) struct NonEmpty {
+    pub(super) nodes: Vec<bool>,
+    pub(super) arrays: Vec<bool>,
+    pub(super) objects: Vec<bool>,
+    /// The item nodes that have too few distinct values for an array with `uniqueItems`, which is
+    /// therefore not among `arrays`.
+    pub(super) short_of_values: Vec<NodeId>,
+}
+
+impl NonEmpty {
+    pub(super) fn is_usable(&self, node: NodeId) -> bool {
+        self.nodes[node.index()]
     }
 }

@@ -1,0 +1,64 @@
+//! Fixed.
+
+use super::decoder::Encoding;
+use super::lexicon::Lexicon;
+use crate::error::{CompileError, CompileErrorKind};
+
+impl Lexicon {
+    /// Whether tokens can write a fixed text.
+    pub(crate) fn can_write(&self, text: &str) -> bool {
+        self.covers(text, text.as_bytes())
+    }
+
+    /// Appends a string's spelling, from after its opening quote to its closing one.
+    ///
+    /// Compound tokens may spare it some escapes, unless it `is_compared` byte for byte with
+    /// strings that the model writes freely, which are kept in [`Alphabet::spell`]'s spelling.
+    pub(crate) fn spell(&self, text: &str, is_compared: bool, into: &mut Vec<u8>) {
+        let (alphabet, start) = (self.alphabet(), into.len());
+        if !is_compared && !alphabet.compounds().is_empty() {
+            alphabet.spell_plainly(text, into);
+            if alphabet.can_tokenize(&into[start..]) {
+                return;
+            }
+            into.truncate(start);
+        }
+        alphabet.spell(text, into);
+    }
+
+    /// Whether tokens can write what [`Self::spell`] gives.
+    pub(crate) fn can_spell(&self, text: &str, is_compared: bool) -> bool {
+        if self.alphabet().has_every_char(Encoding::Json) && self.alphabet().compounds().is_empty()
+        {
+            return true;
+        }
+        let mut spelled = Vec::new();
+        self.spell(text, is_compared, &mut spelled);
+        self.has_marks("\"") && self.covers(text, &spelled)
+    }
+
+    /// Whether tokens can write `bytes`, which spell `text`. Notes the text if that is not plain.
+    fn covers(&self, text: &str, bytes: &[u8]) -> bool {
+        if self.alphabet().has(bytes) {
+            return true;
+        }
+        let (is_writable, mut coverage) =
+            (self.alphabet().can_tokenize(bytes), self.coverage.borrow_mut());
+        match is_writable {
+            true => _ = coverage.by_compounds.get_or_insert_with(|| text.into()),
+            false => coverage.leave_out(text),
+        }
+        is_writable
+    }
+
+    /// Blames the vocabulary for a constraint that has no texts, if it has left any out.
+    pub(crate) fn explain(&self, error: CompileError) -> CompileError {
+        match (error.kind(), self.coverage.borrow().unwritable.first()) {
+            (CompileErrorKind::Unsatisfiable, Some(text)) => CompileError::new(
+                error.location().clone(),
+                CompileErrorKind::Unwritable { text: text.clone() },
+            ),
+            _ => error,
+        }
+    }
+}
