@@ -1,8 +1,11 @@
-//! What can be written with a vocabulary that lacks some bytes.
+//! The characters that a vocabulary can write. With a token for every byte, that is all of them.
 //!
-//! A character is *writable* if each of its bytes has a token, or if the whole of it has one, as
-//! `д` does in a SentencePiece vocabulary. Wherever a token ends, a text of writable characters can
-//! go on. The other characters occur only inside *compound* tokens: see [`super::coverage`].
+//! A character is *writable* if each of its bytes has a token, or if it has a token of its own, as
+//! `д` does in a SentencePiece vocabulary. Other characters occur only inside longer, *compound*
+//! tokens: see [`super::coverage`].
+//!
+//! Invariant: a text of writable characters can be continued wherever a token ends, so a parser
+//! that allows only such texts has no dead ends.
 
 use std::ops::RangeInclusive;
 use std::sync::Arc;
@@ -15,17 +18,19 @@ use crate::util::cost::Cost;
 pub(crate) struct Alphabet {
     /// The bytes that have a token to themselves.
     bytes: ByteSet,
-    /// Whether those can write any character as a JSON escape.
+    /// Whether those bytes include all that `\uXXXX` needs, so that a JSON string can hold any
+    /// character.
     has_escapes: bool,
-    /// Whether no token can leave a UTF-8 sequence that cannot be finished: either every
+    /// Whether a UTF-8 sequence that a token begins can always be finished: either every
     /// continuation byte has a token, or no token splits a character.
     finishes_utf8: bool,
-    /// Takes every character to be writable, and leaves it to costs to tell which are.
+    /// Set for a lexeme that relies on compound tokens. Every character then counts as writable,
+    /// and only the costs tell which texts really are.
     uses_compounds: bool,
     longer: Arc<LongerTokens>,
 }
 
-/// The tokens that single bytes cannot stand in for.
+/// The tokens whose text cannot be written with single-byte tokens.
 #[derive(Clone, Debug, Default)]
 struct LongerTokens {
     /// Those that are one character, sorted.
@@ -103,7 +108,7 @@ impl Alphabet {
             || self.has_bytes(c.encode_utf8(&mut [0; 4]).as_bytes())
     }
 
-    /// Whether any tokens write just this text, compounds among them.
+    /// Whether some sequence of tokens, compound ones included, writes exactly this text.
     pub(super) fn can_tokenize(&self, text: &[u8]) -> bool {
         let LongerTokens { compounds, longest, .. } = &*self.longer;
         let is_token = |piece: &[u8]| {
@@ -120,7 +125,8 @@ impl Alphabet {
         is_boundary[text.len()]
     }
 
-    /// The bytes that lead from `decoder` towards a writable character, or have a token.
+    /// The bytes that have a token, and those that lead from `decoder` towards a character that has
+    /// one.
     pub(crate) fn next_bytes(&self, decoder: Decoder) -> ByteSet {
         let chars = &self.longer.chars;
         let is_listed = |codes: RangeInclusive<u32>| {
@@ -138,8 +144,9 @@ impl Alphabet {
         self.bytes | (0x80..=0xF4).filter(leads_on).collect()
     }
 
-    /// The least that it costs to finish a character and go on from there. Given some codes,
-    /// `after` says the least that going on costs after any of them.
+    /// The least cost of finishing the character that `decoder` has begun, plus that of what
+    /// follows it. `after` gives the least cost of what follows any of a range of code points, or
+    /// `None` if none of them is allowed.
     pub(super) fn cheapest_char(
         &self,
         encoding: Encoding,
@@ -171,11 +178,11 @@ impl Alphabet {
         best
     }
 
-    /// Whether `decoder` can be led to a character that is wanted. Given some codes, `is_wanted`
-    /// says whether any of them is.
+    /// Whether the character that `decoder` has begun can be finished as one that is wanted.
+    /// `is_wanted` says whether a range of code points has any such.
     ///
-    /// Where no token splits a character, part of a UTF-8 sequence is always taken to lead on: the
-    /// token that began it will finish it too.
+    /// If no token splits a character, part of a UTF-8 sequence always counts as finishable, since
+    /// the token that began it also finishes it.
     pub(super) fn can_finish(
         &self,
         encoding: Encoding,
@@ -208,8 +215,8 @@ impl Alphabet {
         if encoding == Encoding::Json { self.has_escapes } else { self.bytes == ByteSet::ALL }
     }
 
-    /// Appends a character's one fixed spelling: itself, unless JSON forbids that, or only its
-    /// escape is writable.
+    /// Appends a character's canonical spelling in a JSON string. That is the character itself,
+    /// unless JSON requires an escape or only the escape is writable.
     #[inline]
     pub(crate) fn spell_char(&self, c: char, into: &mut Vec<u8>) {
         match u8::try_from(c) {
@@ -244,7 +251,7 @@ impl Alphabet {
         }
     }
 
-    /// Appends a string's one fixed spelling, from after its opening quote to its closing one.
+    /// Appends a string's canonical spelling, without its opening quote but with its closing one.
     pub(crate) fn spell(&self, text: &str, into: &mut Vec<u8>) {
         into.reserve(text.len() + 1);
         text.chars().for_each(|c| self.spell_char(c, into));
@@ -268,7 +275,8 @@ fn needs_escape(c: char) -> bool {
     matches!(c, ..' ' | '"' | '\\')
 }
 
-/// The least of `best` and one token more than `after` any of `chars`, which are sorted.
+/// The lesser of `best` and the cost of writing one of `chars` as a single token and going on from
+/// there. `chars` are sorted, so halves that cannot improve on `best` are skipped.
 fn cheapest_whole_char(
     chars: &[char],
     best: Cost,

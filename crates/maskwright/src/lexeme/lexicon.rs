@@ -1,4 +1,9 @@
-//! Lexemes and the automata behind them, built once and shared by all schemas.
+//! Builds lexemes and their automata, through caches that all of a compiler's compiles share.
+//!
+//! Invariants:
+//! - Caches are keyed by content, so equal patterns in different schemas share one lexeme.
+//! - A compile is charged once for each thing that it uses, at the cost of building it, whether or
+//!   not it was cached. So whether a schema exceeds a limit does not depend on earlier requests.
 
 use std::cell::RefCell;
 use std::convert::Infallible;
@@ -21,9 +26,11 @@ use crate::util::cache::{Cache, Weigh};
 use crate::util::counts::Counts;
 use crate::util::digest::Digester;
 
-/// Of two automata multiplied together.
+/// Two automata are united only if the product of their states is at most this. Not tuned; it
+/// affects compile and step times in the `corpus` benchmark.
 const MAX_STATES_TO_UNITE: usize = 20_000;
-/// How long a language's members are counted before they are taken to be plenty.
+/// A safety limit on counting or listing a language's strings. Past it, the language is taken to
+/// have as many as are needed.
 const MAX_ENUMERATION_STEPS: usize = 1 << 23;
 
 /// What all of a compiler's compiles share.
@@ -34,20 +41,21 @@ pub(crate) struct LexemeCaches {
     strings: Cache<(u128, Encoding), Metered<CoveredLexeme>>,
 }
 
-/// One compile's way into the caches. Each thing that it uses is charged once, at what it costs to
-/// build, so no verdict depends on what was cached.
+/// One compile's access to the caches, with its meter.
 pub(crate) struct Lexicon {
     caches: Arc<LexemeCaches>,
     pub(crate) meter: CompileMeter,
     patterns: Charged<PatternKey, Matches>,
     automata: Charged<Derivation, Arc<Dfa>>,
     strings: Charged<(u128, Encoding), CoveredLexeme>,
-    /// Of all that has been asked for so far.
+    /// The coverage of everything that this compile has asked for so far.
     pub(crate) coverage: RefCell<Coverage>,
 }
 
+/// What this compile has been charged for already.
 type Charged<K, V> = RefCell<HashMap<K, V>>;
 
+/// A cached value, with the compile work that it took to build.
 #[derive(Clone)]
 struct Metered<V> {
     value: V,
@@ -61,7 +69,7 @@ type PatternKey = ([u8; 32], Dialect, Side);
 #[derive(Clone)]
 struct Matches {
     language: Language,
-    /// Whether these are the same on either side.
+    /// Whether all regex engines agree on them, so that both [`Side`]s are the same.
     is_exact: bool,
 }
 
@@ -134,7 +142,8 @@ impl Lexicon {
                 Ok::<_, CompileErrorKind>(Matches { language, is_exact: regex.is_exact() })
             })
         };
-        // A negated pattern is nearly always needed plain too, and most have only one side.
+        // The `Surely` side is built first even for a negation. It is nearly always needed too, and
+        // for most patterns the other side is the same.
         match matches(Side::Surely)? {
             Matches { is_exact: false, .. } if side == Side::Possibly => {
                 Ok(matches(side)?.language)
@@ -166,7 +175,8 @@ impl Lexicon {
     pub(crate) fn complement(&self, dfa: &Dfa) -> Language {
         let key = Derivation::Complement(dfa.fingerprint());
         let Ok(dfa) = self.fetch(&self.caches.automata, &self.automata, key, |meter| {
-            // It is no larger than an automaton that has been allowed already.
+            // Charged but never refused, since it is about as large as an automaton that was
+            // allowed.
             meter.spend(dfa.cell_count()).ok();
             Ok::<_, Infallible>(Arc::new(dfa.complement()))
         });
@@ -199,14 +209,15 @@ impl Lexicon {
         if escape(Counts::ANY)? == language.dfa {
             return Ok(language.clone());
         }
-        // An escape is two characters that count as one, so the count goes into the states.
+        // An escape is two characters that count as one, so a counter would be wrong. The length is
+        // built into the states instead.
         Ok(Language { dfa: escape(language.length)?, length: Counts::ANY })
     }
 
-    /// The same strings in fewer languages, where that is cheap. Each language of a value has
-    /// masks of its own to find.
+    /// The same strings in fewer languages, where the union is cheap. Each language of a value
+    /// needs masks of its own.
     pub(crate) fn unite(&self, languages: Vec<Language>) -> Result<Vec<Language>, TooLarge> {
-        // A format or two are better left as they are, with masks that other schemas share.
+        // One or two are left as they are. They are often formats, whose masks other schemas share.
         if languages.len() <= 2 {
             return Ok(languages);
         }
@@ -230,7 +241,7 @@ impl Lexicon {
         Ok(united)
     }
 
-    /// `None` if no member of the language can be written.
+    /// The lexeme for a language. `None` if no member of it can be written.
     pub(crate) fn string(
         &self,
         language: &Language,
@@ -247,7 +258,8 @@ impl Lexicon {
         if !covered.has_members() {
             return Ok(None);
         }
-        // Endings by compound tokens are worked out for each state, with no regard to length.
+        // Endings through compound tokens are known only by state, so the length has to be part of
+        // the state.
         if covered.lexeme.alphabet().uses_compounds() && *length != Counts::ANY {
             let dfa = self.with_length(dfa, *length)?;
             return self.string(&Language { dfa, length: Counts::ANY }, encoding);
@@ -282,7 +294,7 @@ impl Lexicon {
         lexeme
     }
 
-    /// Runs [`Dfa::count`] or [`Dfa::members`] at the compile's expense.
+    /// Runs [`Dfa::count`] or [`Dfa::members`], and charges the work to the compile.
     pub(crate) fn enumerate<T>(&self, take: impl FnOnce(&AutomatonMeter) -> T) -> T {
         let meter = AutomatonMeter::optional(MAX_ENUMERATION_STEPS, self.meter.left());
         let result = take(&meter);

@@ -1,25 +1,30 @@
-//! Fixed texts: keys, the members of an `enum`, a grammar's keywords.
+//! Lists of fixed texts: keys, the members of an `enum`, a grammar's keywords.
+//!
+//! The texts are sorted, so those that share a prefix form a range, and a range with a depth serves
+//! as a trie node. In `["ab", "ac", "b"]`, reading `a` narrows `0..3` to `0..2`.
+//!
+//! Invariant: every text of a range that is stepped is longer than the depth. JSON strings ensure
+//! that by ending in their closing quote. Other callers use [`Literals::split_finished`] first.
 
 use std::ops::Range;
 
 use crate::util::cost::Cost;
 
-/// Texts in sorted order, which is a trie without the pointers: those that share a prefix form
-/// a range.
+/// Texts in sorted order.
 #[derive(Debug, Default)]
 pub(crate) struct Literals {
     bytes: Box<[u8]>,
     spans: Box<[Range<u32>]>,
 }
 
-/// Literals that begin alike. Those that are stepped all go on beyond the bytes that they share.
+/// The literals that share some prefix.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct LiteralRange {
     start: u32,
     end: u32,
 }
 
-/// By byte of some [`Literals`], the fewest tokens that write its text from there on.
+/// For each byte of some [`Literals`], the fewest tokens that write its text from that byte on.
 #[derive(Debug)]
 pub(crate) struct LiteralCosts(Box<[Cost]>);
 
@@ -156,7 +161,7 @@ impl Literals {
         })
     }
 
-    /// `tile` is to fill in the cost of each suffix of a text.
+    /// `tile` fills in, for each suffix of a text, the fewest tokens that write it.
     pub(crate) fn costs(&self, tile: impl Fn(&[u8], &mut [Cost])) -> LiteralCosts {
         let mut costs = vec![Cost::NEVER; self.bytes.len()];
         for span in &self.spans {

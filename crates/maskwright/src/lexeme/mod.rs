@@ -1,4 +1,18 @@
-//! Strings and numbers as bytes. Knows nothing of brackets, grammars or tokens.
+//! Lexemes: strings, numbers and fixed texts, read a byte at a time. Both parsers build on these.
+//! This module knows nothing of brackets, grammars or token ids.
+//!
+//! | Type | Reads |
+//! |---|---|
+//! | [`Literals`] | One of a list of fixed texts |
+//! | [`StringLexeme`] | A string of a regular language, through a [`Decoder`] for UTF-8 and escapes |
+//! | [`BoundedString`] | The same with bounds on its length |
+//! | [`NumberLexeme`] | A number of a set |
+//!
+//! A [`Lexicon`] builds and caches them, restricted to what the vocabulary can write: its
+//! [`Alphabet`].
+//!
+//! Invariant: a lexeme takes a byte only if it can still be finished, with the exception that
+//! [`Coverage`] describes.
 
 mod alphabet;
 mod blanks;

@@ -1,4 +1,7 @@
-//! A set of numbers as the bytes that spell them.
+//! A set of numbers, restricted to the spellings that the vocabulary can write.
+//!
+//! If every byte of JSON's number syntax has a token, this only passes questions on to the
+//! [`NumberSet`]. Otherwise it searches for an ending among the bytes that have one.
 
 use super::alphabet::Alphabet;
 use crate::number::{NUMBER_BYTES, NumberPrefix, NumberSet};
@@ -6,14 +9,15 @@ use crate::util::byte_set::ByteSet;
 use crate::util::cost::Cost;
 use crate::util::digest::Digester;
 
-/// How many prefixes to try in search of an ending when the alphabet lacks some of a number's
-/// bytes. Any part of a search that succeeded succeeds too, so giving up never strands a text.
+/// A safety limit on the prefixes tried in that search. It cannot cause a dead end: if the search
+/// from a prefix succeeds, the search from the next prefix on its path takes fewer tries.
 const MAX_TRIES: u32 = 1_000;
 
 #[derive(Debug)]
 pub(crate) struct NumberLexeme {
     set: NumberSet,
     fingerprint: u128,
+    /// The bytes of a number that have a token.
     bytes: ByteSet,
 }
 
@@ -34,7 +38,8 @@ impl NumberLexeme {
         }
     }
 
-    /// Bytes that complete the number. Unless this is zero, some byte lowers it.
+    /// The length of a way to complete the number. Unless it is zero or `NEVER`, some byte lowers
+    /// it.
     pub(crate) fn bytes_to_go(&self, prefix: NumberPrefix) -> Cost {
         let bytes = if self.bytes == NUMBER_BYTES {
             self.set.bytes_to_go(prefix)
@@ -61,7 +66,7 @@ impl NumberLexeme {
         prefix.push(byte).filter(|&longer| self.is_live(longer))
     }
 
-    /// Adds the same for two prefixes only if the same bytes may follow both.
+    /// Adds to a fingerprint. Two prefixes add the same only if the same bytes may follow both.
     pub(crate) fn describe(&self, prefix: NumberPrefix, into: &mut Digester) {
         into.add(self.fingerprint);
         self.set.describe(prefix, into);

@@ -1,5 +1,10 @@
-//! How many tokens it takes to finish a string: one for each byte, or for each character that has a
-//! token of its own. "Bytes" below are such tokens.
+//! How many tokens it takes to finish a string.
+//!
+//! It counts one token for each byte, or for each character that has a token of its own. So "bytes"
+//! in the names below are such tokens. Longer tokens might do better, but need not exist.
+//!
+//! Invariant: while [`BoundedString::bytes_to_go`] is neither zero nor `NEVER`, some such token
+//! lowers it.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -40,6 +45,7 @@ impl Endings {
             }
         });
 
+        // Dijkstra's algorithm, backwards from the accepting states.
         let endings = |only_shortest: bool| {
             let mut endings = vec![(Cost::NEVER, 0); dfa.state_count()];
             let mut queue: BinaryHeap<_> = states()
@@ -79,8 +85,7 @@ impl Endings {
 }
 
 impl BoundedString {
-    /// Bytes that finish the string from here, any closing quote aside. Unless this is zero,
-    /// some byte lowers it.
+    /// The cost of finishing the string after `chars` characters, without a closing quote.
     pub(crate) fn bytes_to_go(&self, state: StateId, decoder: Decoder, chars: u32) -> Cost {
         let (lexeme, endings) = (&*self.lexeme, self.lexeme.endings());
         if decoder != Decoder::Ready {
@@ -101,14 +106,14 @@ impl BoundedString {
         ))
     }
 
-    /// At least [`Self::bytes_to_go`] after `chars` characters or more, between two of them, in a
-    /// state whose shortest ending has at most `distance`.
+    /// An upper bound on [`Self::bytes_to_go`], between two characters, for any state within
+    /// `distance` characters of acceptance and any length of at least `chars`.
     pub(crate) fn most_bytes_to_go(&self, distance: u32, chars: u32) -> Cost {
         let endings = self.lexeme.endings();
         endings.widest * distance + endings.padding * self.length.min.saturating_sub(chars)
     }
 
-    /// At least [`Self::bytes_to_go`], wherever in the string.
+    /// An upper bound on [`Self::bytes_to_go`] anywhere in the string.
     pub(crate) fn worst_bytes_to_go(&self) -> Cost {
         self.most_bytes_to_go(self.lexeme.farthest() + 1, 0) + Cost(Decoder::LONGEST_CHAR)
     }

@@ -1,9 +1,12 @@
 //! Decimal values, compared exactly.
+//!
+//! Invariant: `digits` has no trailing zero, and zero has no sign or exponent. So each value has
+//! one representation, and the derived `Eq` and `Hash` are right.
 
 use std::cmp::Ordering;
 use std::io::Write;
 
-/// `±digits × 10^exponent`, with no trailing zero in `digits`, so equal values are equal here.
+/// `±digits × 10^exponent`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Decimal {
     digits: u128,
@@ -11,7 +14,8 @@ pub(crate) struct Decimal {
     negative: bool,
 }
 
-/// The most digits that a written number may have before its exponent.
+/// The most digits that a written number may have before its exponent. A `u128` holds 38, which
+/// leaves room for the extra digit that parsing and rounding add.
 pub(crate) const MAX_DIGITS: u32 = 36;
 
 /// Exponents beyond this are far outside `f64`, so clamping them changes no comparison.
@@ -77,7 +81,8 @@ impl Decimal {
         Self::from_f64(self.to_f64())
     }
 
-    /// The least offered value that exceeds this one both exactly and once rounded to `f64`.
+    /// The shortest decimal for the next `f64` above this value. It is greater both exactly and
+    /// once rounded, so it serves as the inclusive form of an exclusive bound.
     pub(crate) fn next_above(self) -> Option<Self> {
         Self::from_f64(self.to_f64().next_up())
     }
@@ -106,7 +111,8 @@ impl Decimal {
         (floor, floor + u128::from(self.digits != 0))
     }
 
-    /// The least `n` for which `n × 10^exponent` is a multiple of `self`. Saturates.
+    /// The least `n > 0` for which `n × 10^exponent` is a multiple of `self`. For 0.25 it is 25 in
+    /// hundredths, 5 in tenths and 1 in units. Saturates.
     pub(crate) fn period(self, exponent: i32) -> u128 {
         if exponent <= self.exponent || self.digits == 1 {
             return self.in_units(exponent.min(self.exponent)).0;

@@ -1,4 +1,7 @@
 //! JSON's number syntax, read a byte at a time.
+//!
+//! Invariant: a [`NumberPrefix`] can always be completed to a well-formed number within the limits
+//! on digits.
 
 use std::ops::RangeInclusive;
 
@@ -8,9 +11,10 @@ use crate::util::byte_set::ByteSet;
 /// Every byte that can be part of a number.
 pub(crate) const NUMBER_BYTES: ByteSet = ByteSet::of(b"0123456789-+.eE");
 
+/// Three digits cover the exponents of `f64`.
 const MAX_EXPONENT_DIGITS: u8 = 3;
 
-/// The beginning of a number.
+/// The beginning of a number. For `-1.50e2`, `digits` is 150 and the rest is in `layout`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct NumberPrefix {
     /// The digits before the exponent, without their point.
@@ -23,6 +27,7 @@ pub(crate) struct NumberPrefix {
 pub(super) struct Layout {
     pub(super) part: Part,
     pub(super) negative: bool,
+    /// How many digits stand before the exponent, and how many of those after the point.
     written: u8,
     after_point: u8,
     exponent: u16,

@@ -1,4 +1,12 @@
-//! An interval of numbers with divisibility rules, and the arithmetic that keeps prefixes live.
+//! An interval of numbers with divisibility rules, and the test of whether a prefix can become one
+//! of its members.
+//!
+//! The digits `24` can grow into any number in `24..25`, `240..250`, `2.4..2.5` and so on: one
+//! interval for each power of ten. The prefix is live if one of those holds a member.
+//!
+//! Invariants:
+//! - Both bounds are inclusive. An exclusive one is moved to the next `f64`.
+//! - Every range that [`NumberRange::intersect`] returns has a member that can be written.
 
 use std::cmp::Ordering;
 
@@ -10,7 +18,7 @@ use super::prefix::{NumberPrefix, Part};
 const F64_DIGITS: i32 = 15;
 /// Below this, `f64` starts to hold fewer digits.
 const F64_LEAST_PRECISE: Decimal = Decimal::new(1, -300);
-/// Any digits can be scaled down to here with a three-digit exponent.
+/// The least magnitude that is relied on. A three-digit exponent can scale any digits down to it.
 const LEAST_REACHABLE: Decimal = Decimal::new(1, -900);
 
 /// The numbers in `min..=max` that meet every other field.
@@ -101,8 +109,9 @@ impl NumberRange {
             || prefix.layout.part == Part::Nothing && prefix.push(b'-').is_some_and(completes)
     }
 
-    /// Whether the digits so far can be given a magnitude strictly between the bounds'. That
-    /// settles most prefixes without any arithmetic on the digits themselves.
+    /// A quick sufficient test for liveness: whether the digits so far can be given an order of
+    /// magnitude strictly between those of the bounds. Between 5 and 5000, any digits can become a
+    /// number in the tens.
     #[inline]
     fn has_room_to_spare(&self, prefix: NumberPrefix) -> bool {
         let negative = prefix.layout.negative;
@@ -134,21 +143,21 @@ impl NumberRange {
         least <= most
     }
 
-    /// How the digits so far compare with as many of each bound's.
+    /// How the digits so far compare with the same number of leading digits of each bound.
     pub(super) fn against_bounds(&self, prefix: NumberPrefix) -> [Ordering; 2] {
         let width = digit_count(prefix.digits) as i32;
         let leading = |bound: Decimal| bound.in_units(bound.magnitude() - width).0;
         [self.min, self.max].map(|bound| prefix.digits.cmp(&leading(bound)))
     }
 
-    /// A minus sign is offered only where it can mean something.
+    /// An integer has no fraction or exponent, and a minus sign needs a negative lower bound.
     pub(super) fn offers_spelling(&self, prefix: NumberPrefix) -> bool {
         (!self.integer || prefix.layout.part <= Part::Whole)
             && (!prefix.layout.negative || self.min.is_negative())
     }
 
-    /// Of the members that `prefix` can be completed to with no new sign, the least absolute
-    /// value that is at least `floor`.
+    /// The least absolute value, of at least `floor`, among the members that `prefix` can be
+    /// completed to without adding a minus sign.
     pub(super) fn least_completion(&self, prefix: NumberPrefix, floor: Decimal) -> Option<Decimal> {
         if !self.offers_spelling(prefix) {
             return None;
@@ -182,6 +191,7 @@ impl NumberRange {
         )
     }
 
+    /// [`Self::least_completion`] once the `e` is written, when only the exponent can still change.
     fn least_by_exponent(
         &self,
         prefix: NumberPrefix,

@@ -1,4 +1,9 @@
 //! Unions of number ranges and listed numbers.
+//!
+//! Invariants:
+//! - Every range and point has a member that can be written, so a set that is not empty is live.
+//! - Points are sorted by their digits as text, with no value twice. So the points that a prefix
+//!   can become are adjacent: `12`, `1.25` and `1200` for the prefix `12`.
 
 use std::hash::Hash;
 
@@ -11,7 +16,7 @@ use crate::util::digest::Digester;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct NumberSet {
     ranges: Vec<NumberRange>,
-    /// Sorted, so that those which begin with the same digits stand together.
+    /// Single numbers, from `enum` and `const`.
     points: Vec<Point>,
 }
 
@@ -50,17 +55,17 @@ impl NumberSet {
         self.ranges.is_empty() && self.points.is_empty()
     }
 
-    /// What it costs to ask something of every range.
+    /// The steps of work that it takes to visit every range.
     pub(crate) fn range_weight(&self) -> usize {
         self.ranges.iter().map(|range| 1 + range.not_multiple_of.len()).sum()
     }
 
-    /// The same of the listed numbers too.
+    /// The same for every range and point.
     pub(crate) fn weight(&self) -> usize {
         self.range_weight() + self.points.len()
     }
 
-    /// The same of those that a question about `prefix` may visit.
+    /// The same for the ranges, and the points that `prefix` can become.
     pub(crate) fn weight_from(&self, prefix: NumberPrefix) -> usize {
         self.range_weight() + self.points_from(prefix).len()
     }
@@ -142,8 +147,8 @@ impl NumberSet {
         })
     }
 
-    /// The member nearest zero that `prefix` can be completed to with no new sign, and that
-    /// differs from `after` and lies beyond it.
+    /// Lists the members that `prefix` can be completed to without adding a minus sign, from zero
+    /// outwards. Returns the first after `after` that differs from it as an `f64`.
     pub(crate) fn next_completion(
         &self,
         prefix: NumberPrefix,
@@ -160,8 +165,8 @@ impl NumberSet {
         in_ranges.chain(listed).flatten().min().map(|least| least.negated_if(negative))
     }
 
-    /// How many members differ from one another even as `f64`, up to `cap`. It stops early unless
-    /// `may_visit` agrees to each round of so many ranges and listed numbers.
+    /// How many members differ from one another even as `f64`, up to `cap`. `may_visit` is told the
+    /// work of each round, and stops the count by returning false.
     pub(crate) fn count(&self, cap: usize, may_visit: impl Fn(usize) -> bool) -> usize {
         if cap == 0 || !may_visit(self.weight()) {
             return 0;
@@ -189,6 +194,7 @@ impl NumberSet {
             .count()
     }
 
+    /// The points whose digits begin with those of `prefix`.
     fn points_from(&self, prefix: NumberPrefix) -> &[Point] {
         if prefix.digits == 0 || self.points.is_empty() {
             return &self.points;
@@ -213,8 +219,9 @@ impl NumberSet {
             && self.ranges.iter().all(is_decided)
     }
 
-    /// Adds all that decides which bytes may follow `prefix`. Most digits do not: what counts
-    /// is how they compare with each bound's, and their remainders.
+    /// Adds to a fingerprint all that decides which bytes may follow `prefix`. The digits
+    /// themselves are mostly left out, so that states recur. What matters is how they compare with
+    /// each bound's leading digits, and their remainder by each step.
     pub(crate) fn describe(&self, prefix: NumberPrefix, into: &mut Digester) {
         (prefix.layout, digit_count(prefix.digits)).hash(into);
         if !self.points_from(prefix).is_empty() {
@@ -230,7 +237,8 @@ impl NumberSet {
     }
 }
 
-/// The point with the freest spelling that one of `ranges` gives it.
+/// The point, if one of `ranges` holds it. It must be written as an integer if it had to be before,
+/// or if every range that holds it says so.
 fn spelled_in(point: Point, ranges: &[NumberRange]) -> Option<Point> {
     let holders = ranges.iter().filter(|range| range.contains(point.value));
     let point =

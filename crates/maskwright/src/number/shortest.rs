@@ -1,18 +1,22 @@
-//! The fewest bytes that complete a number.
+//! The fewest bytes that complete a number, for token budgets.
+//!
+//! For each length in turn, it tries each layout of that length, such as `dd.d` or `de-d`. All the
+//! texts of a layout are checked at once by arithmetic, and not digit by digit.
 
 use super::decimal::{Decimal, digit_count};
 use super::prefix::{NumberPrefix, Part};
 use super::range::NumberRange;
 
-/// A sign, the digits, a point, and a signed exponent.
+/// The longest number: a sign, 36 digits, a point, and `e` with a sign and 3 digits.
 pub(crate) const MAX_NUMBER_BYTES: u32 = 43;
 
-/// Texts of one layout: the least and the greatest, digit by digit.
+/// All the texts of one layout, given as the least and the greatest. For `2d.d` those are `20.0`
+/// and `29.9`.
 #[derive(Clone, Copy)]
 struct Form(NumberPrefix, NumberPrefix);
 
 impl NumberRange {
-    /// Tries layouts of one length after another, each by arithmetic rather than digit by digit.
+    /// `None` if no completion has `at_most` bytes or fewer.
     pub(super) fn bytes_to_go(&self, prefix: NumberPrefix, at_most: u32) -> Option<u32> {
         if self.accepts(prefix) {
             return Some(0);
@@ -21,6 +25,7 @@ impl NumberRange {
             .then(|| (1..=at_most).find(|&bytes| self.has_member(Form(prefix, prefix), bytes)))?
     }
 
+    /// Whether `form`, extended by exactly `more_bytes`, can spell a member.
     fn has_member(&self, form: Form, more_bytes: u32) -> bool {
         let Form(least, most) = form;
         if !self.offers_spelling(least) {

@@ -1,4 +1,4 @@
-//! The texts that stay clear of some strings.
+//! The automaton of the texts that do not contain certain strings, built as Aho-Corasick's is.
 
 use std::collections::VecDeque;
 
@@ -7,7 +7,7 @@ use super::dfa::Dfa;
 use super::meter::{AutomatonMeter, TooLarge};
 use super::table::{StateId, Table};
 
-/// A prefix of the strings to avoid, as in Aho and Corasick's automaton.
+/// A trie node: a prefix of one of the strings to avoid.
 #[derive(Clone)]
 struct Prefix {
     /// By class. 0 is the empty prefix, which is no other's child.
@@ -41,7 +41,8 @@ impl Dfa {
             prefixes[at].ends_suffix |= index >= infixes.len();
         }
 
-        // Each prefix inherits from the longest other prefix that it ends in.
+        // Follows failure links breadth first: each prefix inherits from its longest proper suffix
+        // that is a prefix too.
         let children = prefixes[0].next.iter().filter(|&&child| child != 0);
         let mut queue: VecDeque<_> = children.map(|&child| (child, 0)).collect();
         while let Some((at, shorter)) = queue.pop_front() {

@@ -1,4 +1,11 @@
-//! Divides the characters into the classes that an automaton tells apart.
+//! Divides the characters into the classes that an automaton tells apart, so that its table needs a
+//! column only for each class. `[a-z]+@` has three: the letters, `@` and everything else.
+//!
+//! A *run* is a maximal range of consecutive code points in one class.
+//!
+//! Invariants:
+//! - Runs are sorted, and the first starts at 0. None starts at a surrogate, so no class is empty.
+//! - Classes are numbered in the order of their least members.
 
 use std::ops::{Range, RangeInclusive};
 
@@ -15,10 +22,10 @@ id! {
 
 const SURROGATES: Range<u32> = 0xD800..0xE000;
 
-/// A partition of the scalar values. Classes are numbered in the order of their least members.
+/// A partition of the scalar values.
 #[derive(Clone, Debug)]
 pub(super) struct CharClasses {
-    /// Where each run starts, and its class. No run starts at a surrogate, so no class is empty.
+    /// Where each run starts, and its class.
     runs: Vec<(u32, ClassId)>,
     ascii: [u8; 128],
     class_count: usize,
@@ -30,7 +37,7 @@ impl CharClasses {
         Self::from_labels([(0, 0)], 1)
     }
 
-    /// The coarsest alphabet in which each of `sets` is a union of classes.
+    /// The coarsest partition in which each of `sets` is a union of classes.
     pub(super) fn splitting(
         sets: &[impl AsRef<[CodeRange]>],
         meter: &AutomatonMeter,
@@ -74,7 +81,8 @@ impl CharClasses {
         Self::splitting(&codes.into_iter().map(|code| [(code, code)]).collect::<Vec<_>>(), meter)
     }
 
-    /// The coarsest alphabet that refines both, and for each of its classes the two it lies in.
+    /// The coarsest partition that refines both. Also returns, for each new class, the two old ones
+    /// that it lies in.
     pub(super) fn product(&self, other: &Self) -> (Self, Vec<(ClassId, ClassId)>) {
         let mut starts: Vec<u32> = self.runs.iter().chain(&other.runs).map(|run| run.0).collect();
         starts.sort();
@@ -110,7 +118,7 @@ impl CharClasses {
         let mut runs: Vec<_> = numbered.collect();
         runs.dedup_by_key(|run| run.1);
 
-        // By their order, the classes that hold ASCII are below 128.
+        // Classes are numbered by their least members, so those with an ASCII character fit a byte.
         let mut ascii = [0; 128];
         for &(start, class) in runs.iter().take_while(|run| run.0 < 128) {
             ascii[start as usize..].fill(class.index() as u8);

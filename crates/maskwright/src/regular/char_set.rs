@@ -1,4 +1,6 @@
 //! Sets of code points, as lists of ranges.
+//!
+//! A list is *normalized* if its ranges are sorted and neither overlap nor touch.
 
 use regex_syntax::hir::{Class, ClassUnicode, HirKind};
 

@@ -1,4 +1,9 @@
-//! The finished automaton.
+//! The minimal deterministic automaton of a set of strings.
+//!
+//! Invariants:
+//! - Every state is reachable and can reach acceptance, so the empty language has no states.
+//! - States are numbered breadth-first from 0, the start, so equal languages have identical
+//!   automata.
 
 use std::hash::{Hash, Hasher};
 use std::iter;
@@ -10,10 +15,7 @@ use super::char_set::LAST_CODE;
 use super::minimize::minimize;
 use super::table::{StateId, Table};
 
-/// The minimal deterministic automaton of a set of strings.
-///
-/// Every state is reachable and can reach acceptance, so the empty language has none. States are
-/// numbered breadth-first from 0, the start. Equal languages have identical automata.
+/// Automata are compared and hashed by [`Dfa::fingerprint`].
 #[derive(Debug)]
 pub(crate) struct Dfa {
     pub(super) table: Table,
@@ -61,7 +63,7 @@ impl Dfa {
         self.table.char_classes.class_count()
     }
 
-    /// What it takes to go through the whole automaton.
+    /// The steps of work that it takes to go through the whole automaton.
     pub(crate) fn cell_count(&self) -> usize {
         self.state_count() * (self.class_count() + 8) + self.run_count()
     }
@@ -110,7 +112,8 @@ impl Dfa {
     /// A collision-resistant hash of the language.
     pub(crate) fn fingerprint(&self) -> u128 {
         *self.fingerprint.get_or_init(|| {
-            // The last run ends at `LAST_CODE`, and a row with a number that no class has.
+            // The encoding is unambiguous: the runs end at `LAST_CODE`, and each row ends with a
+            // number that no class has.
             let mut content = Vec::new();
             let mut write = |word: u32| content.extend(word.to_le_bytes());
             for (codes, class) in self.runs(0..=LAST_CODE) {

@@ -1,4 +1,4 @@
-//! Finished automata that stand in a pattern, as further states of its NFA.
+//! Finished automata inside a pattern, presented as further states of its NFA.
 
 use std::sync::Arc;
 
@@ -8,10 +8,12 @@ use super::dfa::Dfa;
 use super::nfa::{Action, NfaState};
 use super::table::StateId;
 
-/// One copy of an automaton. Each of its states becomes two: a way in, and then one that reads.
+/// One use of an automaton. Each of its states becomes two NFA states: an entry, which may also
+/// skip to `exit` if the state accepts, and one that reads a character.
 pub(super) struct Embedded {
     /// The state of the NFA that stands for it.
     pub(super) marker: NfaState,
+    /// The number of its first NFA state.
     pub(super) first: usize,
     pub(super) dfa: Arc<Dfa>,
     /// The automaton's class for each of the pattern's.
@@ -19,7 +21,7 @@ pub(super) struct Embedded {
     pub(super) exit: NfaState,
 }
 
-/// The pattern's alphabet tells apart all that the automaton's does.
+/// The automaton's class for each of the pattern's classes, which must refine them.
 pub(super) fn classes_in(dfa: &Dfa, char_classes: &CharClasses) -> Arc<[ClassId]> {
     let mut classes = vec![ClassId::new(0); char_classes.class_count()];
     for (codes, class) in char_classes.runs(0..=LAST_CODE) {

@@ -1,4 +1,5 @@
-//! An automaton respelled with backslash escapes.
+//! Rewrites an automaton to read its strings with backslash escapes, so that a line feed becomes
+//! the two characters `\n`.
 
 use super::char_classes::CharClasses;
 use super::dfa::Dfa;

@@ -1,4 +1,5 @@
-//! An automaton together with bounds on length, which are cheaper counted than made into states.
+//! A regular language as an automaton and bounds on length. The bounds are kept apart because
+//! counting characters is cheaper than having a state for each count.
 
 use std::sync::Arc;
 
@@ -10,7 +11,8 @@ use super::{lengths, nfa, subsets};
 use crate::error::CompileErrorKind;
 use crate::util::counts::Counts;
 
-/// What a byte of pattern costs in all the passes before determinization.
+/// The work for one byte of a pattern, in all the passes before determinization. An estimate; check
+/// it with the `limits` example.
 const STEPS_PER_BYTE: usize = 16;
 
 /// The members of `dfa` whose length in code points is within `length`.

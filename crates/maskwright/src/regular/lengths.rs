@@ -1,17 +1,23 @@
-//! Turns counted repeats that only bound the whole text's length into stars and that bound:
-//! `^[a-z]\w{0,62}$` becomes `^[a-z]\w*$` of 1 to 63 characters, two states instead of 64.
+//! Turns a counted repeat that only bounds the whole text's length into a star and that bound.
+//! `^[a-z]\w{0,62}$` becomes `^[a-z]\w*$` with 1 to 63 characters, which takes two states and not
+//! 64.
+//!
+//! Invariant: the new pattern, together with the returned length, matches exactly what the old one
+//! did.
 
 use super::pattern::{Assertion, Node, Pattern};
 use super::regex::Direction;
 use crate::util::counts::Counts;
 
-/// A repeat of one exact count stays as states below this: they are few, and need no counter.
+/// An exact count below this, such as `\d{4}`, stays as states, which are few and need no counter.
+/// Not tuned; it affects compile and step times on patterns in the `corpus` benchmark.
 const MIN_FIXED_COUNT: u32 = 16;
 
-/// After a star, `n` more characters can take 2ⁿ states. This many are always affordable.
+/// A star followed by `n` more characters can take 2ⁿ states. A suffix this short is always
+/// accepted. An untuned guess.
 const SHORT_SUFFIX: u32 = 4;
 
-/// Simplifies `root`. What it matched before is what it matches now with the returned length.
+/// Simplifies `root`, and returns the bounds on length that it took out.
 pub(super) fn extract(pattern: &mut Pattern, root: &mut Node) -> Counts {
     let Node::Sequence(items) = root else { return Counts::ANY };
     let is_assertion = |item: &&Node| matches!(item, Node::Start | Node::Assert(_));
@@ -37,8 +43,8 @@ pub(super) fn extract(pattern: &mut Pattern, root: &mut Node) -> Counts {
     length
 }
 
-/// Removes each greatest count that no text of up to `longest` characters could exceed, and
-/// returns a length that no match of the node is below.
+/// Removes each maximum count that no text of up to `longest` characters could exceed. Returns a
+/// lower bound on the length of the node's matches.
 fn drop_unreachable_counts(node: &mut Node, longest: u32) -> u32 {
     let visit = |node| drop_unreachable_counts(node, longest);
     match node {

@@ -1,4 +1,5 @@
-//! Counts and lists the strings of an automaton.
+//! Counts and lists the strings of an automaton. Lowering uses this to tell whether keys or unique
+//! items can run out.
 
 use super::char_set::LAST_CODE;
 use super::dfa::Dfa;
@@ -9,8 +10,8 @@ use crate::util::counts::Counts;
 impl Dfa {
     /// How many members have a length within `length`, saturating at `cap`.
     ///
-    /// Also `cap` if the census runs out of steps, which takes lengths in the many thousands
-    /// together with counts that neither reach `cap` nor repeat.
+    /// It is also `cap` if the meter runs out. That takes lengths in the many thousands, with
+    /// counts that neither reach `cap` nor repeat.
     pub(crate) fn count(&self, length: Counts, cap: u32, meter: &AutomatonMeter) -> u32 {
         StringCounter::new(self, cap, meter).count(length).unwrap_or(cap)
     }
@@ -58,6 +59,7 @@ impl<'a> StringCounter<'a> {
     }
 
     fn next_layer(&self, layer: &Layer) -> Result<Layer, TooLarge> {
+        // An estimate of the work for a layer besides its rows.
         const STEPS_PER_LAYER: usize = 8;
         self.meter.spend(layer.len() * self.class_sizes.len() + STEPS_PER_LAYER)?;
         let mut next = Layer::new();
@@ -91,8 +93,9 @@ impl<'a> StringCounter<'a> {
             self.advance(&mut layer, length.min.into(), None)?;
             u64::from(length.max - length.min) + 1
         } else {
-            // No member of a finite language is as long as there are states, and an infinite
-            // one has members without end past any length.
+            // Every member of a finite language is shorter than the number of states. An infinite
+            // language has infinitely many beyond any length. So there is no need to skip further
+            // than that.
             let skipped = u64::from(length.min).min(self.dfa.state_count() as u64);
             self.advance(&mut layer, skipped, None)?;
             u64::MAX
@@ -101,8 +104,9 @@ impl<'a> StringCounter<'a> {
         Ok(total.min(self.cap.into()) as u32)
     }
 
-    /// Moves `layer` on by `steps`, or until `enough` members are passed, and says how many were.
-    /// Once a layer recurs (found as Brent does), whole periods are skipped.
+    /// Moves `layer` on by `steps` lengths, or until `enough` members have been passed, and returns
+    /// how many were. Once a layer recurs, which Brent's cycle detection finds, whole periods are
+    /// skipped.
     fn advance(&self, layer: &mut Layer, steps: u64, enough: Option<u64>) -> Result<u64, TooLarge> {
         let (mut taken, mut total) = (0, 0u64);
         let (mut earlier, mut taken_then, mut total_then) = (layer.clone(), taken, total);
@@ -122,7 +126,8 @@ impl<'a> StringCounter<'a> {
         Ok(total)
     }
 
-    /// The `count` shortest members of at least `min` characters, where no other is as short.
+    /// The `count` shortest members of at least `min` characters. `count` must take in all the
+    /// members of the last length.
     fn list(&self, min: u32, count: u32) -> Result<Vec<String>, TooLarge> {
         let min = min as usize;
         let layers = self.useful_layers(min, count)?;

@@ -1,15 +1,20 @@
-//! The bound on the time and memory that one automaton may cost.
+//! The limit on the work, and so the memory, that one automaton may take.
+//!
+//! It is separate from the compile's own meter because automata are cached. Each is stored with
+//! what its meter counted, and every compile that uses it is charged that amount.
+//!
+//! Invariant: once [`AutomatonMeter::spend`] has failed, it always does.
 
 use std::cell::Cell;
 
 pub(crate) use crate::limits::TooLarge;
 use crate::limits::{CompileMeter, Cutoff, Limit, Limits, MIN_AUTOMATON_SIZE};
 
-/// The compile work in one step, minimizing the result included.
+/// The compile work in one step, including its share of minimization. An estimate; check it with
+/// the `limits` example.
 const WORK_PER_STEP: usize = 4;
 
-/// The steps that may be spent, and those spent so far. A step is about one table cell written or
-/// one thread moved.
+/// Counts steps up to a limit. A step is about one table cell written, or one NFA thread moved.
 pub(crate) struct AutomatonMeter {
     cutoff: Cutoff,
     spent: Cell<usize>,
@@ -23,7 +28,8 @@ impl Default for AutomatonMeter {
 }
 
 impl AutomatonMeter {
-    /// For an automaton that a compile needs.
+    /// For an automaton that a compile needs. It gets `automaton_size` steps, or what is left of
+    /// `compile_work` if that is less.
     pub(crate) fn within(meter: &CompileMeter) -> Self {
         let (limits, left) = (meter.limits, meter.left() / WORK_PER_STEP);
         let binding =
@@ -59,7 +65,7 @@ impl AutomatonMeter {
         self.cutoff.limit().saturating_sub(self.spent.get())
     }
 
-    /// What a compile is to be charged. Steps that were refused were not taken.
+    /// The compile work to charge. Steps beyond the limit were refused, so they do not count.
     pub(crate) fn work(&self) -> usize {
         self.spent.get().min(self.cutoff.limit()).saturating_mul(WORK_PER_STEP)
     }

@@ -1,4 +1,7 @@
 //! Reduces a table to the one smallest form of its language, by Hopcroft's algorithm.
+//!
+//! Invariant: states in different blocks accept different texts. Blocks are split until the states
+//! within each accept the same.
 
 use std::ops::Range;
 
@@ -140,7 +143,7 @@ impl Partition {
     fn refine(&mut self, incoming: &Incoming) {
         let mut sources = vec![Vec::new(); incoming.class_count];
         let mut touched = Vec::new();
-        // Taking the newest block first keeps the two large first ones until they have shrunk.
+        // A stack, so that the two large initial blocks are used last, when they have shrunk.
         let mut splitters = vec![1, 0];
         while let Some(splitter) = splitters.pop() {
             for &state in &self.states[self.blocks[splitter].positions.clone()] {
@@ -167,7 +170,7 @@ impl Partition {
         (block.marked == 1).then_some(membership.block)
     }
 
-    /// Parts the marked states from the others, and returns the smaller part as a new block.
+    /// Separates a block's marked states from the others, and makes the smaller part a new block.
     fn split(&mut self, block: usize) -> Option<usize> {
         let new = self.blocks.len();
         let Block { positions, marked } = &mut self.blocks[block];

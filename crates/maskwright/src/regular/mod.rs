@@ -1,8 +1,16 @@
-//! Regular languages over Unicode scalar values. Knows nothing of JSON's escapes or of tokens.
+//! Regular languages over Unicode scalar values. This module knows nothing of JSON or tokens.
 //!
-//! A `pattern` is written from a `regex` or by a grammar's front end, relieved of counted repeats that
-//! only bound its length (`lengths`), compiled over the few classes of characters it tells apart
-//! (`char_classes`, `nfa`), made deterministic (`subsets`) and minimized (`minimize`).
+//! A regex becomes an automaton in these steps:
+//! 1. `regex` parses it, and `pattern` fixes its sets of characters. A grammar's front end can also
+//!    write a pattern directly.
+//! 2. `lengths` takes out counted repeats that only bound the length of the whole text.
+//! 3. `char_classes` groups the characters that the pattern treats alike, and `nfa` compiles it
+//!    over those classes.
+//! 4. `subsets` makes it deterministic, and `minimize` makes it minimal.
+//!
+//! Invariants:
+//! - Every [`Dfa`] is minimal and canonically numbered, so equal languages have equal fingerprints.
+//! - Any construction that can blow up is charged to an [`AutomatonMeter`], and stops at its limit.
 
 mod avoiding;
 mod char_classes;

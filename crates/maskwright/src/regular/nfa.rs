@@ -1,9 +1,10 @@
 //! Compiles a pattern to a Thompson NFA over its classes of characters.
 //!
-//! `regex-automata` knows neither classes nor look-around, so class `n` is given to it as the
-//! character `n`, each look-around's body as a pattern of its own, and each assertion or finished
-//! automaton as an empty capture group whose number says which. This file keeps that encoding to
-//! itself.
+//! `regex-automata` does the compiling, but knows neither our classes nor look-around. So it is
+//! given class `n` as the character `n`, each look-around's body as a pattern of its own, and each
+//! assertion or finished automaton as an empty capture group whose number says which it is.
+//!
+//! Invariant: that encoding stays in this file. Others see only [`Action`] and [`Nfa::read`].
 
 use regex_automata::PatternID;
 use regex_automata::nfa::thompson::{self, State, Transition};
@@ -18,8 +19,10 @@ use super::meter::{AutomatonMeter, TooLarge};
 use super::pattern::{Assertion, AutomatonId, LookId, Node, Pattern};
 use super::regex::Direction;
 
-/// Counted repeats are unrolled, and stop once they are larger than the budget could pay for.
+/// Turns the steps left on the meter into a limit on the NFA's size, which stops counted repeats
+/// from being unrolled without end. An estimate; check it with the `limits` example.
 const NFA_BYTES_PER_STEP: usize = 4;
+/// The work for one NFA state. An estimate too.
 const STEPS_PER_STATE: usize = 16;
 
 pub(super) type NfaState = StateID;
@@ -162,9 +165,11 @@ impl Nfa {
         looks.filter(|&look| self.direction(look) == Direction::Behind)
     }
 
-    /// Among the unrolled copies of a class, as in `[a-z]{1,9}`, the last. An earlier copy accepts
-    /// all that a later one does, so a set needs only its earliest; were all kept,
-    /// `^.{1,40}@.{1,40}$` would remember where each `@` was. Any other state is its own last copy.
+    /// For one of the optional unrolled copies of a class, as in `[a-z]{1,9}`, the last copy. For
+    /// any other state, itself.
+    ///
+    /// An earlier copy accepts all that a later one does, so a subset needs only its earliest. If
+    /// all were kept, the automaton for `^.{1,40}@.{1,40}$` would remember where each `@` was.
     pub(super) fn last_copy(&self, state: NfaState) -> NfaState {
         self.last_copies.get(state.as_usize()).copied().unwrap_or(state)
     }
@@ -214,7 +219,8 @@ impl Nfa {
     }
 }
 
-/// Copies lie in a row: a state that reads, a fork to the next copy or the common exit, and so on.
+/// Recognizes unrolled copies by their layout: a state that reads, then a fork to the next copy or
+/// to the common exit, and so on.
 fn last_copies(states: &[State]) -> Vec<NfaState> {
     let ranges = |transition: &Transition| (transition.start, transition.end);
     let mut last_copies: Vec<_> = (0..states.len()).map(NfaState::must).collect();
@@ -245,7 +251,7 @@ fn as_class(state: &State) -> Option<(&[Transition], NfaState)> {
     transitions.iter().all(|transition| transition.next == next).then_some((transitions, next))
 }
 
-/// The character that stands for `class`. They run out at the surrogates.
+/// The character that stands for `class`. `None` from class 0xD800 on, where the surrogates begin.
 fn symbol(class: ClassId) -> Option<char> {
     char::from_u32(class.index().min(0xD800) as u32)
 }

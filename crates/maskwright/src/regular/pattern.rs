@@ -1,4 +1,7 @@
-//! A regular expression that is ready to become an automaton: its sets of characters are settled.
+//! A regular expression that is ready to be compiled. Unlike a parsed [`Regex`], it has one
+//! definite set of characters for each class, and it can contain finished automata.
+//!
+//! Invariant: a [`Node`]'s ids refer to the [`Pattern`] that made it.
 
 use std::sync::Arc;
 
@@ -34,7 +37,8 @@ pub(crate) struct Pattern {
     pub(super) automata: Vec<Arc<Dfa>>,
     /// Each is normalized.
     pub(super) char_sets: Interner<CodeRange>,
-    /// The look-arounds that ask about one character. Word boundaries have many that are alike.
+    /// The look-arounds whose body is one character, so that equal ones are shared. Each `\b` makes
+    /// several.
     neighbours: HashMap<(CharSetId, Direction), LookId>,
 }
 
@@ -63,7 +67,7 @@ pub(super) struct Look {
 }
 
 impl Node {
-    /// Takes in the items of nested sequences.
+    /// Flattens nested sequences.
     pub(crate) fn sequence(parts: impl IntoIterator<Item = Self>) -> Self {
         let parts = parts.into_iter();
         let mut items = Vec::with_capacity(parts.size_hint().0);
@@ -156,6 +160,8 @@ impl Pattern {
         Ok(if options.len() == 1 { options.remove(0) } else { Node::Choice(options) })
     }
 
+    /// A node that matches a finished automaton. Its classes are registered as sets, so that the
+    /// pattern's classes refine them.
     pub(crate) fn automaton(
         &mut self,
         dfa: &Arc<Dfa>,

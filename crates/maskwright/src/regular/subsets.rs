@@ -1,14 +1,22 @@
 //! The subset construction, extended to look-around.
 //!
-//! A set of threads stands for the texts that may still follow: those that some thread accepts.
-//! A thread that passes an assertion takes on a *duty*, that the rest of the text be accepted
-//! (or not) by another set, which from then on reads along with it.
+//! A *thread* is an NFA state with *obligations*. A set of threads stands for the texts that some
+//! thread accepts. A thread that passes an assertion takes on an obligation: that another set
+//! accept the rest of the text or, if negated, that it not. That set then reads each character
+//! along with the thread.
 //!
-//! - For a look-ahead, that set is the body, started here.
+//! In `^(?!ab)\w+`, the first thread is obliged not to match `ab`. After `a`, it is obliged not to
+//! match `b`. After `ac` the obligation is met, and is dropped.
+//!
+//! - For a look-ahead, the obligation's set is the body, started at this position.
 //! - For a look-behind, a *monitor* set has been searching for the body since the text began. The
-//!   duty's set is made of its threads that end here, which may have duties of their own.
+//!   obligation's set holds the monitor's threads that end here, which may have obligations of
+//!   their own.
 //!
 //! A state of the result is the main set together with the monitors.
+//!
+//! Invariant: sets of threads and of obligations are sorted and interned, so equal sets have equal
+//! ids.
 
 use std::rc::Rc;
 
@@ -37,10 +45,11 @@ const NOTHING: SetId = SetId::new(0);
 const EVERYTHING: SetId = SetId::new(1);
 const NO_OBLIGATIONS: ObligationsId = ObligationsId::new(0);
 
-/// Where a thread rests once it has matched: it reads any text, and only its duties still count.
+/// The state of a thread that has matched. It reads any text, and only its obligations still count.
 const MATCHED: NfaState = NfaState::MAX;
 
-/// What hashing and perhaps storing a set costs, besides its threads.
+/// The work of hashing and storing a set, besides its threads. An estimate; check it with the
+/// `limits` example.
 const STEPS_PER_SET: usize = 4;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -98,14 +107,15 @@ struct Sets<'a> {
     /// By set: whether the text may end here.
     accepts_now: Vec<bool>,
     obligation_sets: Interner<Obligation>,
-    /// The position that threads are moving to.
+    /// Whether threads are moving to the start of the text, where `^` holds.
     at_start: bool,
     monitors: Vec<(LookId, SetId)>,
     memo: Memo,
-    /// Stacks, shared by the closures in progress: an inner one works above the outer's part.
+    /// The threads still to follow, and those whose empty moves are done. Closures nest, so these
+    /// are stacks: an inner closure works above the outer one's part.
     pending: Vec<Thread>,
     closed: Vec<Thread>,
-    /// By state and `at_end`: the last closure in which a thread without duties was there.
+    /// By state and `at_end`, the last closure in which a thread with no obligations visited it.
     visits: Vec<u32>,
     closure_count: u32,
 }
@@ -144,7 +154,7 @@ impl<'a> Sets<'a> {
         }
     }
 
-    /// Inner monitors come first, so each finds those it asserts already moved.
+    /// Moves the monitors over a character. Inner ones come first, since outer ones depend on them.
     fn step_monitors(&mut self, from: &[(LookId, SetId)], class: ClassId) -> Result<(), TooLarge> {
         if !from.is_empty() {
             self.memo.clear();
@@ -174,7 +184,7 @@ impl<'a> Sets<'a> {
         self.close(base)
     }
 
-    /// `None` if one of them can no longer be met.
+    /// Moves obligations over a character. `None` if one of them can no longer be met.
     fn step_obligations(
         &mut self,
         id: ObligationsId,
@@ -201,7 +211,7 @@ impl<'a> Sets<'a> {
         self.close(self.pending.len() - 1)
     }
 
-    /// Takes the pending threads from `base` on, and moves them as far as they go without reading.
+    /// The epsilon closure of the pending threads from `base` on.
     fn close(&mut self, base: usize) -> Result<SetId, TooLarge> {
         if self.pending.len() == base {
             return Ok(NOTHING);
@@ -275,7 +285,7 @@ impl<'a> Sets<'a> {
         self.intern_closed(first)
     }
 
-    /// Drops the duties that are met for good. `None` if one has failed for good.
+    /// Drops the obligations that are met whatever follows. `None` if one fails whatever follows.
     fn intern_obligations(
         &mut self,
         mut obligations: Vec<Obligation>,
@@ -292,7 +302,7 @@ impl<'a> Sets<'a> {
         Ok(Some(ObligationsId::new(self.obligation_sets.intern(&obligations))))
     }
 
-    /// Takes the settled threads from `first` on as a set.
+    /// Makes a set of the closed threads from `first` on, and pops them.
     fn intern_closed(&mut self, first: usize) -> Result<SetId, TooLarge> {
         self.meter.spend(STEPS_PER_SET)?;
         self.closed[first..].sort_unstable();
@@ -310,8 +320,8 @@ impl<'a> Sets<'a> {
         Ok(set)
     }
 
-    /// Drops each settled thread that follows one in its state, or in an earlier copy of its state,
-    /// whose duties are among its own.
+    /// Drops each thread that an earlier one subsumes. That one is in the same state, or an earlier
+    /// copy of it, and has a subset of its obligations.
     fn drop_redundant(&mut self, first: usize) -> Result<(), TooLarge> {
         let mut kept = first;
         for index in first..self.closed.len() {

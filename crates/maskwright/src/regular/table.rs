@@ -1,4 +1,6 @@
-//! A dense transition table, and the search that fills one.
+//! A dense transition table, and the breadth-first search that fills one.
+//!
+//! Invariant: every state has one cell for each class.
 
 use std::hash::Hash;
 
@@ -16,7 +18,8 @@ id! {
 /// Stands in a cell that has no transition.
 const NOWHERE: StateId = StateId::new(u32::MAX as usize);
 
-/// What a state costs besides its row, so that narrow tables are bounded in time too.
+/// The work for a state besides its row, so that tables with few classes are charged enough. An
+/// estimate; check it with the `limits` example.
 const STEPS_PER_STATE: usize = 16;
 
 /// A deterministic automaton that starts in state 0. It may have useless or equivalent states.
@@ -41,6 +44,7 @@ impl Table {
         meter: &AutomatonMeter,
         mut expand: impl FnMut(K, &mut [Option<K>]) -> Result<bool, TooLarge>,
     ) -> Result<Self, TooLarge> {
+        // Only an initial capacity.
         const USUAL_STATES: usize = 28;
         let mut row = vec![None; char_classes.class_count()];
         let mut table = Self::with_capacity(char_classes, USUAL_STATES);

@@ -1,4 +1,11 @@
 //! A concurrent map that stays within a number of bytes.
+//!
+//! It evicts by the CLOCK algorithm: keys wait in a queue, and one that has been read since it was
+//! last at the front goes to the back again.
+//!
+//! Invariants:
+//! - After each insertion, the entries' sizes sum to at most the capacity.
+//! - The queue holds each key of the map once.
 
 use std::collections::VecDeque;
 use std::hash::Hash;
@@ -22,7 +29,7 @@ impl<T: Weigh> Weigh for std::sync::Arc<T> {
 /// Values are shared pointers, so evicting one never disturbs whoever still holds it.
 pub(crate) struct Cache<K, V> {
     entries: DashMap<K, Entry<V>, foldhash::fast::RandomState>,
-    /// Keys, oldest first. A read takes no part in this lock.
+    /// Keys, oldest first. Reads do not take this lock.
     clock: Mutex<VecDeque<K>>,
     bytes: AtomicUsize,
     capacity: usize,
@@ -35,7 +42,8 @@ struct Entry<V> {
 }
 
 impl<K: Copy + Eq + Hash, V: Clone + Weigh> Cache<K, V> {
-    /// The table, the clock and the allocator all keep room to spare.
+    /// An estimate of an entry's memory besides its value's, doubled for the spare capacity of the
+    /// map and the queue. `tests/limits/caches.rs` compares the totals with a counting allocator.
     const ENTRY_OVERHEAD: usize = 2 * (2 * size_of::<K>() + size_of::<Entry<V>>()) + 32;
 
     pub(crate) fn new(capacity: usize) -> Self {
@@ -86,7 +94,8 @@ impl<K: Copy + Eq + Hash, V: Clone + Weigh> Cache<K, V> {
             Some(replaced) => total -= replaced.bytes,
             None => clock.push_back(key),
         }
-        // An entry read since its last turn is spared once, but readers cannot prolong the sweep.
+        // Entries that were read lately are spared, but only for one round of the queue, so that
+        // concurrent readers cannot keep this loop going.
         let mut reprieves = clock.len();
         while total > self.capacity
             && let Some(oldest) = clock.pop_front()

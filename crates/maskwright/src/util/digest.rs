@@ -1,4 +1,7 @@
-//! Fast 128-bit hashes that stand in for the data they were taken from.
+//! 128-bit hashes that are used in place of the data, as cache keys and for equality.
+//!
+//! Invariant: [`digest`] has a secret seed for each process, so its results must never be stored or
+//! sent elsewhere.
 
 use std::hash::{BuildHasher, RandomState};
 use std::sync::LazyLock;
@@ -23,7 +26,8 @@ impl Digester {
         result
     }
 
-    /// For keys that outlive a request and that strangers choose.
+    /// A cryptographic hash, for keys in caches that requests share, where a client could gain by a
+    /// collision.
     pub(crate) fn finish_blake3(&mut self) -> [u8; 32] {
         blake3::hash(&std::mem::take(&mut self.0)).into()
     }

@@ -1,12 +1,21 @@
-//! An append-only list that can be forked in constant time.
+//! An append-only list that can be cut back, and forked in constant time. Both parsers keep their
+//! state in these, which is what makes rollback and cloning cheap.
+//!
+//! New entries go into a private tail. A fork freezes the tail into a chunk that both logs share,
+//! and each goes on with an empty tail.
+//!
+//! Invariants:
+//! - Shared chunks never change.
+//! - A [`Span`] lies within one chunk or within the tail, so it can be read as one slice.
 
 use std::ops::{Index, Range};
 use std::sync::Arc;
 
-/// A tail this small is copied by a fork rather than shared, which keeps chunks few.
+/// A fork copies a tail of up to this size instead of freezing it, which keeps the chunks few. Not
+/// tuned; it affects only the cost of cloning a matcher, and of reading old entries afterwards.
 const MAX_COPIED_BYTES: usize = 512;
 
-/// A stretch of a [`Log`] that was added without a fork in between.
+/// A range of a [`Log`]'s entries that were added with no fork in between.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Span {
     start: u32,
@@ -34,7 +43,7 @@ impl Span {
     }
 }
 
-/// Entries are only added and cut off, never changed, so forks can share the older ones.
+/// Entries are only added and cut off, so forks can share the older ones.
 #[derive(Debug)]
 pub(crate) struct Log<T> {
     /// The entries before `start`.
@@ -72,7 +81,7 @@ impl<T: Copy> Log<T> {
         self.len() - 1
     }
 
-    /// Where the next entry will go. Lets a writer append several.
+    /// The end of the log, for appending several entries.
     #[inline]
     pub(crate) fn tail(&mut self) -> &mut Vec<T> {
         &mut self.tail
@@ -84,7 +93,8 @@ impl<T: Copy> Log<T> {
         Span { start: start as u32, end: self.len() as u32 }
     }
 
-    /// What has been added since the length was `start`, for its writer to finish.
+    /// The entries added since the length was `start`. Only their writer may change them, before
+    /// any state points to them.
     #[inline]
     pub(crate) fn since_mut(&mut self, start: usize) -> &mut [T] {
         &mut self.tail[start - self.start..]

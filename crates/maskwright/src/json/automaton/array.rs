@@ -1,4 +1,13 @@
 //! One kind of array: which item may come next, and when it may close.
+//!
+//! A *tally* counts the items that match a `contains`. With
+//! `"contains": {"const": 1}, "maxItems": 2`, the second item has to be `1` if the first was not.
+//! Tables, filled in once, say from which lengths and counts the array can still be finished.
+//!
+//! Invariants:
+//! - [`ArrayPlan::items`] is never empty.
+//! - [`Array::next_items`] offers only items after which the array can be finished. It does not
+//!   consider `unique`, which is left to the machine.
 
 use super::NodeId;
 use crate::util::cost::Cost;
@@ -7,19 +16,21 @@ use crate::util::fuel::Fuel;
 use crate::util::id::id;
 
 id! {
-    /// Every tally's count so far, as the digits of one number.
+    /// The counts of all of an array's tallies, packed as the digits of one mixed-radix number.
     TallyState
 }
 
 /// An array before it is known which nodes are empty.
 #[derive(Debug)]
 pub(crate) struct ArrayPlan {
-    /// By position. The last serves for all that follow.
+    /// The items allowed at each position. The last entry also applies to all later positions.
     pub(crate) items: Vec<Vec<ItemChoice>>,
     pub(crate) length: Counts,
     /// How many items must count towards each tally.
     pub(crate) tallies: Vec<Counts>,
+    /// Whether all items must differ.
     pub(crate) unique: bool,
+    /// Whether two items must be equal, which is the negation of `uniqueItems`.
     pub(crate) repeats: bool,
 }
 
@@ -41,12 +52,14 @@ pub(crate) struct Array {
 }
 
 impl ArrayPlan {
-    /// From here on, positions differ only in their distance from the maximum length.
+    /// The first position that is past both the prefix and the minimum length. From there on,
+    /// positions differ only in how many more items fit.
     fn horizon(&self) -> u32 {
         self.length.min.max(self.items.len() as u32 - 1)
     }
 
-    /// A tally counts up to its maximum, or to its minimum if it has none.
+    /// How many counts each tally tells apart. It counts up to its maximum, or stops at its minimum
+    /// if it has no maximum.
     fn radixes(&self) -> impl Iterator<Item = usize> {
         self.tallies
             .iter()
@@ -78,6 +91,7 @@ impl ArrayPlan {
         })
     }
 
+    /// The state after an item. `None` if that takes a tally over its maximum.
     fn advance(&self, state: TallyState, choice: ItemChoice) -> Option<TallyState> {
         let mut next = state.index();
         for (tally, (bounds, count, unit)) in self.counts(state).enumerate() {
@@ -121,7 +135,8 @@ impl Array {
         array.is_live(0, Self::START).then_some(array)
     }
 
-    /// An item never lowers the state, so each cell depends only on later ones.
+    /// Fills the tables backwards. An item never lowers the state, so each cell depends only on
+    /// later ones.
     fn fill_tables(&mut self) {
         let (states, horizon) = (self.plan.state_count(), self.plan.horizon());
         self.items_to_go = vec![None; states];
@@ -181,7 +196,8 @@ impl Array {
         &self.plan
     }
 
-    /// The least that the items which finish the array cost, given `cost_of` by position and node.
+    /// The least total cost of items that finish the array. `cost_of` gives one item's cost, by its
+    /// position and node.
     pub(super) fn cheapest_items(
         &self,
         length: u32,
@@ -196,7 +212,7 @@ impl Array {
                     self.plan.choices(position).iter().map(|choice| cost_of(position, choice.node)),
                 )
             };
-            // From here on, every position has the same price.
+            // From this position on, every item has the same cost.
             let uniform = (self.plan.items.len() as u32).clamp(length.min(min), min);
             return (length..uniform).map(item).sum::<Cost>()
                 + if uniform.max(length) < min {
@@ -205,6 +221,7 @@ impl Array {
                     Cost::ZERO
                 };
         }
+        // A shortest-path search over the tally states, one length at a time.
         let (mut best, mut reached) = (Cost::NEVER, vec![(state, Cost::ZERO)]);
         for length in length..=length.max(self.plan.horizon()) + self.items_to_go.len() as u32 {
             best = best.min(Cost::least(
@@ -231,7 +248,7 @@ impl Array {
         best
     }
 
-    /// At least what any item costs, with the items that may then be needed.
+    /// An upper bound on the cost of any one item, plus the items that must then follow it.
     pub(super) fn max_items_cost(&self, cost_of: impl Fn(NodeId) -> Cost) -> Cost {
         let for_tallies =
             self.plan.tallies.iter().map(|count| count.min + self.plan.items.len() as u32);
@@ -239,7 +256,8 @@ impl Array {
         Cost::most(self.plan.items.iter().flatten().map(|choice| cost_of(choice.node))) * count
     }
 
-    /// Equal for two lengths if the current item and the next `max_token_len` cannot tell them apart.
+    /// What a fingerprint needs to know of the length. Two lengths get the same result only if the
+    /// current item and the next `max_token_len` items cannot tell them apart.
     pub(crate) fn length_class(&self, length: u32, max_token_len: u32) -> (u32, u32) {
         let to_go = self.items_to_go.len() as u32;
         (

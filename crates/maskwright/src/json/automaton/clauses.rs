@@ -1,4 +1,11 @@
 //! Conditions that tie an object's keys together, and the search that shows they can be met.
+//!
+//! A *clause* is a disjunction over keys, as in SAT. `"dependentRequired": {"a": ["b"]}` is the
+//! clause "`a` is absent, or `b` is present". A key is offered only if, after it, all unmet clauses
+//! can still be met together. [`Clauses::can_meet`] decides that by backtracking.
+//!
+//! Invariant: a listed key is decided at most once in a search, while a region can supply any
+//! number of keys. Lowering refuses the schemas in which a region's keys could run out.
 
 use super::NodeId;
 use super::slot::{ClauseSet, SlotId, SlotPlan, ValueChoice};
@@ -6,9 +13,9 @@ use crate::util::fuel::Fuel;
 
 #[derive(Debug)]
 pub(super) struct Clauses {
-    /// By slot; empty for one that no clause mentions.
+    /// By slot, its values. Empty for a slot that no clause mentions.
     pub(super) choices: Vec<Vec<ValueChoice>>,
-    /// By clause.
+    /// By clause, the ways to meet it.
     pub(super) ways: Vec<Vec<Way>>,
 }
 
@@ -18,6 +25,7 @@ pub(super) struct Way {
     pub(super) slot: SlotId,
     /// The value, if the key is written.
     pub(super) node: NodeId,
+    /// All the clauses that this way meets.
     pub(super) meets: ClauseSet,
     pub(super) kind: WayKind,
 }
@@ -37,18 +45,20 @@ impl Way {
     }
 }
 
-/// What is still to be done, and what it may use up.
+/// The clauses still to be met, and the room that the object's size bounds leave for that.
 #[derive(Clone, Copy)]
 pub(super) struct Goal {
     pub(super) unmet: ClauseSet,
-    /// How many optional keys fit under the maximum size.
+    /// How many more optional keys fit under `maxProperties`.
     pub(super) room: u32,
-    /// How many keys can be left out with the minimum size still in reach.
+    /// How many keys can be left out before `minProperties` becomes impossible.
     pub(super) slack: u32,
 }
 
 impl Clauses {
-    /// `plans` begins with `listed` keys. Also returns the clauses that need meeting.
+    /// The first `listed` of `plans` are listed keys, and there are `count` clauses. Also returns
+    /// the clauses that are unmet at the start: all but those met by a key that can never be
+    /// written.
     pub(super) fn new(
         plans: &[SlotPlan],
         listed: usize,
@@ -91,7 +101,8 @@ impl Clauses {
         (clauses, unmet)
     }
 
-    /// Whether closing the object now meets every clause that is owed.
+    /// Whether closing the object now meets every unmet clause, through the keys that it leaves
+    /// out.
     pub(super) fn are_met_by_absence(
         &self,
         unmet: ClauseSet,
@@ -101,8 +112,9 @@ impl Clauses {
         unmet.iter().all(|clause| self.ways[usize::from(clause)].iter().any(is_absent))
     }
 
-    /// The ways to meet an owed clause that has few left. Taking that one first finds a
-    /// contradiction before unrelated choices are tried.
+    /// The ways to meet one unmet clause, preferably one with no open way or only one. As in unit
+    /// propagation, taking that clause first finds a contradiction before unrelated choices are
+    /// tried.
     pub(super) fn most_constrained(
         &self,
         unmet: ClauseSet,

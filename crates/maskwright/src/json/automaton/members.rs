@@ -1,4 +1,5 @@
-//! The cheapest members that finish an object.
+//! The cost of the cheapest members that finish an object: its missing required keys, keys that
+//! meet its clauses, and enough others to reach its minimum size.
 
 use super::NodeId;
 use super::clauses::WayKind;
@@ -10,7 +11,7 @@ use crate::util::fuel::Fuel;
 /// What it costs to write a slot's key with a value of some node.
 type MemberCost<'p> = &'p dyn Fn(SlotId, NodeId) -> Cost;
 
-/// A search, by branch and bound, through the ways to meet the clauses that are owed.
+/// A branch-and-bound search through the ways to meet the unmet clauses.
 struct Search<'s> {
     keys: &'s Keys,
     progress: Progress<'s>,
@@ -34,6 +35,7 @@ impl Keys {
             || ways.any(|way| way.kind == WayKind::WriteUnlisted)
     }
 
+    /// The least cost of members after which an object that has `size` keys can close.
     pub(super) fn cheapest_members(
         &self,
         progress: Progress<'_>,
@@ -50,7 +52,7 @@ impl Keys {
         search.best
     }
 
-    /// At least what any member costs, with the members that may then be needed.
+    /// An upper bound on the cost of any one member, plus the members that must then follow it.
     pub(super) fn max_members_cost(&self, cost_of: MemberCost<'_>) -> Cost {
         let max_cost = |&slot: &SlotId| {
             Cost::most(self.choices(slot).map(|choice| cost_of(slot, choice.node)))
@@ -92,7 +94,8 @@ impl Search<'_> {
         }
     }
 
-    /// The chosen members, the required ones, and the cheapest that make up the minimum size.
+    /// The cost of the chosen members, the required ones, and the cheapest others that make up the
+    /// minimum size. This is the full cost once no clause is unmet.
     fn lower_bound(&self) -> Cost {
         let Self { keys, cost_of, .. } = *self;
         let cheapest =

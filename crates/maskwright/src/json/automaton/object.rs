@@ -1,4 +1,13 @@
 //! One kind of object: which key may come next, and when it may close.
+//!
+//! The order of keys is enforced by *releasing* slots: all of them up to and including the next
+//! that blocks later ones. With `a` optional, `b` required and `c` optional, `a` and `b` are
+//! released at once, and `c` after `b` is written. Under `KeyOrder::Any` no slot blocks.
+//!
+//! Invariants of a [`Progress`]:
+//! - Offered slots are pending, and pending slots are released.
+//! - A slot is offered only if, for one of its values, the object can then be finished.
+//! - The offered slots and the flags follow from the rest, and are recomputed after each key.
 
 use std::ops::Range;
 
@@ -12,9 +21,10 @@ use crate::util::fuel::Fuel;
 
 #[derive(Debug)]
 pub(crate) struct Object {
-    /// Every key that is singled out, forbidden ones included. No region's key may equal one.
+    /// The listed keys, including those that are forbidden. A key that equals one of these never
+    /// counts as a region's.
     pub(crate) names: Literals,
-    /// The languages of the unlisted keys.
+    /// The languages of the unlisted keys. One region may have several.
     pub(crate) regions: Vec<(SlotId, StringId)>,
     pub(crate) keys: Keys,
 }
@@ -24,20 +34,23 @@ pub(crate) struct Object {
 pub(crate) struct ObjectPlan {
     pub(crate) slots: Vec<SlotPlan>,
     pub(crate) listed: usize,
-    /// The slots in the order in which they become available.
+    /// The slots in the order in which they are released.
     pub(crate) order: Vec<SlotId>,
     pub(crate) size: Counts,
     pub(crate) clause_count: usize,
 }
 
-/// The bookkeeping of keys. It works on [`Progress`] words that the machine owns.
+/// The rules on which keys may come. They read and update [`Progress`] words that the machine
+/// stores.
 #[derive(Debug)]
 pub(crate) struct Keys {
     slots: Vec<Slot>,
+    /// How many of the slots are listed keys. The rest are regions.
     pub(super) listed: usize,
-    /// The usable slots, in the order in which they become available.
+    /// The slots that have a value, in the order in which they are released.
     pub(crate) order: Vec<SlotId>,
     pub(crate) size: Counts,
+    /// How many keys the object could have beyond its minimum size.
     slack: u32,
     pub(super) clauses: Option<Box<Clauses>>,
     start: Vec<u64>,
@@ -46,21 +59,22 @@ pub(crate) struct Keys {
 #[derive(Clone, Copy, Debug)]
 struct Slot {
     value: NodeId,
-    /// Its place in `order`.
+    /// Its index in `order`, or `u32::MAX` if it has no value.
     rank: u32,
     required: bool,
     blocks_later: bool,
 }
 
-/// How far an object has got: a header, two bitsets of slots, and any clauses still owed.
+/// How far an object has got. The words are a header, a bitset of offered slots, a bitset of
+/// pending slots and, if the object has clauses, the set of unmet ones.
 ///
-/// *Pending* slots have had their turn and are not yet written. *Offered* ones are the pending
-/// ones that may be written next.
+/// *Pending* slots are released and not yet written; a region stays pending. *Offered* slots are
+/// the pending ones that may be written next.
 #[derive(Clone, Copy)]
 pub(crate) struct Progress<'a>(pub(crate) &'a [u64]);
 
-/// Where the header keeps how many slots have had their turn, how many required keys are
-/// missing, and its flags.
+/// Indices into the words: the number of released slots, the number of required keys still missing,
+/// the flags, and the start of the bitsets.
 const RELEASED: usize = 0;
 const MISSING: usize = 1;
 const FLAGS: usize = 2;
@@ -201,8 +215,8 @@ impl Keys {
         parts.iter().copied().chain(parts.is_empty().then_some(whole))
     }
 
-    /// Records an offered key as the one after the first `size`. Returns whether the object can
-    /// still be finished.
+    /// Records that an offered key was written after `size` others, with a value that `meets` these
+    /// clauses. Returns whether the object can still be finished.
     pub(crate) fn write(
         &self,
         progress: &mut [u64],
@@ -224,7 +238,7 @@ impl Keys {
         progress[FLAGS] != 0
     }
 
-    /// Makes slots pending, up to and including the next that holds the others back.
+    /// Makes slots pending, up to and including the next that blocks later ones.
     fn release_slots(&self, progress: &mut [u64]) {
         for &slot in &self.order[progress[RELEASED] as usize..] {
             flip_bit(&mut progress[self.pending_at()..], slot);
@@ -235,7 +249,7 @@ impl Keys {
         }
     }
 
-    /// Works out the offered slots and the flags from the rest.
+    /// Recomputes the offered slots and the flags of an object that has `size` keys.
     fn refresh(&self, progress: &mut [u64], size: u32, fuel: &mut Fuel) {
         let (released, missing) = (progress[RELEASED], progress[MISSING] as u32);
         let goal = Goal {
@@ -250,7 +264,8 @@ impl Keys {
 
         offered.copy_from_slice(pending);
         if clauses.is_some() || goal.room == 0 {
-            // Keys that no clause mentions differ only in whether they use up room.
+            // Keys that no clause mentions all get the same answer, so it is found once for the
+            // optional ones and once for the required.
             let mut unmentioned = [None; 2];
             fuel.burn(released as usize / 4);
             for &slot in
@@ -284,7 +299,8 @@ impl Keys {
         header[FLAGS] = u64::from(can_close) * CAN_CLOSE + u64::from(can_continue) * CAN_CONTINUE;
     }
 
-    /// Equal for two sizes if the next `max_token_len` keys cannot tell them apart.
+    /// What a fingerprint needs to know of the size. Two sizes get the same result only if the next
+    /// `max_token_len` keys cannot tell them apart.
     pub(crate) fn size_class(&self, size: u32, max_token_len: u32) -> (u32, u32) {
         let to_go = (self.slots.len() + MAX_CLAUSES) as u32;
         (size.min(self.size.min), (self.size.max - size).min(max_token_len + to_go))

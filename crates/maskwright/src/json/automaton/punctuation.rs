@@ -1,4 +1,5 @@
-//! How many tokens the text around a container's entries takes, in JSON or in another spelling.
+//! How many tokens the commas, colons and brackets of a container take, or the text that stands for
+//! them in another spelling.
 
 use super::{ArrayId, Automaton, ObjectId};
 use crate::json::spelling::{Kind, SiteId, Spelling};
@@ -6,18 +7,23 @@ use crate::util::cost::Cost;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Punctuation {
-    /// Before the first key or item, and before each later one.
+    /// Before the first key or item. For a JSON object, that is the key's opening quote.
     pub(super) first: Cost,
+    /// Before each later one: `,"` in a JSON object, and `,` in an array.
     pub(super) next: Cost,
+    /// After a key: `":` in JSON.
     key_end: Cost,
+    /// Whether the key is written again after the value, as in `<key>…</key>`.
     pub(super) repeats_key: bool,
-    /// After the last entry. A spelling counts its own with the text that opens the container.
+    /// After the last entry. It is zero in a spelling, whose closing text is counted with the text
+    /// that opens the container.
     pub(crate) close: Cost,
     pub(super) is_spelled: bool,
 }
 
 impl Punctuation {
-    /// What is left of a key that is not listed, of which `written` is written and `rest` is not.
+    /// The cost to finish an unlisted key. `written` is the cost of its text so far, which counts
+    /// again if the key is repeated, and `rest` that of its remaining text.
     pub(crate) fn unlisted_key(&self, written: Cost, rest: Cost) -> Cost {
         rest + self.key_end + if self.repeats_key { written + rest } else { Cost::ZERO }
     }
@@ -42,7 +48,7 @@ pub(super) struct Containers {
     pub(super) brace_quote: Cost,
     json_array: Punctuation,
     json_object: Punctuation,
-    /// These are empty if all is JSON.
+    /// By array and by object. Both are empty if the automaton has no spelling.
     arrays: Vec<Punctuation>,
     objects: Vec<Punctuation>,
 }
@@ -95,8 +101,8 @@ impl Containers {
     }
 }
 
-/// As `tile`, for a literal that is written raw: its escapes are single characters, and its closing
-/// quote is free. Returns the length of the raw text.
+/// Like `tile`, for a literal that is stored as JSON but written raw: each escape costs what its
+/// character does, and the closing quote costs nothing. Returns the length of the raw text.
 pub(super) fn tile_raw(
     tile: &impl Fn(&[u8], &mut [Cost]),
     literal: &[u8],

@@ -1,4 +1,4 @@
-//! Drafts arrays.
+//! Turns an array shape into an [`ArrayPlan`].
 
 use super::unpruned::UnprunedArray;
 use super::{Lowering, Result};
@@ -8,6 +8,7 @@ use crate::json::schema::rules::RuleId;
 use crate::json::shape::ArrayShape;
 use crate::util::counts::Counts;
 
+/// Safety limits, listed in `docs/limits.md`. The table grows exponentially with the tallies.
 const MAX_TALLIES: usize = 16;
 const MAX_TABLE_SIZE: usize = 1_000_000;
 
@@ -35,6 +36,7 @@ impl Lowering<'_> {
             shape.tallies.iter().map(|tally| tally.from).fold(shape.prefix.len(), usize::max);
         let items =
             (0..=last).map(|position| self.item_choices(shape, position)).collect::<Result<_>>()?;
+        // A maximum that the array's length already enforces needs no counting.
         let binding = |count: Counts| {
             if count.max >= length.max { Counts::at_least(count.min) } else { count }
         };
@@ -65,6 +67,7 @@ impl Lowering<'_> {
         Ok(Some(ArrayId::new(self.unpruned.arrays.len() - 1)))
     }
 
+    /// Splits the items allowed at a position by the tallies that they count towards.
     fn item_choices(&mut self, shape: &ArrayShape, position: usize) -> Result<Vec<ItemChoice>> {
         let counting = shape.tallies.iter().enumerate().filter(|(_, tally)| tally.from <= position);
         let (tallies, schemas): (Vec<_>, Vec<_>) =
@@ -77,14 +80,15 @@ impl Lowering<'_> {
         Ok(choices.collect())
     }
 
-    /// An item that must be written needs more values than the items before it can have used.
+    /// How many distinct values the nodes of an array with `uniqueItems` need. An item that must be
+    /// written needs more than the items before it can have used: with `"minItems": 3`, three.
     fn distinct_needs(&mut self, shape: &ArrayShape, plan: &ArrayPlan) -> Vec<(NodeId, u32)> {
         let last = plan.items.len() as u32 - 1;
         let most_counted = plan.tallies.iter().map(|count| count.min).max().unwrap_or(0);
         let has_ceiling = plan.tallies.iter().any(|count| count.is_bounded());
         let mut needs = Vec::new();
         for (position, choices) in (0..).zip(&plan.items) {
-            // Reaching a tally may take every position of the prefix.
+            // An item that counts towards a tally may be possible only after the whole prefix.
             let must_reach = plan.length.min.max(if most_counted > 0 { last } else { 0 });
             let for_length = if position >= must_reach {
                 0
@@ -108,7 +112,7 @@ impl Lowering<'_> {
     }
 }
 
-/// Only when two more items can always be added is a repeat always in reach.
+/// A negated `uniqueItems` is free of dead ends only if two more items can always be appended.
 pub(super) const UNSUPPORTED_REPEATS: CompileErrorKind = CompileErrorKind::Unsupported {
     keyword: "uniqueItems",
     reason: "it is negated (by `not`, `if` or an overlapping `oneOf`) for an array of bounded length",

@@ -1,8 +1,11 @@
 //! Opens the closed objects that their named keys cannot satisfy.
 //!
-//! `{"properties": {"a": {}}, "minProperties": 2}` names one key and needs two. Whether that is so
-//! can depend on which other nodes hold a value, so objects are first drafted closed. Those that
-//! turn out to be empty are drafted again with a wider [`KeyScope`], until none is left to widen.
+//! `{"properties": {"a": {}}, "minProperties": 2}` names one key and needs two. Whether an object
+//! is short of keys can depend on which other nodes have a value, so objects are first lowered
+//! closed. Those that turn out empty are lowered again with a wider [`KeyScope`], until none is
+//! left to widen.
+//!
+//! Invariant: an object's scope only ever widens, at most twice, so this ends.
 
 use std::rc::Rc;
 
@@ -13,7 +16,7 @@ use super::{Lowering, Result};
 use crate::json::automaton::{NodeId, ObjectId};
 
 impl<'a> Lowering<'a> {
-    /// The objects to draft again, each with its next scope.
+    /// The objects to lower again, each with its next scope.
     pub(super) fn objects_to_widen(
         &mut self,
         unpruned: &Unpruned<'a>,
@@ -24,8 +27,8 @@ impl<'a> Lowering<'a> {
             let within_items = self.objects_short_of_values(unpruned, found);
             return Ok(within_items.into_iter().map(|id| (id, KeyScope::All)).collect());
         }
-        // An object may be empty only because one inside it is. Those that would be empty whatever
-        // their values go first, since the others may then not need widening.
+        // An object may be empty only because one inside it is. So first widen those that would be
+        // empty even if every node had a value. The others may then need no widening.
         let nodes =
             (0..unpruned.nodes.len()).map(|index| index != NodeId::NOTHING.index()).collect();
         let all_non_empty = NonEmpty { nodes, ..NonEmpty::default() };
@@ -41,7 +44,7 @@ impl<'a> Lowering<'a> {
         Ok(stuck.into_iter().map(|id| (id, unpruned.objects[id.index()].scope.wider())).collect())
     }
 
-    /// Drafts an object again. Its id stays the same.
+    /// Lowers an object again with more keys. Its id stays the same.
     pub(super) fn widen(&mut self, id: ObjectId, scope: KeyScope) -> Result<()> {
         let old = &self.unpruned.objects[id.index()];
         let (shape, origin) = (Rc::clone(&old.shape), old.origin);
@@ -53,10 +56,11 @@ impl<'a> Lowering<'a> {
         Ok(())
     }
 
-    /// The empty objects that more keys might fill.
+    /// The empty objects that more keys might make non-empty.
     ///
-    /// A negation splits an object into alternatives, and some of those differ from a rival only
-    /// by an unnamed key. They are wanted only where no other object is offered.
+    /// A negation splits an object into alternatives, and some of those can escape the negated
+    /// schema only through an unnamed key. They are widened only if their node has no other object,
+    /// or if they have a `minProperties`.
     fn stuck_objects(&self, unpruned: &Unpruned<'a>, found: &NonEmpty) -> Vec<ObjectId> {
         let mut stuck = Vec::new();
         for node in &unpruned.nodes {

@@ -1,4 +1,9 @@
-//! Counts a node's distinct values, to show that unique items cannot run out.
+//! Counts a node's distinct values, to show that an array with `uniqueItems` can reach its required
+//! length. Three unique booleans, for example, do not exist.
+//!
+//! Invariant: a count is a lower bound. Wherever counting is hard or is cut short, it errs low, and
+//! the array is then refused and not offered with a dead end. The exception is a regular language
+//! that is too costly to count, which is taken to have enough strings.
 
 use foldhash::HashSet;
 
@@ -8,17 +13,18 @@ use crate::json::automaton::{ArrayPlan, Node, NodeId, ObjectPlan};
 use crate::lexeme::Lexicon;
 use crate::util::counts::Counts;
 
-/// How far to look inside containers. Stopping early only lowers the count.
+/// Safety limits on how deep to look into containers, and on how many nodes to visit.
 const MAX_DEPTH: usize = 6;
 const MAX_NODES: usize = 10_000;
-/// Numbers are counted one by one.
+/// A safety limit, since numbers are counted one by one.
 const MAX_NUMBERS: u32 = 100_000;
+/// The compile work for counting one value. An estimate; check it with the `limits` example.
 const WORK_PER_VALUE: usize = 24;
 
 #[derive(Clone, Copy)]
 pub(super) struct ValueCount {
     pub(super) at_least: u32,
-    /// Whether there are no more than that, given that it is below the cap.
+    /// Whether `at_least` is the exact count, provided that it is below the cap.
     pub(super) is_exact: bool,
 }
 
@@ -123,7 +129,8 @@ impl<'d> ValueCounter<'d> {
                 .choices(position)
                 .first()
                 .map_or(0, |choice| self.count(choice.node, cap.saturating_add(position)).at_least);
-            // A unique item avoids those before it. An item that must repeat is counted as one way.
+            // A unique item cannot take the values before it. In an array that needs a repeat, only
+            // the case where the second item equals the first is counted.
             let ways = if plan.unique {
                 items.saturating_sub(position)
             } else if plan.repeats && position == 1 {

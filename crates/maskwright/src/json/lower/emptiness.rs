@@ -1,4 +1,10 @@
-//! Finds the least set of nodes that hold a finite value, and drops everything else.
+//! Finds which nodes have a finite value, and drops the rest.
+//!
+//! This is the usual test for a grammar's productive rules. Nodes with a scalar are non-empty. An
+//! array or object is non-empty once it can be built from non-empty nodes, and that repeats until
+//! nothing changes. An object that requires itself as a property is never marked.
+//!
+//! Invariant: marks are only ever added, so the search ends.
 
 use std::sync::OnceLock;
 
@@ -10,7 +16,8 @@ use crate::error::CompileErrorKind;
 use crate::json::automaton::{Array, ArrayId, Automaton, Keys, NodeId, Object, ObjectId};
 use crate::util::{counts::Counts, fuel::Fuel};
 
-/// Moves that the search for one object's keys may make.
+/// A safety limit on the search that shows an object's clauses can be met. It is listed in
+/// `docs/limits.md`.
 const MAX_SEARCH_MOVES: usize = 2_000_000;
 
 enum ArrayOutcome {
@@ -22,6 +29,7 @@ enum ArrayOutcome {
 }
 
 impl Lowering<'_> {
+    /// Builds the automaton from the parts that are non-empty.
     pub(super) fn prune(
         mut self,
         unpruned: Unpruned,
@@ -92,7 +100,8 @@ impl Lowering<'_> {
         })
     }
 
-    /// Nodes are numbered after one that holds them, so going backwards needs few rounds.
+    /// A node is numbered after the one that first refers to it, so going backwards needs few
+    /// rounds.
     pub(super) fn find_non_empty(&mut self, unpruned: &Unpruned) -> Result<NonEmpty> {
         let mut found = NonEmpty {
             nodes: unpruned.nodes.iter().map(|node| !node.first.is_empty()).collect(),
@@ -161,6 +170,7 @@ impl Lowering<'_> {
         Ok(refusal.map_or(ArrayOutcome::Built(built), ArrayOutcome::Unproven))
     }
 
+    /// Whether the object can be built from the nodes that are non-empty so far.
     pub(super) fn has_keys(
         &mut self,
         unpruned: &Unpruned,

@@ -1,5 +1,16 @@
-//! Builds the automaton from shapes: first a draft of all that the root can reach, then the
-//! part of it that can be finished.
+//! Builds the automaton from shapes.
+//!
+//! 1. Starting from the root, each term that is reached becomes a node of an [`Unpruned`] automaton
+//!    (this file, `array`, `object`).
+//! 2. A least fixed point finds the nodes that have a finite value (`emptiness`).
+//! 3. Closed objects that turned out empty get more keys, and step 1 resumes (`closing`).
+//! 4. Whatever is still empty is dropped (`emptiness`).
+//!
+//! Invariants:
+//! - A node's id is its index in `Lowering::terms`. Ids are handed out before their nodes are
+//!   built, which is how recursive schemas terminate.
+//! - The automaton offers only valid values. Where a dead end cannot be ruled out, lowering fails
+//!   with `Unsupported`.
 
 mod array;
 mod closing;
@@ -73,10 +84,11 @@ struct Lowering<'a> {
     lexicon: &'a Lexicon,
     options: &'a SchemaOptions,
     spelling: Option<&'a Arc<Spelling>>,
-    /// Where the entries of the container that is being drafted stand, unless they are JSON.
+    /// The part of the spelling that writes the entries of the container being lowered. `None` if
+    /// they are plain JSON.
     site: Option<SiteId>,
     unpruned: Unpruned<'a>,
-    /// By node. Those past the draft's last node are waiting their turn.
+    /// By node, what it is built from. Entries beyond `unpruned.nodes` are the work queue.
     terms: Vec<(TermId, Option<ValueSite>)>,
     node_ids: HashMap<(TermId, Option<ValueSite>), NodeId>,
     string_ids: HashMap<(Language, Encoding), Option<StringId>>,
@@ -85,11 +97,13 @@ struct Lowering<'a> {
 }
 
 impl<'a> Lowering<'a> {
+    /// The id of the term's node, which is queued to be built if it is new.
     fn node(&mut self, term: TermId) -> NodeId {
         self.node_within(term, term)
     }
 
-    /// The node of `term`, which is one part of the values that may stand in a place: the `whole`.
+    /// Like [`Self::node`], where `term` is only a subset of the values allowed there. `whole` is
+    /// all of them.
     fn node_within(&mut self, term: TermId, whole: TermId) -> NodeId {
         let key = (term, self.value_site(whole).filter(|_| term != TermId::NOTHING));
         *self.node_ids.entry(key).or_insert_with(|| {
@@ -103,7 +117,8 @@ impl<'a> Lowering<'a> {
         let shapes = self.shapes.expand(term)?;
         self.shapes.spend(8 + shapes.weight(), origin)?;
         let site = value_site.map(|value_site| value_site.site);
-        // Only the root may lack forms, and it then has those of objects alone.
+        // Only a spelling's root can lack a way to write arrays, and it then writes nothing but
+        // objects.
         let has_only_objects = self.site_table(site).is_some_and(|site| !site.has(Kind::Array));
         let mut node = Node::default();
         if !has_only_objects {

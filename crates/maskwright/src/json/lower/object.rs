@@ -1,4 +1,8 @@
-//! Drafts objects.
+//! Turns an object shape into slots: one for each listed key, and one for each region of unlisted
+//! keys. See `automaton/slot.rs`.
+//!
+//! Invariant: every key that a rule or a clause names is listed, even if it is forbidden, so that
+//! the machine never takes it for a region's key.
 
 use std::rc::Rc;
 
@@ -16,12 +20,13 @@ use crate::json::shape::{Claim, Key, ObjectShape, TermId, text_steps};
 use crate::lexeme::Literals;
 use crate::util::counts::Counts;
 
-/// A language with no more keys than this has them listed, so that each is counted exactly.
+/// A language of at most this many keys is listed key by key, so that each is tracked exactly. Not
+/// tuned. It decides which schemas are refused, so `docs/json-schema.md` states it.
 pub(super) const MAX_KEYS_TO_LIST: usize = 256;
-/// More keys than any output uses.
+/// A region with this many keys is taken never to run out, since no output is that long.
 const INEXHAUSTIBLE: u32 = 1 << 20;
 
-/// The keys that an object singles out, in order of appearance.
+/// The keys that an object lists, in order of appearance.
 #[derive(Default)]
 struct KeyList<'k> {
     entries: Vec<Entry<'k>>,
@@ -32,7 +37,7 @@ struct Entry<'k> {
     name: &'k str,
     declared: bool,
     required: bool,
-    /// The claims that name the key, with their clauses.
+    /// The claims that name the key, each with the number of its clause.
     claims: Vec<(u8, Claim<'k>)>,
 }
 
@@ -129,7 +134,8 @@ impl<'a> Lowering<'a> {
         for region in regions {
             let id = SlotId::new(plan.slots.len());
             let mut slot = self.slot(&shape, Key::Unnamed(region.names), &[], &general_claims)?;
-            // Keys whose values do not meet a clause could use up those that are needed to.
+            // If only some values meet a clause, the model could spend every key of the region on
+            // other values, and be left with no way to meet it.
             let can_be_wasted = slot.choices.windows(2).any(|pair| pair[0].meets != pair[1].meets);
             let wanted = size.min.saturating_add(if can_be_wasted {
                 INEXHAUSTIBLE
@@ -165,7 +171,8 @@ impl<'a> Lowering<'a> {
         }))
     }
 
-    /// Also returns the claims that name no key.
+    /// The keys that the shape names. Also returns the claims that name no key, each with the
+    /// number of its clause.
     fn key_list<'k>(&self, shape: &ObjectShape<'a>) -> (KeyList<'k>, Vec<(u8, Claim<'k>)>)
     where
         'a: 'k,
@@ -204,7 +211,8 @@ impl<'a> Lowering<'a> {
         (key_list, general_claims)
     }
 
-    /// The large sets of unlisted keys that are offered. Members of small ones go to `enumerated`.
+    /// The regions of unlisted keys that are offered. A language with few keys makes no region: its
+    /// keys are added to `enumerated`, to be listed.
     fn regions(
         &mut self,
         shape: &ObjectShape<'a>,
@@ -240,6 +248,7 @@ impl<'a> Lowering<'a> {
         Ok(regions)
     }
 
+    /// The slot for a key, with its values split by the clauses that they meet.
     fn slot(
         &mut self,
         shape: &ObjectShape<'a>,
@@ -281,8 +290,8 @@ impl<'a> Lowering<'a> {
         Ok(slot)
     }
 
-    /// How many keys of the region are not listed: at least `wanted`, or else as many as its
-    /// largest language has.
+    /// A lower bound on the region's keys that are not listed. It counts only the largest of the
+    /// region's languages, and stops at `wanted`.
     fn capacity(&self, region: &Region, key_list: &KeyList<'_>, wanted: u32) -> u32 {
         let unlisted = |id: &StringId| {
             let language = self.unpruned.strings[id.index()].language();

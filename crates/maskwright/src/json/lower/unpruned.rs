@@ -1,4 +1,7 @@
-//! An automaton that may still hold branches that nothing satisfies.
+//! The automaton as first built, and the record of which of its parts have a value.
+//!
+//! Invariant: ids index the lists of [`Unpruned`] and of [`NonEmpty`] alike. Pruning renumbers
+//! arrays and objects, but not nodes or strings.
 
 use std::rc::Rc;
 
@@ -8,6 +11,7 @@ use crate::json::shape::ObjectShape;
 use crate::json::spelling::SiteId;
 use crate::lexeme::{BoundedString, Literals};
 
+/// An automaton that may still have branches that nothing satisfies.
 #[derive(Default)]
 pub(super) struct Unpruned<'a> {
     pub(super) nodes: Vec<Node>,
@@ -18,10 +22,13 @@ pub(super) struct Unpruned<'a> {
 
 pub(super) struct UnprunedArray {
     pub(super) plan: ArrayPlan,
-    /// How many distinct values some nodes must have, or unique items could run out.
+    /// Under `uniqueItems`, how many distinct values each of these nodes must have, so that the
+    /// required items cannot run out.
     pub(super) needs: Vec<(NodeId, u32)>,
-    /// Whether failing those needs leaves no array at all, or just no proof of one.
+    /// Whether too few values prove the array empty. Otherwise `needs` is only a sufficient
+    /// condition.
     pub(super) needs_are_exact: bool,
+    /// The rule that errors point to.
     pub(super) origin: RuleId,
 }
 
@@ -40,7 +47,7 @@ pub(super) struct UnprunedObject<'a> {
 pub(super) enum KeyScope {
     /// Those that it names, or describes by a pattern.
     Named,
-    /// Also those that its negations speak of, such as the keys of a `oneOf`'s other branches.
+    /// Also the keys that its negations mention, such as those of a `oneOf`'s other branches.
     Listed,
     All,
 }

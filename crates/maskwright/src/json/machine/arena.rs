@@ -1,4 +1,7 @@
-//! The storage that states point into. Nothing stored is ever changed.
+//! The storage that states point into.
+//!
+//! Invariant: entries are appended and cut off, but never changed once a state points to them. That
+//! makes a copy of a state a full snapshot, and lets clones share storage.
 
 use super::digest::ValueDigest;
 use super::seen::{Seen, SeenNode};
@@ -11,11 +14,13 @@ logs! {
     Arena, Mark {
         pub(super) alts: Alt,
         pub(super) cursors: Cursor,
-        /// The progress of objects.
+        /// The [`Progress`] of objects.
         pub(super) words: u64,
+        /// The texts and digests that later ones are compared with.
         pub(super) bytes: u8,
-        /// Containers as they stood when another opened inside them, with their fingerprints.
+        /// The outer frames of the stack, each with its fingerprint.
         pub(super) frames: (Frame, u128),
+        /// The running digests of containers that will be compared.
         pub(super) sums: ValueDigest,
         pub(super) seen: SeenNode,
         pub(super) numbers: NumberPrefix,

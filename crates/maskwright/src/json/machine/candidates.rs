@@ -1,4 +1,7 @@
-//! The literals that a string can still be, for those who would narrow them without the machine.
+//! Lets the mask walk step through listed keys and `enum` strings without running the machine.
+//!
+//! The literals are sorted, so those that share a prefix form a range. The walk narrows that range
+//! along the token trie, and needs the machine again only after a closing quote.
 
 use std::ops::Range;
 
@@ -7,7 +10,7 @@ use super::digest::ValueDigest;
 use super::state::{AltId, ContainerState, CursorState, State};
 use crate::lexeme::{LiteralRange, Literals};
 
-/// One alternative's keys or `enum` members that begin alike.
+/// The listed keys or `enum` strings of one alternative that share a prefix.
 #[derive(Clone, Copy)]
 pub(crate) struct Candidates<'m> {
     alt: AltId,
@@ -37,7 +40,7 @@ impl<'m> Candidates<'m> {
         branches.map(move |(byte, range)| (byte, Self { range, depth: self.depth + 1, ..self }))
     }
 
-    /// The bytes since `start`, if they have closed the string.
+    /// If the prefix is now a whole literal, closing quote included, the bytes added since `start`.
     #[inline]
     pub(crate) fn whole_text(&self, start: &Self) -> Option<&'m [u8]> {
         let text = self.literals.within(self.range).next()?;
@@ -46,7 +49,7 @@ impl<'m> Candidates<'m> {
 }
 
 impl State {
-    /// Names the ways to read the current string.
+    /// The indices of the current string's cursors, for [`Machine::candidates`].
     #[inline]
     pub(crate) fn cursors(&self) -> Range<usize> {
         self.string.cursors.range()
@@ -60,7 +63,8 @@ impl<'m> Machine<'m> {
         !state.may_repeat_item() || self.is_unique_item(state)
     }
 
-    /// Whether the current string is itself an item that has to be new, and is part of no other.
+    /// Whether the current string is a direct item of an array with `uniqueItems` in every
+    /// alternative, and that array is not inside another item that is compared.
     fn is_unique_item(&self, state: &State) -> bool {
         let is_unique = |container_state| matches!(container_state, ContainerState::Array(id, _) if self.automaton.array(id).plan().unique);
         !state.novelty.assumed
@@ -82,7 +86,8 @@ impl<'m> Machine<'m> {
         Some(Candidates { alt, literals, range, depth: state.string.bytes })
     }
 
-    /// Whether one of `narrowed` may be written, given that one of `wider` may.
+    /// Whether one of `narrowed` may be written. It is a subset of `wider`, which has passed this
+    /// check already or is the cursor's whole range.
     #[inline]
     pub(crate) fn offers(
         &mut self,
@@ -91,7 +96,8 @@ impl<'m> Machine<'m> {
         narrowed: &Candidates<'_>,
     ) -> bool {
         let Candidates { alt, literals, range, .. } = *narrowed;
-        // Another cursor may be all that keeps the string alive.
+        // An unchanged range needs no second check. The cursor's starting range has had no first
+        // one: the string may be live only through another cursor.
         let is_known = range == wider.range && wider.depth > state.string.bytes;
         if !self.fuel.burn(1) || is_known {
             is_known

@@ -1,4 +1,7 @@
-//! Brackets and commas.
+//! Brackets and commas: pushing and popping frames.
+//!
+//! A frame's alternatives are made from the nodes that its parent awaits. When it closes, the
+//! parent keeps the alternatives whose node had a match.
 
 use super::Machine;
 use super::digest::ValueDigest;
@@ -8,7 +11,9 @@ use crate::util::log::Span;
 
 impl Machine<'_> {
     /// Lists each awaited node once in `scratch.nodes`, with an alternative that awaits it.
-    /// Reading a value once per node is what makes nested unions cost a sum, not a product.
+    ///
+    /// A value is read once for each node, however many alternatives await that node. So the work
+    /// for nested unions is the sum of their widths, and not the product.
     #[inline]
     pub(super) fn list_awaited(&mut self, state: &State) {
         let (alts, nodes) = (&self.arena.alts, &mut self.scratch.nodes);
@@ -132,7 +137,8 @@ impl Machine<'_> {
                 ContainerState::Root => false,
                 ContainerState::Object(_, progress) => self.arena.progress(progress).can_close(),
                 ContainerState::Array(id, tallies) => {
-                    // Before the first item, an alternative has already counted the one it awaits.
+                    // An alternative's tallies already count the item that it awaits. In `[]` that
+                    // item never came.
                     let (array, tallies) = (
                         self.automaton.array(id),
                         if closed.count == 0 { Array::START } else { tallies },
@@ -165,7 +171,8 @@ impl Machine<'_> {
         })
     }
 
-    /// Moves past a value that every remaining alternative accepts, unless it is one too many.
+    /// Moves past a value that every remaining alternative accepts. Returns false if it repeats an
+    /// item and all of them forbid that.
     #[inline]
     pub(super) fn end_value(
         &mut self,

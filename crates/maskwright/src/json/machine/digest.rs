@@ -1,10 +1,16 @@
-//! Hashes of JSON values.
+//! 128-bit hashes of JSON values, for comparing the items of arrays.
+//!
+//! Invariant: values that JSON Schema calls equal have equal digests. Escapes, the spelling of
+//! numbers and the order of keys make no difference.
 
 use crate::number::Decimal;
 use crate::util::digest::digest;
 
-/// Values differ for every validator if their `rounded` digests do, and are equal for every
-/// validator if their `exact` digests are. The two part ways only over long numbers.
+/// Two hashes of a value, since validators disagree about long numbers. `9007199254740992` and
+/// `9007199254740993` differ, but are equal as `f64`.
+///
+/// `uniqueItems` needs items that differ for every validator, so it compares `rounded`. Its
+/// negation needs items that are equal for every validator, so it compares `exact`.
 #[derive(Clone, Copy, Debug, Default, Hash)]
 pub(super) struct ValueDigest {
     rounded: u128,
@@ -32,7 +38,8 @@ impl ValueDigest {
         }
     }
 
-    /// How an array's set of items holds each digest: the rounded one, and the exact one.
+    /// The two entries that stand for the value in an array's set of seen items: the rounded digest
+    /// and the exact one.
     pub(super) fn entries(self) -> [[u8; 17]; 2] {
         [(b'~', self.rounded), (b'=', self.exact)].map(|(tag, digest)| {
             let mut entry = [tag; 17];
@@ -41,11 +48,13 @@ impl ValueDigest {
         })
     }
 
+    /// Combines the digest with a key, an index or a container's kind.
     pub(super) fn under(self, label: u128) -> Self {
         Self { rounded: mix(label, self.rounded), exact: mix(label, self.exact) }
     }
 
-    /// Addition forgets the order of an object's keys. An array's items are labelled with theirs.
+    /// Adds one child to a container's digest. Addition ignores order, as an object's equality
+    /// does. Array items are labelled with their index first.
     pub(super) fn plus(self, other: Self) -> Self {
         Self {
             rounded: self.rounded.wrapping_add(other.rounded),

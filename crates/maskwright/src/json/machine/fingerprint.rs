@@ -1,4 +1,8 @@
-//! Names a state by all that decides what may follow it, so that masks can be remembered.
+//! Hashes the parts of a state that decide its mask. The result is the key of the mask cache.
+//!
+//! Invariant: two states of one automaton have the same fingerprint only if they allow the same
+//! texts of up to `max_token_len` bytes. A new field of `State` that affects what may follow must
+//! be hashed here, or a state will get another's mask.
 
 use std::hash::Hash;
 
@@ -6,8 +10,8 @@ use super::Machine;
 use super::state::{ContainerState, CursorState, Frame, Phase, State};
 
 impl Machine<'_> {
-    /// Equal for two states only if they allow the same texts of up to `max_token_len` bytes.
-    /// Counters that are far from their bounds are left out, so that states recur.
+    /// Counters that are far from their bounds are left out, so that states recur. Under
+    /// `"maxItems": 1000`, the state after 5 integers has the same fingerprint as after 6.
     pub(crate) fn fingerprint(&mut self, state: &State) -> u128 {
         let is_in_key = state.phase == Phase::String && state.string.is_key;
         self.describe_frame(
@@ -44,7 +48,8 @@ impl Machine<'_> {
         self.scratch.digester.finish()
     }
 
-    /// Of a frame whose current value is a container.
+    /// The fingerprint of a frame that is about to become a parent. It is stored with the frame, so
+    /// hashing a state does not walk the stack.
     pub(super) fn frame_fingerprint(&mut self, frame: &Frame) -> u128 {
         self.describe_frame(frame, true);
         self.scratch.digester.finish()

@@ -1,4 +1,8 @@
-//! Compares the items of arrays by JSON equality, through digests built as they are read.
+//! `uniqueItems` and its negation: compares the items of an array through digests that are built as
+//! the items are read.
+//!
+//! Invariant: `Novelty` may miss that an item is new, which costs a search, but never calls a
+//! repeated item new, unless a string was only assumed to be.
 
 use super::Machine;
 use super::arena::Arena;
@@ -14,7 +18,7 @@ impl Arena {
         sum.under(frame.container.closer().unwrap_or_default().into())
     }
 
-    /// Whether an earlier item of the array looks like this one.
+    /// Whether an earlier item of the array equals this one, once numbers are rounded to `f64`.
     pub(super) fn has_item(&self, array: &Frame, item: ValueDigest) -> bool {
         let [rounded, _] = item.entries();
         self.first_seen_from(array.seen, &rounded) == Some(&rounded)
@@ -22,13 +26,15 @@ impl Arena {
 }
 
 impl Novelty {
+    /// Clears the record, once no open array compares its items.
     pub(super) fn forget(&mut self) {
         *self = Self { assumed: self.assumed, ..Self::default() };
     }
 }
 
 impl State {
-    /// The depth of the innermost array whose unfinished item has to differ from an earlier one.
+    /// The depth of the innermost array whose unfinished item is compared with earlier ones. Zero
+    /// if there is none.
     #[inline]
     fn unique_depth(&self) -> u32 {
         let Frame { items, count, depth, .. } = self.frame;
@@ -66,6 +72,8 @@ impl Machine<'_> {
         }
     }
 
+    /// Records a string inside an item that is compared. If no item held it before, every item
+    /// around it is new.
     pub(super) fn note_string(&mut self, state: &mut State, text: Span) {
         let novelty = &mut state.novelty;
         if !self.arena.has_seen(novelty.strings, text) {
@@ -74,12 +82,14 @@ impl Machine<'_> {
         }
     }
 
-    /// Takes in a value of the innermost container, and says whether any alternative survives it.
+    /// Records a finished value of the innermost container. If it repeats an item, the alternatives
+    /// with `uniqueItems` are dropped. Returns whether any are left.
     pub(super) fn note_value(&mut self, state: &mut State, value: ValueDigest) -> bool {
         let frame = &mut state.frame;
         state.novelty.new_to_depth = state.novelty.new_to_depth.min(frame.depth - 1);
         if let Some(sum) = frame.items.sum {
-            // Without this, a search for a new item could add to one array for ever.
+            // An array longer than any before makes the item new. Without this rule, the search for
+            // a new item could append to one array for ever.
             if frame.container == Container::Array && frame.count >= state.novelty.longest {
                 state.novelty.longest = frame.count + 1;
                 state.novelty.new_to_depth = frame.depth - 1;

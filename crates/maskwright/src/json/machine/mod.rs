@@ -1,9 +1,19 @@
-//! Runs an automaton over bytes. Knows nothing of tokens.
+//! Runs an automaton over bytes, and refuses a byte as soon as no valid text can follow.
 //!
-//! All the alternatives of a union open and close brackets at the same bytes, so there is one
-//! stack, and each frame lists the alternatives still alive in it. A [`State`] is a small value
-//! that points into an append-only [`Arena`]: to try something out, copy the state, and
-//! afterwards cut the arena back.
+//! A union is read in all its ways at once. Every way opens and closes brackets at the same bytes,
+//! so there is one stack, and each frame lists the *alternatives* that still fit. Under
+//! `anyOf: [Cat, Dog]`, `{` pushes a frame with two alternatives, and the key `"bark"` drops the
+//! first.
+//!
+//! A [`State`] is a small value that points into an append-only [`Arena`]. To try some bytes, copy
+//! the state, take a [`Mark`], and afterwards rewind the arena to it.
+//!
+//! Invariants:
+//! - After [`Machine::advance`] succeeds, the text can be finished. [`Machine::step`] alone does
+//!   not promise that where keys or unique items can run out.
+//! - After a refused byte the state is garbage, so callers keep a copy.
+//! - A state is valid until the arena is rewound to a mark taken before it was made.
+//! - Once the fuel is used up, any answer may be wrong. The caller must check the fuel.
 
 mod arena;
 mod candidates;
@@ -35,11 +45,13 @@ use crate::util::cost::Cost;
 use crate::util::digest::Digester;
 use crate::util::fuel::Fuel;
 
-/// Buffers that hold nothing between steps, kept so that a step need not allocate.
+/// Buffers that are reused, so that a step need not allocate.
 #[derive(Debug, Default)]
 pub(crate) struct Scratch {
-    /// Set when an answer hung on the text of a string that was only assumed to be new.
+    /// Set when an answer depended on the text of a string that was only assumed to be new. See
+    /// [`Machine::assume_string_ends`].
     used_assumption: bool,
+    /// The nodes that a value is being read for, or that it turned out to match.
     nodes: Vec<(NodeId, AltId)>,
     costs: [Vec<(NodeId, Cost)>; 2],
     /// One byte of a raw string, as JSON spells it.
@@ -49,13 +61,13 @@ pub(crate) struct Scratch {
     dead_ends: foldhash::HashSet<u128>,
 }
 
-/// An automaton at work for the length of one step.
+/// An automaton, with the storage and the fuel that one step of one sequence borrows.
 pub(crate) struct Machine<'m> {
     automaton: &'m Automaton,
     arena: &'m mut Arena,
     scratch: &'m mut Scratch,
     fuel: &'m mut Fuel,
-    /// The most bytes that will be looked ahead.
+    /// The length of the longest token. Fingerprints need to be exact only that far ahead.
     max_token_len: u32,
 }
 
@@ -92,12 +104,13 @@ impl<'m> Machine<'m> {
         self.arena.rewind(mark);
     }
 
-    /// Charges the step for work done on the machine's behalf. Whether any moves are left.
+    /// Charges the step for work that a caller has done. Returns whether any fuel is left.
     pub(crate) fn burn(&mut self, moves: usize) -> bool {
         self.fuel.burn(moves)
     }
 
-    /// Reads bytes, and says whether the text can still be finished. If not, `state` is spoilt.
+    /// Reads bytes, and returns whether the text can still be finished. If not, `state` must be
+    /// discarded.
     #[inline]
     pub(crate) fn advance(&mut self, state: &mut State, bytes: &[u8]) -> bool {
         bytes.iter().all(|&byte| self.fuel.burn(state.breadth()) && self.step(state, byte))
@@ -110,7 +123,7 @@ impl<'m> Machine<'m> {
         state.frame.parent.is_none() && self.ends_value(state)
     }
 
-    /// Whether a value of the innermost container has just ended, or can.
+    /// Whether a value of the innermost container has just ended, or is a number that may end here.
     #[inline]
     pub(crate) fn ends_value(&self, state: &State) -> bool {
         let is_whole =
@@ -118,7 +131,8 @@ impl<'m> Machine<'m> {
         state.phase == Phase::After || self.number_prefix(state).is_some_and(is_whole)
     }
 
-    /// Follows the tables, which do not know what has been used up.
+    /// Reads one byte by the tables alone, which do not know which keys and unique items are used
+    /// up. [`Self::is_live`] checks that.
     #[inline]
     pub(crate) fn step(&mut self, state: &mut State, byte: u8) -> bool {
         match state.phase {
@@ -132,6 +146,7 @@ impl<'m> Machine<'m> {
         }
     }
 
+    /// Reads a byte between two lexemes: whitespace, punctuation or the first byte of a value.
     fn step_between(&mut self, state: &mut State, byte: u8) -> bool {
         if BLANKS.contains(byte) {
             let has_room = self.next_blanks(state).contains(byte);
@@ -203,7 +218,7 @@ impl<'m> Machine<'m> {
         self.keep_numbers(state, prefix, |numbers| numbers.is_live(prefix))
     }
 
-    /// Takes the number that is being read to be over.
+    /// Ends the current number. Returns whether some alternative accepts it.
     pub(crate) fn end_number(&mut self, state: &mut State) -> bool {
         let Some(prefix) = self.number_prefix(state) else { return false };
         self.keep_numbers(state, prefix, |numbers| numbers.set().accepts(prefix))
@@ -212,6 +227,7 @@ impl<'m> Machine<'m> {
             })
     }
 
+    /// Keeps the alternatives whose awaited numbers pass `keep`.
     fn keep_numbers(
         &mut self,
         state: &mut State,
@@ -219,6 +235,7 @@ impl<'m> Machine<'m> {
         keep: impl Fn(&NumberLexeme) -> bool,
     ) -> bool {
         let automaton = self.automaton;
+        // Neighbouring alternatives often await the same node, so the last answer is reused.
         let mut last: Option<(NodeId, bool)> = None;
         let fuel = &mut *self.fuel;
         let mut keep =
@@ -242,7 +259,7 @@ impl<'m> Machine<'m> {
         }
     }
 
-    /// The sets of numbers that the alternatives await. One may come up more than once.
+    /// The sets of numbers that the alternatives await. A set may be listed more than once.
     pub(crate) fn awaited_numbers(&self, state: &State) -> impl Iterator<Item = &'m NumberLexeme> {
         let automaton = self.automaton;
         self.arena
@@ -252,7 +269,8 @@ impl<'m> Machine<'m> {
             .filter_map(move |alt| automaton.node(alt.awaits).numbers.as_deref())
     }
 
-    /// The bytes that go on with a fixed text that has begun.
+    /// The bytes that continue a fixed text: a listed key or string, a word such as `true`, or the
+    /// punctuation around a key.
     pub(crate) fn fixed_bytes(&self, state: &State) -> ByteSet {
         match state.phase {
             Phase::String => self.literal_bytes(state),
@@ -261,7 +279,7 @@ impl<'m> Machine<'m> {
         }
     }
 
-    /// At least the bytes that may come next, whitespace between lexemes aside.
+    /// A superset of the bytes that may come next, not counting whitespace between lexemes.
     #[inline]
     pub(crate) fn next_bytes(&self, state: &State) -> ByteSet {
         let mut bytes = match state.phase {
@@ -299,7 +317,8 @@ impl State {
         if self.phase == Phase::String { self.string.cursors.len() } else { self.frame.alts.len() }
     }
 
-    /// Whether the current value is part of a text that is not JSON, and no bracket of its own is open.
+    /// Whether the state is directly inside text that a grammar or a spelling owns, and not inside
+    /// a JSON bracket. The whitespace and separators there are not the machine's to read.
     #[inline]
     pub(crate) fn is_at_edge(&self) -> bool {
         self.frame.is_edge

@@ -1,8 +1,13 @@
-//! Keeps the text live where keys or items can be used up.
+//! Finds the dead ends that the tables cannot see, where keys or unique items have been used up.
 //!
-//! The tables offer a key or an item without knowing which have been written. A prefix is dead
-//! only if its completions are finitely many and all taken, so a search for one that is not
-//! fails no more often than there are taken ones.
+//! Take an array of unique items from `"enum": ["ab", "ac", "b"]`. After `["ab","ac",` the tables
+//! allow `"a`, but both of its completions are taken. So after each token, a depth-first search
+//! looks for one way to continue that is certain to be new.
+//!
+//! The search is usually short. A prefix is dead only if its completions are finitely many and all
+//! written, so no more completions fail than there are keys or items in the text.
+//!
+//! Invariant: a search leaves the arena as it found it.
 
 use super::Machine;
 use super::arena::Mark;
@@ -14,7 +19,8 @@ use crate::number::Decimal;
 use crate::util::byte_set::ByteSet;
 use crate::util::log::Span;
 
-/// A branch is charged for the memory that it holds.
+/// The fuel for one branch, which pays for its memory too. An estimate; check it with the `limits`
+/// example.
 const MOVES_PER_BRANCH: usize = 64;
 
 /// A state in the search, and the moves not yet tried from it.
@@ -27,7 +33,7 @@ pub(super) struct Branch {
 
 #[derive(Debug)]
 enum Moves {
-    /// Closers go first, as the shortest way to an answer.
+    /// Closing quotes and brackets are tried first, since they reach an answer soonest.
     Bytes { closers: ByteSet, others: ByteSet },
     /// A number has thousands of spellings, so each alternative's values are tried instead.
     Numbers { alts: std::ops::Range<usize>, last: Option<Decimal> },
@@ -40,11 +46,13 @@ impl Machine<'_> {
         !self.automaton.can_run_out || self.is_plainly_live(state) || self.search(state)
     }
 
-    /// Whether the current string could go on, by the tables, only to endings that are taken.
+    /// Whether the current string must differ from earlier ones, so that a prefix that the tables
+    /// allow may be a dead end.
     pub(crate) fn string_can_run_out(&self, state: &State) -> bool {
         self.automaton.can_run_out && (state.string.is_key || state.may_repeat_item())
     }
 
+    /// Whether the state is certain to be live without a search. False means unknown.
     fn is_plainly_live(&self, state: &State) -> bool {
         let is_boundless = |open: super::OpenString| {
             let string = self.automaton.string(open.string);
@@ -74,7 +82,8 @@ impl Machine<'_> {
         }
     }
 
-    /// Whether the current string has parted from all the reserved strings, or can be a literal that has.
+    /// Whether the current string can no longer equal any that it is compared with, or can become a
+    /// literal that has not been written.
     fn has_new_text(&self, state: &State) -> bool {
         if self.compared_text(state).is_some() && !self.may_collide(state) {
             return true;
@@ -89,7 +98,7 @@ impl Machine<'_> {
         })
     }
 
-    /// Looks depth first for a continuation that is plainly live.
+    /// Looks depth first for a continuation that [`Self::is_plainly_live`].
     fn search(&mut self, start: &State) -> bool {
         self.scratch.used_assumption |= start.novelty.assumed;
         let (mark, mut branches) = (self.mark(), std::mem::take(&mut self.scratch.branches));
@@ -122,8 +131,8 @@ impl Machine<'_> {
         }
     }
 
-    /// The order of keys makes no difference to an item, so an alternative that can take a required
-    /// key next need be tried with no other.
+    /// Prunes the search at the start of a key. The order of keys does not change an item's value,
+    /// so an alternative that can take a required key next is tried with that key alone.
     fn keep_required_keys(&mut self, state: &mut State) {
         let start = self.arena.cursors.len();
         let mut narrowed = None;
@@ -155,7 +164,8 @@ impl Machine<'_> {
             Moves::Numbers { alts: state.frame.alts.range(), last: None }
         } else {
             let mut bytes = self.next_bytes(&state);
-            // With compound tokens, it is the runner that rules out what cannot be written.
+            // Skip bytes that no token writes. If the schema relies on compound tokens, the runner
+            // checks that instead.
             if self.automaton.coverage.by_compounds.is_none() {
                 bytes = bytes & self.automaton.alphabet.next_bytes(state.string.decoder);
             }

@@ -1,11 +1,16 @@
 //! Persistent sorted sets of byte strings, for keys and items that must not repeat.
+//!
+//! Each is a treap whose nodes lie in a log. Adding a member copies only the path to it, so earlier
+//! sets stay valid and rollback is free.
+//!
+//! Invariant: nodes are in search order by `text`, and in heap order by `priority`.
 
 use std::cmp::Ordering;
 
 use crate::util::digest::digest;
 use crate::util::log::{Log, Span};
 
-/// The root of a treap. Adding copies one path, so every earlier set stays as it was.
+/// A set, as the index of its root node.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Seen(Option<u32>);
 
@@ -15,7 +20,7 @@ pub(super) struct SeenNode {
     priority: u32,
     before: Seen,
     after: Seen,
-    /// In a root, the sum of the members' digests.
+    /// The sum of the members' digests. It is kept up to date only in a root.
     sum: u128,
 }
 

@@ -1,4 +1,9 @@
-//! Where the machine is in a text.
+//! The machine's position in a text.
+//!
+//! Invariants:
+//! - A state that has not refused a byte has at least one alternative and, inside a string, at
+//!   least one cursor.
+//! - A frame's `depth` is the length of its chain of parents.
 
 use super::seen::Seen;
 use crate::json::automaton::{ArrayId, NodeId, ObjectId, SlotId, StringId, TallyState};
@@ -27,11 +32,11 @@ pub(crate) struct State {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) enum Phase {
-    /// Before a value. The `first` of an array may give way to `]`.
+    /// Before a value. If it would be the `first` item of an array, `]` may come instead.
     Value {
         first: bool,
     },
-    /// Before a key. The `first` may give way to `}`.
+    /// Before a key. If it would be the `first`, `}` may come instead.
     Key {
         first: bool,
     },
@@ -53,7 +58,7 @@ pub(crate) enum Phase {
 pub(super) enum Container {
     #[default]
     Root,
-    /// The outside of a value that is part of a longer text, which owns the whitespace there.
+    /// Like `Root`, for a value inside a grammar. The grammar reads any whitespace around it.
     Embedded,
     Array,
     Object,
@@ -70,27 +75,28 @@ impl Container {
     }
 }
 
-/// An open bracket.
+/// One level of the stack: an open array or object, or the root.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Frame {
     pub(super) container: Container,
     /// Whether the text around its values belongs to a spelling, or to the grammar outside.
     pub(super) is_edge: bool,
-    /// In a spelled container, where the spelling goes on after it.
+    /// In a spelled container, where the spelling continues after it closes.
     pub(super) resume: OpId,
     pub(super) parent: Option<FrameId>,
     pub(super) depth: u32,
     /// How many values have ended in it.
     pub(super) count: u32,
-    /// The same for the frames around it, together.
+    /// The sum of `count` over the frames around it.
     pub(super) outer_count: u32,
+    /// The alternatives that fit its text so far.
     pub(super) alts: Span,
-    /// An object's unlisted keys, or the digests of an array's items.
+    /// The unlisted keys that an object has written, or the digests of an array's items.
     pub(super) seen: Seen,
     pub(super) items: ItemTracking,
 }
 
-/// What comparing the items of arrays asks of a frame.
+/// What a frame records for `uniqueItems` and its negation.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct ItemTracking {
     /// Whether some alternative compares this array's items.
@@ -101,8 +107,8 @@ pub(super) struct ItemTracking {
     pub(super) sum: Option<SumId>,
     /// The key whose value will be added to `sum`.
     pub(super) key: Span,
-    /// The depth of the innermost array around this one whose current item has to differ from
-    /// an earlier one, or zero.
+    /// The depth of the innermost array around this frame whose current item is compared with
+    /// earlier ones. Zero if there is none.
     pub(super) unique_depth: u32,
 }
 
@@ -114,7 +120,10 @@ impl ItemTracking {
     }
 }
 
-/// Evidence that an unfinished item already differs from all before it.
+/// Cheap proof that an unfinished item differs from all earlier ones, which spares a search.
+///
+/// An item is new if it holds a string that no earlier item held, nests deeper than any, or holds a
+/// longer array. After `[{"id": "a"}, {"id": "b"`, the second item is new however it ends.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Novelty {
     /// Every string in the items that are being compared.
@@ -123,27 +132,29 @@ pub(super) struct Novelty {
     pub(super) deepest: u32,
     /// The length of the longest array within those items.
     pub(super) longest: u32,
-    /// The current items of arrays no deeper than this have a new string, depth or length.
+    /// In each open array of at most this depth, the current item is proven new.
     pub(super) new_to_depth: u32,
-    /// Whether a string whose text is not known has been taken to be new.
+    /// Whether a string of unknown text has been assumed to be new.
     pub(super) assumed: bool,
 }
 
-/// One way to read the innermost container.
+/// An alternative: one of the automaton's arrays or objects that a frame's text may be.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Alt {
     pub(super) container_state: ContainerState,
-    /// The node that the container will have been a value of.
+    /// The node that the container is a value of, if it closes under this alternative. The parent
+    /// frame then keeps the alternatives that await this node.
     pub(super) instance_of: NodeId,
-    /// The node that the coming or current value must be in.
+    /// The node that the next or current value inside the container must be in.
     pub(super) awaits: NodeId,
 }
 
+/// Which array or object an alternative is, and how far it has got.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum ContainerState {
     Root,
     Array(ArrayId, TallyState),
-    /// With its progress words.
+    /// The span holds its progress words.
     Object(ObjectId, Span),
 }
 
@@ -152,14 +163,15 @@ pub(super) struct StringState {
     pub(super) is_key: bool,
     pub(super) cursors: Span,
     pub(super) decoder: Decoder,
-    /// Read so far, after the opening quote.
+    /// The bytes read since the opening quote.
     pub(super) bytes: u32,
     pub(super) chars: u32,
-    /// The characters in their fixed spelling, if the string will be compared with others.
+    /// The characters so far, if the string will be compared with others. They are stored in one
+    /// canonical spelling, so that `\u0061` equals `a`.
     pub(super) text: Option<Span>,
 }
 
-/// One way to read the current string, on behalf of an alternative.
+/// One way to read the current string, for one alternative.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Cursor {
     pub(super) alt: AltId,
@@ -168,8 +180,8 @@ pub(super) struct Cursor {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum CursorState {
-    /// Among an object's listed keys or a node's literals.
+    /// The listed keys or `enum` strings that begin with the bytes so far.
     Literal(LiteralRange),
-    /// In a language. Only keys have use for the `region`.
+    /// A state of a regular language. For a key, `region` is the slot that it would fill.
     Open { string: StringId, state: StateId, region: SlotId },
 }

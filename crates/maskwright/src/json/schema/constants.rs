@@ -1,4 +1,7 @@
-//! Rules that hold for given values only: `const` and `enum`.
+//! Rules for `const` and `enum`.
+//!
+//! Scalars are listed in one rule. An array or object becomes the ordinary rules that allow only
+//! it: `{"a": 1}` is an object that requires `a`, with the value 1, and allows no other key.
 
 use std::hash::Hash;
 

@@ -1,4 +1,6 @@
-//! Which keywords a schema's `$schema` gives a meaning to.
+//! Which keywords have a meaning, given a schema's `$schema`.
+//!
+//! Invariant: [`Dialect::has`] lists every keyword that is enforced. Any other is an annotation.
 
 use super::library::{Library, absolute, specification_path, split_fragment};
 use super::node::Node;
@@ -108,13 +110,13 @@ impl Dialect {
         Ok(self)
     }
 
-    /// The drafts say that patterns are ECMA-262. A schema that names none, as Pydantic's and most
-    /// tools' do not, may be checked by any engine.
+    /// The regex dialect of `pattern`. The drafts specify ECMA-262. A schema that names no draft,
+    /// like those from Pydantic and most tools, may be checked by any engine.
     pub(super) fn of_patterns(self) -> regex::Dialect {
         if self.draft == Draft::Unstated { regex::Dialect::PORTABLE } else { regex::Dialect::ECMA }
     }
 
-    /// Whether `$ref` makes the keywords beside it void.
+    /// Whether the keywords beside a `$ref` are ignored, as they are up to draft 7.
     pub(super) fn ref_stands_alone(self) -> bool {
         self.draft <= Draft::V7
     }

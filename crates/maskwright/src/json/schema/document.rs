@@ -1,4 +1,8 @@
 //! JSON text parsed into two flat buffers, keeping the order of keys and the text of numbers.
+//!
+//! Invariants:
+//! - A container's children are adjacent entries, and come before it. The root is last.
+//! - No object has a key twice. Of duplicates in the text, the last is kept.
 
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -14,9 +18,10 @@ pub(super) struct Document {
     pub(super) uri: Option<String>,
     /// Every key, string and number, unescaped and run together.
     text: String,
-    /// A container's children lie side by side, somewhere before it. The root is last.
+    /// Every value in the document.
     pub(super) entries: Vec<Entry>,
-    /// By entry. Only errors and misplaced definitions need them.
+    /// By entry, its container. Built on first use, since only locations and misplaced `$defs` need
+    /// it.
     parents: OnceLock<Vec<Option<usize>>>,
 }
 
@@ -27,7 +32,8 @@ pub(super) struct Entry {
     pub(super) kind: Kind,
     /// A string's or number's text, or a container's entries.
     pub(super) content: Span,
-    /// An object's `n`th entry holds the position of the member whose key sorts `n`th.
+    /// An index for binary search, stored in the members themselves: an object's `n`th member holds
+    /// the position of the member whose key sorts `n`th.
     by_key: u32,
 }
 
@@ -114,7 +120,7 @@ impl Document {
         })[index]
     }
 
-    /// Bytes from which the document could be rebuilt, with room for a few more.
+    /// The document as bytes to be hashed. Different documents give different bytes.
     pub(super) fn description(&self) -> Digester {
         let mut bytes = Vec::with_capacity(128 + self.text.len() + 17 * self.entries.len());
         bytes.extend((self.text.len() as u32).to_le_bytes());
@@ -214,7 +220,7 @@ impl Parser<'_> {
         let members = &self.open[first..];
         let key = |position: &u32| {
             let key = self.document.bytes(members[*position as usize].key);
-            // Lengths settle most comparisons without a look at the text.
+            // Sorting by length first decides most comparisons without reading the text.
             (key.len(), key)
         };
         self.order.clear();

@@ -1,7 +1,14 @@
 //! Dynamic scopes: where `$dynamicRef` and `$recursiveRef` lead, given the path taken to them.
 //!
-//! A scope binds only the anchor names that some reference has asked for, so that paths which
-//! differ in nothing else share their rules.
+//! `{"$dynamicRef": "#node"}` means the outermost resource on the path that has
+//! `"$dynamicAnchor": "node"`. So one subschema can have several meanings, and is read once for
+//! each *scope*: each binding of anchor names to subschemas.
+//!
+//! Only the names that some reference uses are bound, so that most paths share a scope. Those names
+//! are not known at first. A pass over the schema that meets a new one is discarded, and the next
+//! pass tracks it.
+//!
+//! Invariant: in the pass that is kept, every name was tracked from the start.
 
 use super::library::split_fragment;
 use super::node::Node;
@@ -9,10 +16,10 @@ use super::resolver::{Resolver, Subschema};
 use crate::error::CompileError;
 use crate::util::id::id;
 
-/// The most anchor names that dynamic references may use. Each may cost a fresh reading.
+/// A safety limit on the anchor names in dynamic references. Each may cost another pass.
 const MAX_NAMES: usize = 16;
 
-/// The most distinct ways in which paths may bind those names.
+/// A safety limit on the distinct bindings of those names.
 const MAX_SCOPES: usize = 256;
 
 id! {
@@ -27,19 +34,19 @@ impl ScopeId {
 #[derive(Default)]
 pub(super) struct Scopes<'a> {
     names: Vec<&'a str>,
-    /// How many of the names this reading has bound from its start.
+    /// How many of the names this pass has tracked from its start.
     tracked: usize,
     /// For each scope and tracked name, the outermost subschema that has that dynamic anchor.
     bindings: Vec<Vec<Option<Subschema<'a>>>>,
 }
 
 impl<'a> Scopes<'a> {
-    /// Whether this reading met a name too late to bind it, and so must be done again.
+    /// Whether this pass met a name that it was not tracking, and so must be done again.
     pub(super) fn missed_a_name(&self) -> bool {
         self.tracked < self.names.len()
     }
 
-    /// The scopes for the next reading.
+    /// The scopes for the next pass.
     pub(super) fn restarted(self) -> Self {
         let tracked = self.names.len();
         Self { tracked, bindings: vec![vec![None; tracked]], ..self }
@@ -72,8 +79,8 @@ impl<'a> Scopes<'a> {
         Ok(ScopeId::new(self.bindings.len() - 1))
     }
 
-    /// Where a dynamic reference leads, given its `initial` target as a plain reference.
-    /// `None` if only the next reading can tell.
+    /// Where a dynamic reference leads, given its `initial` target as a plain reference. `None` if
+    /// only the next pass can tell.
     pub(super) fn redirect(
         &mut self,
         scope: ScopeId,

@@ -1,7 +1,9 @@
-//! Finds the schema inside what APIs wrap around one.
+//! Finds the schema inside an API's wrapper.
 //!
-//! To JSON Schema, OpenAI's `{"name": …, "strict": …, "schema": …}` is three unknown keywords, and
-//! allows every value. Whoever passes it means the schema inside.
+//! To JSON Schema, OpenAI's `{"name": …, "strict": …, "schema": …}` is three unknown keywords,
+//! which allow every value. Whoever passes it means the schema inside.
+//!
+//! Invariant: an object with any keyword of JSON Schema is never unwrapped.
 
 use super::dialect::{Dialect, Draft};
 use super::document::Kind;

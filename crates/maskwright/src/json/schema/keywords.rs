@@ -1,4 +1,11 @@
 //! Turns the keywords of one subschema into rules.
+//!
+//! Keywords that depend on each other, such as `properties` and `additionalProperties`, are merged
+//! into one rule. The subschema is the `All` of its rules.
+//!
+//! Invariants:
+//! - Only keywords that `Dialect::has` lists arrive here.
+//! - The order of the members is the order in which keys are declared, so it affects the output.
 
 use super::constants::distinct;
 use super::document::Kind;
@@ -33,7 +40,9 @@ struct Merged<R> {
 }
 
 impl<R> Merged<R> {
-    /// The rule stands at its first keyword, unless a later one `declares` keys.
+    /// Returns the rule for a keyword to add to. The rule takes the position of its first keyword,
+    /// or of a later one that `declares` keys. Until the rule is finished, `ANYTHING` holds its
+    /// position.
     fn touch(&mut self, members: &mut Vec<Schema>, declares: bool) -> &mut R {
         if declares || self.position.is_none() {
             self.position = Some(members.len());
@@ -44,6 +53,7 @@ impl<R> Merged<R> {
 }
 
 impl<'a> Reader<'a> {
+    /// Reads a subschema that is an object. This is where each keyword is dispatched.
     pub(super) fn keywords(&mut self, site: Site<'a>) -> Result<Schema, CompileError> {
         let node = site.subschema.node;
         let mut parts = Parts {
@@ -119,7 +129,7 @@ impl<'a> Reader<'a> {
             .then_some(UnnamedKeys::Unwanted)
     }
 
-    /// Holds for an object that has the key of this member of `dependentSchemas`.
+    /// The rule "is an object that has this key", for a member of `dependentSchemas`.
     pub(super) fn presence(&mut self, member: Node<'a>) -> Schema {
         let required = ObjectRule { required: vec![member.key()], ..ObjectRule::ANY };
         self.table.typed(Rule::Object(required), Types { object: true, ..Types::default() }, member)
@@ -230,7 +240,8 @@ impl<'a> Reader<'a> {
             }
             "additionalProperties" => object.additional = self.subschema(site, value)?,
             "propertyNames" => object.names = self.subschema(site, value)?,
-            // A flag is about the property that this schema describes, and is read with its parent.
+            // `"required": true` is about the property that this schema describes. It was read with
+            // the parent's `properties`.
             "required" if value.as_boolean().is_some() => {}
             "required" if value.kind() == Kind::String => require(object, [value.string()?]),
             "required" => require(object, names(value)?),

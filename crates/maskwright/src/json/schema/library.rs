@@ -1,4 +1,7 @@
 //! The documents that a schema may refer to: the caller's resources and the drafts' meta-schemas.
+//!
+//! Invariant: nothing is fetched, and a document is parsed at most once, when it is first asked
+//! for.
 
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
@@ -12,10 +15,12 @@ use super::node::Node;
 use crate::error::CompileError;
 use crate::limits::{CompileMeter, Limits};
 
+/// The compile work for parsing one value, and one URI. Estimates; check them with the `limits`
+/// example.
 const WORK_PER_VALUE: usize = 8;
 const WORK_PER_URI: usize = 100;
 
-/// Does no work until it is asked for a document, and parses only that one.
+/// The caller's resources, by URI.
 pub(super) struct Library<'a> {
     resources: &'a BTreeMap<String, String>,
     pub(super) meter: &'a CompileMeter,

@@ -1,8 +1,13 @@
-//! Reads JSON Schema text into rules. Knows nothing of automata or tokens.
+//! Reads JSON Schema text into rules. It knows nothing of automata or tokens.
 //!
-//! A [`Source`] parses the text into a `document`. The `reader` walks the subschemas that the
-//! root reaches, the `resolver` tells it where references lead, and `keywords` turns each
-//! subschema into entries of the [`Rules`] table.
+//! A [`Source`] parses the text into a `document`. The `reader` walks the subschemas that the root
+//! reaches, the `resolver` says where references lead, and `keywords` turns each subschema into
+//! entries of the [`Rules`] table. The header of [`crate::json`] says how to add a keyword.
+//!
+//! Invariants:
+//! - Drafts, URIs and loose spellings end here. Later stages see only [`rules::Rule`]s.
+//! - A subschema that nothing reaches is not read, so a fault in it is not an error.
+//! - Every error about a schema carries the JSON Pointer of the value at fault.
 
 mod constants;
 mod dialect;

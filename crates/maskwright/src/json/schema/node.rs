@@ -1,4 +1,4 @@
-//! A handle on one value of a document, and the forms that keywords ask of it.
+//! A handle on one value of a document, with typed accessors whose errors point to that value.
 
 use std::hash::{Hash, Hasher};
 use std::ptr;
@@ -10,7 +10,7 @@ use crate::error::{CompileError, CompileErrorKind, Location};
 use crate::limits::CompileMeter;
 use crate::number::Decimal;
 
-/// Nodes are equal when they are the same place, not when their values are.
+/// Nodes are equal if they are the same entry of the same document, and not if their values are.
 #[derive(Clone, Copy)]
 pub(super) struct Node<'a> {
     document: &'a Document,
@@ -99,7 +99,7 @@ impl<'a> Node<'a> {
         self.error(CompileErrorKind::InvalidSchema { expected })
     }
 
-    /// Charges work that this value is to blame for.
+    /// Charges compile work. If that exceeds the limit, the error points to this value.
     pub(super) fn spend(self, steps: usize, meter: &CompileMeter) -> Result<(), CompileError> {
         meter.spend(steps).map_err(|error| self.error(error.into()))
     }

@@ -1,4 +1,7 @@
-//! Reads each subschema that the root reaches, once for each dynamic scope it is reached in.
+//! Reads each subschema that the root reaches, once for each dynamic scope that it is reached in.
+//!
+//! Invariant: a subschema that is referred to before it has been read in full gets one placeholder,
+//! which is filled in when its reading ends.
 
 use std::collections::hash_map::Entry;
 
@@ -17,13 +20,16 @@ use crate::error::CompileError;
 use crate::json::options::SchemaOptions;
 use crate::limits::CompileMeter;
 
-/// Subschemas deeper than this, references included, wait their turn instead of using the stack.
+/// A safety limit for the stack. Subschemas deeper than this, references included, are queued and
+/// read later.
 const MAX_RECURSION: usize = 64;
 
+/// The compile work for a keyword, and for each member of its value. Estimates; check them with the
+/// `limits` example.
 const WORK_PER_KEYWORD: usize = 40;
 const WORK_PER_MEMBER: usize = 20;
 
-/// A subschema as one path reaches it.
+/// A subschema, with the dynamic scope that it is reached in.
 #[derive(Clone, Copy)]
 pub(super) struct Site<'a> {
     pub(super) subschema: Subschema<'a>,
@@ -67,6 +73,8 @@ pub(super) fn read<'a>(
     let mut scopes = Scopes::default();
 
     let expected_subschemas = 8 + root.document().entries.len() / 3;
+    // The schema is read again if a dynamic reference used an anchor name that was not yet tracked.
+    // See `dynamic`.
     loop {
         let mut reader = Reader {
             options,
@@ -138,7 +146,7 @@ impl<'a> Reader<'a> {
         self.site(parent.scope, subschema)
     }
 
-    /// `None` only in a reading that will be thrown away and done again.
+    /// Where a reference leads. `None` only in a pass that will be discarded and done again.
     pub(super) fn target(
         &mut self,
         from: Site<'a>,

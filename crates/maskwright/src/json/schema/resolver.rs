@@ -1,6 +1,9 @@
 //! Where references lead: schema resources, their URIs, anchors and JSON Pointers.
 //!
-//! A pointer into the current resource, the usual reference, needs no index and parses no URI.
+//! The indexes of URIs and anchors are built on first use. The usual reference, `#/$defs/name`,
+//! needs neither.
+//!
+//! Invariant: a resource is numbered after its parent, so base URIs can be resolved in order.
 
 use foldhash::HashMap;
 use percent_encoding::percent_decode_str;
@@ -13,7 +16,7 @@ use super::node::Node;
 use crate::error::{CompileError, CompileErrorKind};
 use crate::util::id::id;
 
-/// The longest base URI. Each nested `$id` copies its parent's.
+/// A safety limit on a base URI, since each nested `$id` copies its parent's.
 const MAX_URI_BYTES: usize = 4096;
 
 id! {
@@ -21,7 +24,7 @@ id! {
     ResourceId
 }
 
-/// A subschema, with what its surroundings decide about it.
+/// A subschema, with the resource and dialect that it inherits.
 #[derive(Clone, Copy)]
 pub(super) struct Subschema<'a> {
     pub(super) node: Node<'a>,
@@ -44,7 +47,8 @@ impl<'a> Subschema<'a> {
         })
     }
 
-    /// Serializers write null for a field that is not set. Only `const` has a use for that value.
+    /// A keyword whose value is null is ignored, since serializers write null for a field that is
+    /// not set. Only `const` gives null a meaning.
     fn is_in_force(self, value: Node<'a>) -> bool {
         self.dialect.has(value.key()) && (value.kind() != Kind::Null || value.key() == "const")
     }
@@ -57,7 +61,8 @@ impl<'a> Subschema<'a> {
         self.node.get(if self.dialect.draft == Draft::V4 { "id" } else { "$id" })?.as_str()
     }
 
-    /// Without `$schema`, draft 4's `id` counts where it can only make more references resolve.
+    /// `$id` or, in a schema with no `$schema`, draft 4's `id`. Used only for roots and anchors,
+    /// where that can only make more references resolve.
     fn id_in_any_spelling(self) -> Option<&'a str> {
         let older = || self.node.get("id").filter(|_| self.dialect.draft == Draft::Unstated);
         self.id().or_else(|| older()?.as_str())
@@ -115,7 +120,7 @@ impl<'a> Resolver<'a> {
         Ok(root)
     }
 
-    /// The place of `node`, which lies within `parent` with no other subschema between them.
+    /// The subschema at `node`, which lies within `parent` with no other subschema between them.
     pub(super) fn enter(
         &mut self,
         parent: Subschema<'a>,

@@ -1,6 +1,9 @@
 //! A schema with drafts, references and annotations resolved away: a graph of plain rules.
 //!
-//! A rule for one JSON type holds for every value of another type, as keywords do.
+//! `{"type": "integer", "minimum": 1}` becomes `All([Types(integer), Minimum(1)])`.
+//!
+//! Invariant: a rule about one JSON type holds for every value of another type, as keywords do.
+//! `Minimum(1)` accepts `"abc"`, so its negation accepts only numbers.
 
 use std::ops::Not;
 
@@ -42,8 +45,9 @@ impl Not for Schema {
 /// One constraint. Text is borrowed from the schema's documents.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Rule<'a> {
-    /// Every member holds; they declare keys in this order. `anyOf` is its De Morgan dual, and
-    /// a reference has its target as the only member.
+    /// Every member holds. Their keys are declared in this order. `anyOf` is written as the
+    /// negation of an `All` of negated members, and a recursive reference as an `All` of its target
+    /// alone.
     All(Vec<Schema>),
     /// Exactly one member holds.
     One(Vec<Schema>),
@@ -65,7 +69,7 @@ pub(crate) enum Rule<'a> {
     },
     /// The step is positive.
     MultipleOf(Decimal),
-    /// In code points.
+    /// The length of a string, in code points.
     Length(Counts),
     /// Source text, not yet parsed.
     Pattern(&'a str, regex::Dialect),
@@ -110,7 +114,8 @@ pub(crate) struct ObjectRule<'a> {
     /// In declared order, with no name twice.
     pub(crate) properties: Vec<(&'a str, Schema)>,
     pub(crate) required: Vec<&'a str>,
-    /// `(names, value)`: a key that `names`, a [`Rule::Pattern`], accepts has such a value.
+    /// `patternProperties`, as `(names, value)`. The value of a key that satisfies `names`, which
+    /// is a [`Rule::Pattern`], satisfies `value`.
     pub(crate) patterns: Vec<(Schema, Schema)>,
     /// For keys that neither `properties` nor `patterns` covers.
     pub(crate) additional: Schema,
@@ -119,7 +124,7 @@ pub(crate) struct ObjectRule<'a> {
     pub(crate) size: Counts,
     /// `(key, other)`: when `key` is present, so is `other`.
     pub(crate) dependencies: Vec<(&'a str, &'a str)>,
-    /// Bears on which keys are offered, never on which are valid.
+    /// Affects which keys are offered, and never which are valid.
     pub(crate) unnamed_keys: UnnamedKeys,
 }
 
@@ -135,7 +140,8 @@ pub(crate) enum UnnamedKeys {
 }
 
 impl<'a> ObjectRule<'a> {
-    /// The keys that the rule gives a place to. A name may come up more than once.
+    /// The keys that the rule names, except those that it forbids. A name may be listed more than
+    /// once.
     pub(crate) fn named_keys(&self) -> impl Iterator<Item = &'a str> {
         let allowed = self.properties.iter().filter(|(_, value)| *value != Schema::NOTHING);
         let dependent = self.dependencies.iter().flat_map(|&(key, other)| [key, other]);

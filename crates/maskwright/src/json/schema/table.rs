@@ -1,4 +1,11 @@
-//! The table of rules. Equal rules share one id, and rules that say nothing never enter it.
+//! The table of rules.
+//!
+//! Invariants:
+//! - Equal rules share one id, and rules that are always or never true become `Schema::ANYTHING` or
+//!   `Schema::NOTHING`.
+//! - A rule refers only to earlier ones, except for a *placeholder*, which is filled in later to
+//!   close a recursive reference.
+//! - In the finished table, every cycle passes through an item or a property.
 
 use std::hash::BuildHasher;
 
@@ -11,7 +18,7 @@ use super::rules::{ArrayRule, ObjectRule, Rule, RuleId, Schema, Types, UnnamedKe
 use crate::error::{CompileError, CompileErrorKind, Location};
 use crate::util::counts::Counts;
 
-/// A schema's rules. No cycle runs through [`Rule::All`], [`Rule::One`] and [`Rule::If`] alone.
+/// A schema's finished rules.
 pub(crate) struct Rules<'a> {
     root: Schema,
     rules: Vec<Rule<'a>>,
@@ -31,12 +38,14 @@ impl<'a> Rules<'a> {
         &self.rules[id.index()]
     }
 
-    /// The first keyword or subschema that gave this rule. It scans the document: keep it for errors.
+    /// The first keyword or subschema that gave this rule. The first call scans the whole document,
+    /// so it is not for hot paths.
     pub(crate) fn locate(&self, id: RuleId) -> Location {
         self.origins[id.index()].location()
     }
 
-    /// The `position`th of the rules that `id` applies to the same value.
+    /// The `position`th of the rules that `id` applies to the same value, and not to an item or
+    /// property.
     fn operand(&self, id: RuleId, position: usize) -> Option<RuleId> {
         match *self.get(id) {
             Rule::All(ref members) | Rule::One(ref members) => Some(members.get(position)?.rule),
@@ -91,7 +100,7 @@ impl<'a> Table<'a> {
         !self.add(Rule::All(members.into_iter().map(|member| !member).collect()), origin)
     }
 
-    /// Stands for a schema that is not known yet.
+    /// Reserves an id for a schema that has not been read yet. See [`Self::fill`].
     pub(super) fn placeholder(&mut self, origin: Node<'a>) -> Schema {
         let placeholder = self.push(Rule::All(Vec::new()), origin);
         self.placeholders.push(placeholder.rule);
@@ -117,7 +126,8 @@ impl<'a> Table<'a> {
         Schema { rule: RuleId::new(self.rules.len() - 1), negated: false }
     }
 
-    /// Other rules name only earlier ones, so every cycle has a placeholder on it.
+    /// Looks depth first for a cycle that never enters an item or property, as in `{"$ref": "#"}`.
+    /// Every cycle has a placeholder on it, so the search starts only from those.
     fn placeholder_on_a_cycle(&self) -> Option<RuleId> {
         #[derive(Clone, Copy)]
         enum Visit {
@@ -152,7 +162,8 @@ impl<'a> Table<'a> {
     }
 }
 
-/// Drops the parts of a rule that say nothing, and gives the schema it equals if there is one.
+/// Drops the parts of a rule that have no effect. If what is left equals an existing schema,
+/// returns that.
 fn simplify(rule: &mut Rule<'_>) -> Option<Schema> {
     let is_vacuous = match rule {
         Rule::All(members) if members.contains(&Schema::NOTHING) => return Some(Schema::NOTHING),

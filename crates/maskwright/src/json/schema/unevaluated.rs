@@ -1,9 +1,13 @@
 //! Rewrites `unevaluatedProperties` and `unevaluatedItems` into plain rules.
 //!
-//! What a subschema evaluates depends on which of its branches pass. Each combination is a case,
-//! and within one case the keyword is an ordinary `additionalProperties` or `items`. The cases
-//! assume that the subschema's other keywords hold; where they do not, it fails anyway, so the
-//! rewriting is exact under negation too.
+//! Which properties a subschema *evaluates* depends on which of its branches pass. Each combination
+//! is a *case*, and within one case the keyword is an ordinary `additionalProperties` or `items`.
+//! With `"if": C, "then": {"properties": {"a": {}}}, "unevaluatedProperties": false`, one case is
+//! "C holds, and only `a` and C's own properties are allowed". The other is "C fails, and no key is
+//! allowed".
+//!
+//! Invariant: exactly one case applies to a value that passes the subschema's other keywords. Any
+//! other value fails the subschema anyway, so the rewriting is exact under negation too.
 
 use std::collections::BTreeSet;
 use std::mem;
@@ -17,13 +21,13 @@ use super::reader::{Reader, Site, SiteKey};
 use super::rules::{ArrayRule, ObjectRule, Rule, Schema};
 use crate::error::{CompileError, CompileErrorKind};
 
-/// The most cases that one keyword may have.
+/// A safety limit on the cases of one keyword. Each `anyOf` branch can double them.
 const MAX_CASES: usize = 1024;
 
-/// How deep the applicators and references that one keyword looks through may nest.
+/// A safety limit for the stack: how deep to look through applicators and references.
 const MAX_DEPTH: usize = 64;
 
-/// The compile work of going through one name or condition.
+/// The compile work for one name or condition. An estimate; check it with the `limits` example.
 const WORK_PER_PART: usize = 12;
 
 /// Some of an object's properties, or of an array's items.
@@ -184,7 +188,8 @@ impl<'a> Rewriter<'_, 'a> {
             self.spend(value.children().len())?;
             self.add_factors(site, value, &mut factors)?;
         }
-        // What is evaluated in any case goes first, since it can make a distinction needless.
+        // Factors with a single case go first. What they evaluate can make a later split
+        // unnecessary.
         factors.sort_by_key(Vec::len);
         for factor in factors {
             cases = self.product(cases, &factor)?;
@@ -225,7 +230,8 @@ impl<'a> Rewriter<'_, 'a> {
         Ok(evaluated)
     }
 
-    /// Adds the cases of each independent choice that an applicator makes.
+    /// Adds a *factor* for each independent choice that an applicator makes: the list of that
+    /// choice's cases. The subschema's cases are the product of its factors.
     fn add_factors(
         &mut self,
         site: Site<'a>,

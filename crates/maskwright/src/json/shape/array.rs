@@ -1,4 +1,5 @@
-//! Array shapes.
+//! Applies the rules about arrays. A plain rule narrows a shape. A negated one splits it into a
+//! shape for each way to violate the rule.
 
 use std::rc::Rc;
 
@@ -51,7 +52,8 @@ impl<'a> Normalizer<'a> {
         }
     }
 
-    /// One shape for each way to break the rule.
+    /// One shape for each way to violate the rule: a wrong length, a wrong item, a wrong count of
+    /// `contains`, or a repeat.
     fn violate_array(
         &mut self,
         shape: &ArrayShape,
@@ -88,7 +90,8 @@ impl<'a> Normalizer<'a> {
         Ok(pieces)
     }
 
-    /// Adds a tally, or the simpler constraint that it comes to.
+    /// Adds a tally, or a simpler constraint with the same effect. If every item matches, it only
+    /// bounds the length. If its maximum is zero, it only narrows the items.
     fn with_tally(&mut self, shape: ArrayShape, tally: Tally) -> Result<ArrayShape> {
         let Tally { from, schema, count } = tally;
         let (mut all, mut none) = (true, true);

@@ -1,7 +1,11 @@
-//! Unions and conditions on objects, as clauses instead of alternatives.
+//! Converts unions and conditions on objects to conjunctive normal form.
 //!
 //! Each independent `if` or `anyOf` doubles an object's shapes. Most only require keys or narrow
-//! their values, and those can be said with clauses, which add up instead.
+//! their values, and those can be written as clauses, which add up instead.
+//! `{"if": {"required": ["a"]}, "then": {"required": ["b"]}}` is the one clause "`a` is absent, or
+//! `b` is present".
+//!
+//! Invariant: the conversion is exact or is not made. The caller then falls back to shapes.
 
 use std::rc::Rc;
 
@@ -10,6 +14,8 @@ use super::normalizer::{Normalizer, Result};
 use crate::json::schema::rules::{Rule, RuleId, Schema};
 use crate::util::counts::Counts;
 
+/// Safety limits on the size and depth of one conversion, since it can grow exponentially. They are
+/// not tuned.
 const MAX_CLAUSES_PER_RULE: usize = 64;
 const MAX_CLAIMS: usize = 4_096;
 const MAX_DEPTH: usize = 8;
@@ -25,7 +31,7 @@ struct Walk {
 }
 
 impl<'a> Normalizer<'a> {
-    /// The objects that satisfy the schema, unless it cannot be said in a few clauses.
+    /// The objects that satisfy the schema. `None` if it cannot be written as a few clauses.
     pub(super) fn narrow_by_clauses(
         &mut self,
         objects: &[Rc<ObjectShape<'a>>],
@@ -102,6 +108,7 @@ impl<'a> Normalizer<'a> {
     }
 }
 
+/// The disjunction of two sets of clauses, by distribution. `None` if it is too large.
 fn either<'a>(left: &Clauses<'a>, right: &Clauses<'a>) -> Option<Clauses<'a>> {
     let pairs =
         left.iter().flat_map(|left| right.iter().map(move |right| [&left[..], right].concat()));

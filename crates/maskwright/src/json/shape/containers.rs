@@ -1,4 +1,4 @@
-//! Containers.
+//! Array shapes and object shapes. Each is a conjunction: a value must meet all of its fields.
 
 use std::rc::Rc;
 
@@ -11,14 +11,15 @@ pub(crate) struct ArrayShape {
     pub(crate) prefix: Vec<TermId>,
     pub(crate) rest: TermId,
     pub(crate) length: Counts,
-    /// The rule that asks for all items to differ.
+    /// If all items must differ, the rule that says so.
     pub(crate) unique: Option<RuleId>,
-    /// The negated rule that asks for two to be equal.
+    /// If two items must be equal, the negated `uniqueItems` rule that says so.
     pub(crate) repeats: Option<RuleId>,
     pub(crate) tallies: Vec<Tally>,
 }
 
-/// How many of the items from some position on satisfy a schema.
+/// Bounds on how many items, from position `from` on, satisfy a schema. It comes from `contains`,
+/// or from a negated `items`, which needs at least one item that fails.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Tally {
     pub(crate) from: usize,
@@ -62,7 +63,7 @@ pub(crate) struct ObjectShape<'a> {
     pub(super) mentioned: Vec<RuleId>,
 }
 
-/// What is known of one key beyond the rules.
+/// A constraint on one key: what is left of a clause that has come down to that key alone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Fact<'a> {
     pub(crate) name: &'a str,
@@ -70,24 +71,26 @@ pub(crate) struct Fact<'a> {
     pub(super) required: bool,
 }
 
-/// At least one of the claims is true.
+/// A disjunction: at least one of the claims is true.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Clause<'a> {
     pub(crate) claims: Rc<[Claim<'a>]>,
     pub(crate) origin: RuleId,
 }
 
+/// A statement about an object's keys.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Claim<'a> {
     Absent(&'a str),
-    /// The key is there, with such a value.
+    /// The key is present, and its value satisfies the schema.
     Present(&'a str, Schema),
-    /// Some key that satisfies `names` is there, with such a value.
+    /// Some key that satisfies `names` is present, and its value satisfies `value`.
     Matching {
         names: Schema,
         value: Schema,
     },
-    /// Some key that is additional to the rule is there, with such a value.
+    /// Some key outside the `properties` and `patternProperties` of rule `to` is present, and its
+    /// value satisfies `value`.
     Additional {
         to: RuleId,
         value: Schema,
@@ -95,7 +98,8 @@ pub(crate) enum Claim<'a> {
 }
 
 impl<'a> Claim<'a> {
-    /// The ways to break a rule by a key or its value. Sizes and dependencies are not among them.
+    /// The ways to violate a rule through a key or its value. Sizes and dependencies are not among
+    /// them.
     pub(super) fn violating(id: RuleId, rule: &'a ObjectRule<'a>) -> impl Iterator<Item = Self> {
         let missing = rule.required.iter().map(|name| Self::Absent(name));
         let wrong = rule.properties.iter().map(|&(name, value)| Self::Present(name, !value));

@@ -1,4 +1,10 @@
-//! What an object shape says about one key.
+//! What an object shape says about one key: whether it is required, and what its value must
+//! satisfy.
+//!
+//! Keys that no rule names are handled in *regions*. A region is a term that holds each relevant
+//! pattern or its negation, so all its keys are treated alike.
+//!
+//! Invariant: regions are disjoint, and so are the variants of a term.
 
 use std::rc::Rc;
 
@@ -9,7 +15,8 @@ use super::strings::{StringSet, text_steps};
 use super::terms::TermId;
 use crate::json::schema::rules::{ObjectRule, Rule, RuleId, Schema};
 
-/// Up to this many names are searched in place.
+/// Up to this many names are searched linearly, and more get a hash table. Not tuned; it affects
+/// compile times in the `corpus` benchmark.
 const MAX_UNINDEXED: usize = 12;
 
 #[derive(Clone, Copy, Debug)]
@@ -19,11 +26,11 @@ pub(crate) enum Key<'k> {
     Unnamed(TermId),
 }
 
-/// The values of a term that satisfy just some of a list of schemas.
+/// The values of a term that satisfy exactly these of a list of schemas.
 #[derive(Clone)]
 pub(crate) struct Variant {
     pub(crate) term: TermId,
-    /// Positions in that list.
+    /// Indices into that list.
     pub(crate) satisfied: Vec<usize>,
 }
 
@@ -57,7 +64,7 @@ impl<'a> Normalizer<'a> {
             || shape.rules.iter().any(|&id| self.key_entry(id, name).1)
     }
 
-    /// A name may come up more than once.
+    /// The keys that must be present. A name may be listed more than once.
     pub(crate) fn required_keys(&self, shape: &ObjectShape<'a>) -> Vec<&'a str> {
         let by_rules = shape.rules.iter().flat_map(|&id| &self.object_rule(id).required).copied();
         by_rules
@@ -79,7 +86,8 @@ impl<'a> Normalizer<'a> {
             let mut is_additional = declared.is_none();
             value = self.and(value, declared.unwrap_or(Schema::ANYTHING));
             for &(names, schema) in &rule.patterns {
-                // A name that only some regex engines match must be valid either way.
+                // If regex engines disagree on whether the name matches, its value must satisfy
+                // both the pattern's schema and `additionalProperties`.
                 let is_match = self.key_satisfies(key, names)?;
                 is_additional &= !is_match;
                 if is_match || !self.key_satisfies(key, !names)? {
@@ -168,6 +176,7 @@ impl<'a> Normalizer<'a> {
         schemas: &[Schema],
         is_wanted: fn(&Shapes<'a>) -> bool,
     ) -> Result<Vec<Variant>> {
+        // A safety limit, listed in `docs/limits.md`. Each schema can double the variants.
         const MAX_VARIANTS: usize = 1_024;
         let mut variants = vec![Variant { term, satisfied: Vec::new() }];
         for (index, &schema) in schemas.iter().enumerate() {

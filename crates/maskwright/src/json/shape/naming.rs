@@ -1,11 +1,12 @@
 //! Which keys an object names, for `close_objects`.
 //!
-//! Nothing here changes which values a shape holds: shapes keep the specification's meaning, so
-//! `not`, `oneOf` and `if` do too. Unnamed keys are left out later, when the automaton is built.
+//! The keys of a shape's own rules are named. So are those of its *mentioned* rules, which describe
+//! the same object but need not hold: the condition of an `if` that failed, or another branch of an
+//! `anyOf`. The keys of a `not`, or of another branch of a `oneOf`, are not named.
 //!
-//! The keys of a shape's own rules are named. So are those of its *mentioned* rules, which speak
-//! of the same object without being known to hold. The keys of a `not`, or of another branch of a
-//! `oneOf`, are not.
+//! Invariant: while rules are being applied, nothing here changes which values a shape holds. So
+//! `not`, `oneOf` and `if` keep the specification's meaning. Unnamed keys are left out only when
+//! the automaton is built.
 
 use std::rc::Rc;
 
@@ -18,13 +19,14 @@ use super::set::Shapes;
 use super::strings::text_steps;
 use crate::json::schema::rules::{Rule, RuleId, Schema, UnnamedKeys};
 
-/// Comparing the branches of an `anyOf` takes quadratic time. More than this are a list of kinds,
-/// not of parts that combine.
+/// The most branches of an `anyOf` whose keys may be combined. Comparing them takes quadratic time,
+/// and a longer list is more likely a union of classes. An untuned guess, which
+/// `docs/json-schema.md` states.
 const MAX_SIBLINGS: usize = 8;
 
 impl<'a> Normalizer<'a> {
-    /// Whether the object names or describes keys, and leaves it unsaid whether others are wanted.
-    /// One that forbids them needs no closing.
+    /// Whether the object names or describes keys, and does not say whether others are wanted. One
+    /// that forbids others is closed already.
     pub(crate) fn needs_closing(&self, shape: &ObjectShape<'a>) -> bool {
         let mut rules = shape.rules.iter().map(|&id| self.object_rule(id));
         self.closes_objects
@@ -39,7 +41,7 @@ impl<'a> Normalizer<'a> {
             })
     }
 
-    /// Whether a `patternProperties` speaks of the key.
+    /// Whether the key matches one of the shape's `patternProperties`.
     pub(crate) fn describes(&mut self, shape: &ObjectShape<'a>, key: Key<'_>) -> Result<bool> {
         for &id in &shape.rules {
             for &(names, _) in &self.object_rule(id).patterns {
@@ -58,7 +60,7 @@ impl<'a> Normalizer<'a> {
         names.inspect(|name| _ = self.charge(text_steps(name))).collect()
     }
 
-    /// Gives each key that only a mentioned rule knows the value that this rule describes.
+    /// For each key that only a mentioned rule names, offers only the values that this rule allows.
     pub(crate) fn declare_mentioned_keys(&mut self, shape: &mut ObjectShape<'a>) {
         if shape.mentioned.is_empty() {
             return;
@@ -79,7 +81,8 @@ impl<'a> Normalizer<'a> {
         }
     }
 
-    /// An `if` on `kind` names that key for the objects that fail the condition too.
+    /// Makes the keys of an `if`'s condition count as named in the objects that fail it too. If the
+    /// condition is on `kind`, the `else` branch may still write `kind`.
     pub(super) fn mention_condition(
         &mut self,
         before: &Shapes<'a>,
@@ -96,11 +99,12 @@ impl<'a> Normalizer<'a> {
         }
     }
 
-    /// Lets the branches of an `anyOf` be combined where they describe parts of one object, as in
-    /// "an object with an `email` or a `phone`". A bare `anyOf` is how a union of classes is
-    /// written, and there a reader would drop the keys of the other class.
+    /// Lets each branch of an `anyOf` offer the keys of compatible branches, where they describe
+    /// parts of one object, as in "an object with an `email` or a `phone`". This is not done for an
+    /// `anyOf` with no `type` or object keywords beside it. That is how a union of classes is
+    /// written, and a reader such as Pydantic would drop the other class's keys.
     ///
-    /// `negations` are the negated branches, and `branches` is what each leaves of `part`.
+    /// `negations` are the negated branches, and `branches` is what each branch leaves of `part`.
     pub(super) fn mention_siblings(
         &mut self,
         within: &Shapes<'a>,
@@ -131,7 +135,8 @@ impl<'a> Normalizer<'a> {
         Ok(())
     }
 
-    /// Leaves out rules that name nothing new, so that shapes which are alike stay equal.
+    /// Adds mentioned rules. It skips those that name no new key, so that equal shapes stay equal
+    /// and can be merged.
     pub(super) fn add_mentions(&mut self, shape: &mut ObjectShape<'a>, rules: &[RuleId]) {
         if !self.closes_objects {
             return;

@@ -1,4 +1,10 @@
-//! Narrows a set of shapes by one rule after another.
+//! Narrows a set of values by one rule after another. This file dispatches on the kind of rule, and
+//! the other files of `shape` each handle one kind.
+//!
+//! Invariants:
+//! - The result of narrowing is a subset of its input.
+//! - `is_empty` and `implies` only prune. They answer false when they cannot tell, as inside a
+//!   recursive schema, and false must always be safe.
 
 use std::rc::Rc;
 
@@ -13,19 +19,23 @@ use crate::json::schema::rules::{Rule, RuleId, Schema};
 use crate::lexeme::Lexicon;
 use crate::regular::Language;
 
-/// The compile work in one of the steps that shapes are counted in.
+/// The compile work in one step of this module. An estimate; check it with the `limits` example.
 const WORK_PER_STEP: usize = 3;
+/// A safety limit on the array and object shapes of one value, listed in `docs/limits.md`.
 const MAX_ALTERNATIVES: usize = 20_000;
-/// A few alternatives are quicker to run than clauses, so clauses wait until there are this many.
+/// Unions become clauses only once a value has this many object shapes, since clauses need a search
+/// at each key. Not tuned; it affects compile and step times in the `corpus` benchmark.
 const MIN_SHAPES_FOR_CLAUSES: usize = 8;
-/// How deeply `allOf`, `anyOf` and their kin may nest around one value.
+/// A safety limit for the stack: how deeply `allOf`, `anyOf` and the like may nest around one
+/// value.
 const MAX_DEPTH: usize = 320;
-/// Looking into items and properties only prunes, so it stops well before the stack is deep.
+/// A safety limit for the stack. Beyond this depth, items and properties are not expanded just to
+/// prune.
 const MAX_PRUNING_DEPTH: usize = 64;
 
 pub(super) type Result<T> = std::result::Result<T, CompileError>;
 
-/// A rule's schema for a name, and whether it requires the name.
+/// What a rule says of one key: its schema in `properties`, and whether it is `required`.
 pub(super) type KeyEntry = (Option<Schema>, bool);
 pub(super) type KeyIndex<'a> = HashMap<&'a str, KeyEntry>;
 
@@ -93,7 +103,8 @@ impl<'a> Normalizer<'a> {
         self.lexicon.meter.spend(work).map_err(|error| self.error(at, error))
     }
 
-    /// Counts work that the next [`Self::spend`] will answer for, and says whether to go on.
+    /// Counts work where no error can be returned, and says whether to go on. If that exceeds the
+    /// limit, the next [`Self::spend`] fails.
     pub(crate) fn charge(&self, steps: usize) -> bool {
         self.lexicon.meter.spend(steps.saturating_mul(WORK_PER_STEP)).is_ok()
     }
@@ -102,7 +113,7 @@ impl<'a> Normalizer<'a> {
         self.rules.root().rule
     }
 
-    /// A rule to blame for a term.
+    /// The rule that errors about a term point to.
     pub(crate) fn origin(&self, term: TermId) -> RuleId {
         self.terms.steps(term).last().map_or(self.root_rule(), |(_, schema)| schema.rule)
     }
@@ -124,6 +135,8 @@ impl<'a> Normalizer<'a> {
         schema
     }
 
+    /// The values that satisfy a term. It starts from the longest prefix of the term that has been
+    /// expanded already.
     pub(crate) fn expand(&mut self, term: TermId) -> Result<Rc<Shapes<'a>>> {
         let mut shapes = self.any.clone();
         let mut to_apply = Vec::new();
@@ -143,7 +156,8 @@ impl<'a> Normalizer<'a> {
         Ok(shapes)
     }
 
-    /// A term's shapes, unless they depend on what is being worked out now.
+    /// Like [`Self::expand`], but `None` if the term is being expanded already, or the stack is
+    /// deep.
     pub(super) fn try_expand(&mut self, term: TermId) -> Result<Option<Rc<Shapes<'a>>>> {
         match self.expansions.get(term.index()) {
             Some(Expansion::Done(shapes)) => Ok(Some(shapes.clone())),
@@ -153,12 +167,12 @@ impl<'a> Normalizer<'a> {
         }
     }
 
-    /// Whether it is plain that no value will be offered for the term.
+    /// Whether the term is known to have no value.
     pub(crate) fn is_empty(&mut self, term: TermId) -> Result<bool> {
         Ok(self.try_expand(term)?.is_some_and(|shapes| shapes.is_empty()))
     }
 
-    /// Whether it is plain that every value offered for the term satisfies the schema.
+    /// Whether every value offered for the term is known to satisfy the schema.
     pub(super) fn implies(&mut self, term: TermId, schema: Schema) -> Result<bool> {
         let narrower = self.and(term, schema);
         if narrower == term {
@@ -221,8 +235,8 @@ impl<'a> Normalizer<'a> {
         schemas.try_fold(first, |shapes, schema| self.narrow(&shapes, schema))
     }
 
-    /// Takes each container shape on its own, so that one which some branch admits whole is
-    /// not also kept in pieces.
+    /// Applies an `anyOf`, `oneOf` or `if`. Each container shape is narrowed on its own, so that if
+    /// one branch allows all of it, the other branches' pieces of it can be dropped.
     fn narrow_by_choice(&mut self, within: &Shapes<'a>, schema: Schema) -> Result<Shapes<'a>> {
         if within.objects.len() >= MIN_SHAPES_FOR_CLAUSES
             && let Some(objects) = self.narrow_by_clauses(&within.objects, schema)?

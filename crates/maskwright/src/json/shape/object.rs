@@ -1,7 +1,12 @@
-//! Object shapes.
+//! Applies the rules about objects.
 //!
-//! An object breaks a rule in any of many ways. Kept as one clause, those ways add up across
-//! the rivals of a `oneOf`; as separate shapes they would multiply.
+//! An object can violate a rule in many ways: by any missing required key, or any wrong value. A
+//! `oneOf` of n branches negates n - 1 rules for each branch, so a shape for each way would
+//! multiply. The ways are kept as one clause instead, such as "`a` is absent, or `b` is not a
+//! string", and clauses only add up.
+//!
+//! Invariant: a stored clause is never empty. One that comes down to a single listed key becomes a
+//! [`Fact`].
 
 use std::rc::Rc;
 
@@ -75,7 +80,7 @@ impl<'a> Normalizer<'a> {
         Ok(Some(fitted))
     }
 
-    /// Shapes that together cover every way to break the rule.
+    /// Shapes that together cover every way to violate the rule.
     fn violate_object(
         &mut self,
         shape: &ObjectShape<'a>,
@@ -116,7 +121,8 @@ impl<'a> Normalizer<'a> {
         Ok(Some(shape))
     }
 
-    /// Adds what is neither plainly true nor plainly false of a clause.
+    /// Adds a clause, without the claims that are known to be false. If one is known to be true,
+    /// the shape is unchanged. `None` if all are false.
     fn with_clause(
         &mut self,
         mut shape: ObjectShape<'a>,
@@ -127,7 +133,8 @@ impl<'a> Normalizer<'a> {
         let absent: foldhash::HashSet<_> = (clause.claims.iter())
             .filter_map(|claim| if let Claim::Absent(name) = claim { Some(*name) } else { None })
             .collect();
-        // A tag usually decides the clause, and costs far less to compare than a container.
+        // Claims about scalars go first. A discriminator such as `"kind": {"const": "cat"}` usually
+        // decides the clause, and is much cheaper to compare than a container.
         let (mut open, mut postponed) = (Vec::new(), Vec::new());
         for &claim in clause.claims.iter() {
             match self.judge(&shape, claim, &absent, false)? {
@@ -159,7 +166,9 @@ impl<'a> Normalizer<'a> {
         Ok(Some(shape))
     }
 
-    /// Judges one claim of a clause that also holds if a key among `absent` is.
+    /// Decides one claim of a clause, if the shape allows that. `absent` holds the keys whose
+    /// absence also satisfies the clause. Unless `thorough`, values that may be containers are
+    /// skipped.
     fn judge(
         &mut self,
         shape: &ObjectShape<'a>,
@@ -214,8 +223,8 @@ impl<'a> Normalizer<'a> {
 enum Verdict<'a> {
     True,
     False,
-    /// It depends on the object, and comes to this.
+    /// It depends on the object, and simplifies to this claim.
     Open(Claim<'a>),
-    /// Not looked into.
+    /// Skipped, since the value may be a container.
     Costly,
 }

@@ -1,4 +1,10 @@
-//! Exact `oneOf`: each branch without its rivals.
+//! Exact `oneOf`: each branch, minus every other branch.
+//!
+//! That is quadratic in the branches. Most large `oneOf`s have a *discriminator*, a property such
+//! as `"kind": {"const": "cat"}` whose value, the *tag*, differs between branches. Branches that
+//! share no tag cannot overlap, so they need not be subtracted from one another.
+//!
+//! Invariant: a discriminator only saves work. A branch that it cannot rule out is subtracted.
 
 use foldhash::HashMap;
 
@@ -7,12 +13,13 @@ use super::set::Shapes;
 use crate::json::schema::rules::{Rule, RuleId, Scalar, Schema};
 use crate::number::Decimal;
 
-/// With fewer branches, setting each against every other is as quick as finding their tags.
+/// With fewer branches, no discriminator is looked for. Not tuned; it affects compile times in the
+/// `corpus` benchmark.
 const MIN_BRANCHES_TO_INDEX: usize = 4;
-/// How far to look through `allOf` and `$ref` for a tag.
+/// How far to look through `allOf` and `$ref` for a tag. An untuned guess.
 const MAX_TAG_DEPTH: usize = 4;
 
-/// A place where branches list the scalars they allow. Branches that share none cannot overlap.
+/// A property, or the value itself, that branches limit to listed scalars.
 struct Discriminator<'a> {
     /// The property that holds the tag, or `None` for the value itself.
     key: Option<&'a str>,
@@ -54,6 +61,7 @@ impl<'a> Normalizer<'a> {
         Ok(results)
     }
 
+    /// The negation of a `oneOf`: the values that satisfy no branch, or some pair of branches.
     pub(super) fn none_or_several(
         &mut self,
         within: &Shapes<'a>,
@@ -70,7 +78,8 @@ impl<'a> Normalizer<'a> {
         Ok(results)
     }
 
-    /// The branches that may overlap `shapes`, if their tags can tell.
+    /// The branches that may overlap `shapes`, the values of `branch`. `None` if the tags cannot
+    /// tell, as when the tag's key is optional.
     fn overlapping(
         &mut self,
         discriminator: &Discriminator<'a>,
@@ -91,8 +100,10 @@ impl<'a> Normalizer<'a> {
         Some(overlapping)
     }
 
-    /// Picks, among the places where the first branch has a tag, the one that tells most apart.
+    /// Tries the value itself and each property where the first branch has a tag, and picks the one
+    /// that leaves the fewest branches overlapping.
     fn find_discriminator(&mut self, branches: &[Schema]) -> Discriminator<'a> {
+        // An untuned guess, to bound the work.
         const MAX_CANDIDATES: usize = 8;
         let mut keys = vec![None];
         for id in self.conjuncts(branches[0]) {
@@ -141,6 +152,7 @@ impl<'a> Normalizer<'a> {
 
     /// Some of the rules that hold whenever the schema does.
     pub(super) fn conjuncts(&self, schema: Schema) -> Vec<RuleId> {
+        // An untuned guess, to bound the work.
         const MAX_FOUND: usize = 32;
         let (mut found, mut waiting) = (Vec::new(), vec![(schema, 0)]);
         while found.len() < MAX_FOUND

@@ -1,4 +1,4 @@
-//! The rules about types, numbers and strings.
+//! Applies the rules about types, listed values, numbers and strings, each plain or negated.
 
 use std::rc::Rc;
 
@@ -67,7 +67,8 @@ impl<'a> Normalizer<'a> {
         })
     }
 
-    /// The strings that surely match or, for a negation to leave out, those that possibly do.
+    /// The strings that match in every regex engine. For a negated rule, those that match in any,
+    /// so that the complement is safe too.
     fn pattern(&mut self, schema: Schema, source: &str, dialect: Dialect) -> Result<Language> {
         if !self.patterns.contains_key(&schema) {
             let side = Side::Surely.swapped_if(schema.negated);
@@ -79,6 +80,7 @@ impl<'a> Normalizer<'a> {
         Ok(self.patterns[&schema].clone())
     }
 
+    /// Applies the scalars of an `enum` or `const`.
     fn narrow_listed(
         &mut self,
         within: &Shapes<'a>,

@@ -1,4 +1,6 @@
-//! Shapes.
+//! A set of JSON values, kept apart by type.
+//!
+//! Invariant: `numbers` and `strings` are `None` when they are known to be empty.
 
 use std::hash::Hash;
 use std::rc::Rc;
@@ -8,11 +10,11 @@ use super::strings::StringSet;
 use crate::json::schema::rules::Schema;
 use crate::number::NumberSet;
 
-/// Numbers are exact decimals, and cost more to visit than the other parts of a shape.
+/// The work of visiting one number or range, which takes decimal arithmetic. An estimate; check it
+/// with the `limits` example.
 pub(super) const STEPS_PER_NUMBER: usize = 5;
 
-/// A set of JSON values, by type. The items and properties of containers are left as terms,
-/// which is what lets recursion end.
+/// The union of its fields. Array shapes may overlap one another, and so may object shapes.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Shapes<'a> {
     pub(crate) null: bool,
@@ -44,7 +46,7 @@ impl<'a> Shapes<'a> {
         self.arrays.len() + self.objects.len()
     }
 
-    /// What it costs to visit every part.
+    /// The steps of work that it takes to visit every part.
     pub(crate) fn weight(&self) -> usize {
         let numbers = self.numbers.as_ref().map_or(0, |set| STEPS_PER_NUMBER * set.weight());
         self.container_count() + numbers + self.strings.as_ref().map_or(0, |set| set.weight())
@@ -59,8 +61,8 @@ impl<'a> Shapes<'a> {
         })
     }
 
-    /// What remains of the types that a rule is not about: they all satisfy it, so none
-    /// satisfies its negation.
+    /// What a rule about one type leaves of the other types. They all satisfy it, so they are all
+    /// kept, or all dropped if it is negated. The caller replaces the field of the rule's own type.
     pub(super) fn other_types(&self, schema: Schema) -> Self {
         if schema.negated { Self::default() } else { self.clone() }
     }
@@ -75,8 +77,8 @@ impl<'a> Shapes<'a> {
         }
     }
 
-    /// The union of `parts`, each a subset of `self`. Where a part holds all that `self` has of
-    /// a type, the others add nothing to it.
+    /// The union of `parts`, each a subset of `self`. If one part has all that `self` has of a
+    /// type, the other parts are ignored for that type, which keeps the result small.
     pub(super) fn union_of_parts(&self, parts: &[Self]) -> Self {
         let numbers: Vec<_> = parts.iter().filter_map(|part| part.numbers.as_ref()).collect();
         let strings: Vec<_> = parts.iter().filter_map(|part| part.strings.as_ref()).collect();

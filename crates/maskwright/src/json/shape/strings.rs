@@ -1,10 +1,12 @@
 //! Sets of strings.
+//!
+//! Invariant: `literals` and each `except` are sorted and have no duplicates.
 
 use crate::lexeme::Lexicon;
 use crate::regular::{Dfa, Language, TooLarge};
 use crate::util::counts::Counts;
 
-/// Listed strings together with regular languages.
+/// The union of some listed strings and some regular languages.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct StringSet<'a> {
     /// Sorted.
@@ -12,7 +14,8 @@ pub(crate) struct StringSet<'a> {
     pieces: Vec<Piece<'a>>,
 }
 
-/// Exceptions stay a list for as long as possible: most meet an `enum` before they are needed.
+/// A language minus some strings. The exceptions are built into the automaton only at the end,
+/// since an `enum` often replaces the whole language before then.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 struct Piece<'a> {
     language: Language,
@@ -30,7 +33,7 @@ impl<'a> StringSet<'a> {
         self.literals.is_empty() && self.pieces.is_empty()
     }
 
-    /// What it costs to visit every part.
+    /// The steps of work that it takes to visit every part.
     pub(super) fn weight(&self) -> usize {
         let texts = self.pieces.iter().flat_map(|piece| &piece.except).chain(&self.literals);
         self.pieces.len() + texts.map(|text| text_steps(text)).sum::<usize>()
@@ -103,7 +106,7 @@ impl<'a> StringSet<'a> {
         kept
     }
 
-    /// All but the literals, with the exceptions taken out.
+    /// The members other than the literals, as languages with the exceptions removed.
     pub(crate) fn languages(&self, lexicon: &Lexicon) -> Result<Vec<Language>, TooLarge> {
         let language = |Piece { language, except }: &Piece<'_>| {
             if except.is_empty() {

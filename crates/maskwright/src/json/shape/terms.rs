@@ -1,4 +1,10 @@
-//! Interned conjunctions of schemas.
+//! Interned conjunctions of schemas. If two rules both describe the property `a`, its value is the
+//! term of both their subschemas.
+//!
+//! Invariants:
+//! - No schema occurs twice in a term. So there are finitely many terms, and expanding a recursive
+//!   schema ends.
+//! - A term's id is greater than those of the terms that it extends.
 
 use foldhash::HashMap;
 
@@ -17,7 +23,7 @@ impl TermId {
 
 /// No schema stands twice in a term, so however schemas recur there are finitely many.
 pub(super) struct Terms {
-    /// Each term is an earlier one and one more schema.
+    /// By term: an earlier term, and the one schema that this adds to it.
     links: Vec<(TermId, Schema)>,
     ids: HashMap<(TermId, Schema), TermId>,
 }

@@ -14,7 +14,7 @@ const NOT_YEAR_ZERO: &str = "(?!0000)";
 
 const HOUR_AND_MINUTE: &str = r"(?:[01]\d|2[0-3]):[0-5]\d";
 
-/// Nanoseconds are the most that a clock holds, and a model can write zeros without end.
+/// At most nine decimals, which is nanoseconds. With no bound, a model can write zeros for ever.
 const SECOND: &str = r"[0-5]\d(?:\.\d{1,9})?";
 const ANY_SECOND: &str = r"(?:[0-5]\d|60)(?:\.\d+)?";
 

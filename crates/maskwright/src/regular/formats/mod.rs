@@ -1,8 +1,11 @@
 //! The string formats that JSON Schema defines, and those that Pydantic and Zod emit.
 //!
-//! Some are not regular, and validators disagree at the edges of others. So a format is bracketed
-//! between two languages: strings that are surely valid, and strings that might be. What lies
-//! between is offered neither for the format nor for its negation.
+//! Some are not regular, and validators disagree on the edge cases of others. So each format has
+//! two patterns: `surely`, for strings that every validator accepts, and `possibly`, for those that
+//! any might. The format offers the first, and its negation offers the complement of the second. A
+//! leap second lies between them, and is offered by neither.
+//!
+//! Invariant: `surely` is a subset of `possibly`.
 
 mod addresses;
 mod dates;

@@ -38,7 +38,8 @@ pub(super) fn relative_json_pointer() -> Definition {
     )
 }
 
-/// Balanced parentheses are not regular, so groups nest only this deep.
+/// Balanced parentheses are not regular, so groups nest only this deep. Not tuned; each level
+/// enlarges the automaton.
 const GROUP_DEPTH: usize = 3;
 
 /// Offers what is valid with and without the `u` flag. Counts as invalid only a leading

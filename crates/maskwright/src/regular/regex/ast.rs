@@ -1,4 +1,4 @@
-//! The syntax tree of a regex, with its flags applied and its groups dissolved.
+//! The syntax tree of a regex, with its flags already applied and no nodes for groups.
 
 use super::class::Class;
 use crate::util::counts::Counts;
@@ -111,7 +111,7 @@ impl Regex {
         }
     }
 
-    /// Whether any part asks what stands around it.
+    /// Whether it has any anchor or look-around.
     pub(crate) fn has_assertion(&self) -> bool {
         match self {
             Self::Text(_) | Self::Class(_) => false,
@@ -121,7 +121,7 @@ impl Regex {
         }
     }
 
-    /// Whether it is plain that both sides match the same texts.
+    /// Whether both [`Side`](super::Side)s are known to match the same texts.
     pub(crate) fn is_exact(&self) -> bool {
         match self {
             Self::Text(_) | Self::Start | Self::End => true,

@@ -14,7 +14,8 @@ use crate::regular::char_set::{self, CodeRange};
 const OPERATORS: [&str; 3] = ["&&", "--", "~~"];
 const QUANTIFIERS: [char; 4] = ['*', '+', '?', '{'];
 
-/// A scan that fails may have gone to the end of the regex.
+/// A scan that finds no closing bracket has read the rest of the regex, and is charged for that. An
+/// estimate; check it with the `limits` example.
 const SCANNED_BYTES_PER_STEP: usize = 8;
 
 /// What Rust's reading of a class has beyond a list of members.
@@ -80,7 +81,7 @@ impl Reader<'_> {
     fn is_empty_class(&self, at: &str, negated: bool) -> Parsed<bool> {
         let Some(after) = self.rest.strip_prefix(']') else { return Ok(false) };
         let mut brackets = unescaped(after).filter(|rest| rest.starts_with(['[', ']']));
-        // If the next bracket closes, only the other reading has a use for it.
+        // If the next bracket is a `]`, it must close this class, so the first `]` is a member.
         let Some(opener) = brackets.next() else { return Ok(true) };
         if opener.starts_with(']') {
             return Ok(false);
@@ -120,7 +121,8 @@ impl Reader<'_> {
         Ok(class.negated_if(negated))
     }
 
-    /// Reads up to a `]` or, with `has_sets`, an operator. At the start, those are members too.
+    /// Reads up to a `]` or, with `has_sets`, an operator. At the start of a class, those are
+    /// ordinary members.
     fn members(&mut self, class_at: &str, has_sets: bool, mut is_start: bool) -> Parsed<Class> {
         let (mut ranges, mut classes) = (Vec::new(), Vec::new());
         let is_at_operator =

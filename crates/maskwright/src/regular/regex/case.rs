@@ -8,6 +8,7 @@ use super::class::Class;
 use crate::regular::char_set::{self, CodeRange, LAST_CODE};
 use crate::regular::meter::{AutomatonMeter, TooLarge};
 
+/// The work of folding one character. An estimate; check it with the `limits` example.
 const STEPS_PER_FOLDED_CHAR: usize = 2;
 
 /// Letters that only some engines take for an ASCII letter: the Kelvin sign, the long s, and to
@@ -18,7 +19,8 @@ const DISPUTED: [&[CodeRange]; 3] = [
     &[(0x49, 0x49), (0x69, 0x69), (0x130, 0x131)],
 ];
 
-/// Folding visits each character that it is given, so it gets only these 3,000.
+/// The roughly 3,000 characters that have another case. Folding visits every character that it is
+/// given, so it is given only these.
 static CASED: LazyLock<Vec<CodeRange>> =
     LazyLock::new(|| char_set::known(r"\p{Changes_When_Casemapped}"));
 

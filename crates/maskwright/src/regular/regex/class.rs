@@ -1,4 +1,6 @@
-//! Sets of characters, some of which are in doubt because regex engines disagree about them.
+//! Sets of characters, with a lower and an upper bound where regex engines disagree.
+//!
+//! Invariant: all ranges are normalized, and [`Side::Surely`] is a subset of [`Side::Possibly`].
 
 use std::borrow::Cow;
 use std::ops::Not;
@@ -7,7 +9,7 @@ use std::sync::LazyLock;
 use crate::regular::char_set::{self, CodeRange};
 use crate::regular::meter::{AutomatonMeter, TooLarge};
 
-/// How to settle what the engines disagree about.
+/// Which bound to take where the engines disagree.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Side {
     /// What matches in all of them.
@@ -24,8 +26,8 @@ impl Side {
     }
 }
 
-/// Shorthands stay names until a side is asked for. Most uses of `\w` then never touch the 800
-/// ranges of its other side. All ranges are normalized.
+/// Shorthands stay symbolic until a side is asked for. So most uses of `\w` never build the 800
+/// ranges of its upper bound.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) enum Class {
     Exact(Vec<CodeRange>),
@@ -149,7 +151,8 @@ impl Class {
         if parts.len() == 1 { parts.remove(0) } else { Self::Union(parts) }
     }
 
-    /// Every engine puts a character in one half of `[\s\S]`, though they differ on which.
+    /// Whether the parts include a shorthand and its negation. `[\s\S]` is every character in every
+    /// engine, though the lower bounds of its halves leave a gap.
     fn has_opposites(parts: &[Self]) -> bool {
         let mut seen = [0u8; 2];
         for part in parts {

@@ -1,4 +1,4 @@
-//! What depends on the place where a regex stands.
+//! How a regex is read, depending on where it is used: in a schema, a grammar or a structural tag.
 
 use super::class::{ASCII_DIGIT, ASCII_WORD, COMMON_SPACE, Class, Shorthand};
 use super::class::{ECMA_LINE_END, LINE_FEED};
@@ -10,12 +10,14 @@ pub(crate) struct Dialect {
     pub(super) line_ends: LineEnds,
     /// Whether `.` matches a line's end unless a flag says otherwise.
     pub(super) dot_matches_all: bool,
-    /// Whose meaning a spelling has if that differs between the engines. With `None` it is refused.
+    /// The engine whose meaning wins where a syntax means different things. With `None`, such
+    /// syntax is refused.
     pub(super) native: Option<Engine>,
-    /// To a lexer, lazy quantifiers and look-around say where a terminal ends. A grammar without
-    /// one cannot honour that, so they are refused.
+    /// Whether it is a Lark terminal. There, lazy quantifiers and look-around tell a lexer where
+    /// the terminal ends. We have no lexer, so they are refused.
     pub(super) is_terminal: bool,
-    /// Of groups and classes. Every later pass recurses as deep.
+    /// A safety limit for the stack, on nested groups and classes. Every later pass recurses as
+    /// deep.
     pub(super) max_nesting: usize,
 }
 

@@ -4,7 +4,8 @@ use super::class::Class;
 use super::reader::{Parsed, Reader};
 use crate::regular::char_set::{self, LAST_CODE};
 
-/// Finding a property by its name, besides copying its ranges.
+/// The work of finding a property by name, besides copying its ranges. An estimate; check it with
+/// the `limits` example.
 const STEPS_PER_PROPERTY: usize = 500;
 
 pub(super) enum Escape {

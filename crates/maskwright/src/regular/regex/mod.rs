@@ -1,12 +1,14 @@
-//! Reads regexes as they are written for Python, JavaScript or Rust.
+//! Parses regexes as they are written for Python, JavaScript or Rust.
 //!
-//! One `reader` takes the spellings of all three and builds a syntax tree (`ast`). What still
-//! depends on where the regex stands is a [`Dialect`].
+//! One `reader` takes the syntax of all three and builds a tree (`ast`). A [`Dialect`] holds what
+//! still depends on where the regex is used.
 //!
 //! The engines disagree about some characters: `é` is a `\w` to Python and Rust, and a `\W` to
-//! JavaScript. A [`Class`] therefore has two bounds, and whoever builds an automaton picks a
-//! [`Side`]. Every negation on the way down swaps the side, so `[^\w]`, `(?!\w)` and a schema's
-//! `not` all stay valid whichever engine checks the output.
+//! JavaScript. So a [`Class`] has two [`Side`]s: what every engine matches, and what any does.
+//! Whoever builds an automaton picks one.
+//!
+//! Invariant: every negation swaps the side. So under `[^\w]`, `(?!\w)` or a schema's `not`, the
+//! output is valid whichever engine checks it.
 
 mod ast;
 mod boundaries;

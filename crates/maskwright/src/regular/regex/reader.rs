@@ -1,4 +1,5 @@
-//! Alternatives, sequences, repeats and anchors, and the cursor that the other parts read with.
+//! The recursive-descent parser: alternatives, sequences, repeats and anchors. `groups`, `brackets`
+//! and `escapes` add methods to its [`Reader`].
 
 use std::mem;
 
@@ -12,10 +13,12 @@ use crate::error::CompileErrorKind;
 use crate::regular::meter::{AutomatonMeter, TooLarge};
 use crate::util::counts::Counts;
 
-/// Rust reads `a{2}{3}` as `(a{2}){3}`. Longer stacks would nest without limit.
+/// Rust reads `a{2}{3}` as `(a{2}){3}`. This is a safety limit, since more would nest without
+/// bound.
 const MAX_STACKED_QUANTIFIERS: usize = 2;
 
-/// A byte or two such as `\b` become a dozen nodes.
+/// The work for `\b` and the like, whose two bytes become a dozen nodes. An estimate; check it with
+/// the `limits` example.
 const STEPS_PER_BOUNDARY: usize = 128;
 
 /// Why a regex was refused.
@@ -34,8 +37,8 @@ impl From<TooLarge> for Fault {
 
 pub(super) type Parsed<T> = Result<T, Fault>;
 
-/// `flags` are letters such as `i`, set for the whole regex. The budget pays only for work that
-/// is out of proportion to the text, such as looking up `\p{L}`.
+/// `flags` are letters such as `i`, set for the whole regex. The meter is charged only for work
+/// that is out of proportion to the text, such as looking up `\p{L}`.
 pub(crate) fn read(
     text: &str,
     dialect: Dialect,
@@ -51,7 +54,8 @@ pub(crate) fn read(
     Ok(regex)
 }
 
-/// A place in the text, such as the `at` of an error, is given as the text from there on.
+/// A position in the text, such as the `at` of an error, is passed as the rest of the text from
+/// there.
 pub(super) struct Reader<'a> {
     text: &'a str,
     pub(super) rest: &'a str,
@@ -326,7 +330,7 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// What stands between braces, if it is a count. A number too large to reach is no bound.
+/// Parses what stands between braces, if it is a count. A number beyond `u32` means no bound.
 fn counts_in(inside: &str) -> Option<Counts> {
     let number = |digits: &str, if_absent| match digits.trim() {
         "" => if_absent,
