@@ -1,6 +1,6 @@
 //! What Python may pass for a token, a count, a text or a schema.
 
-use maskwright::TokenId;
+use maskwright::{DraftNode, TokenId};
 use pyo3::buffer::PyBuffer;
 use pyo3::exceptions::{PyOverflowError, PyTypeError, PyUnicodeEncodeError, PyValueError};
 use pyo3::prelude::*;
@@ -84,6 +84,22 @@ impl FromPyObject<'_, '_> for HostIds {
             _ => object.extract::<Many<i64>>()?.0,
         };
         Ok(Self(ids.into_iter().map(|id| TokenId(id.try_into().unwrap_or(u32::MAX))).collect()))
+    }
+}
+
+/// A list of `(token, parent)`.
+pub(crate) struct DraftTree(pub(crate) Vec<DraftNode>);
+
+impl FromPyObject<'_, '_> for DraftTree {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
+        let Many(nodes): Many<(Token, Option<Count>)> = object.extract()?;
+        let node = |(Token(token), parent): (_, Option<_>)| DraftNode {
+            token,
+            parent: parent.map(|Count(index)| index),
+        };
+        Ok(Self(nodes.into_iter().map(node).collect()))
     }
 }
 

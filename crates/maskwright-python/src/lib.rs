@@ -3,6 +3,7 @@
 //! This crate converts arguments, results and errors, and decides when to release the GIL. It knows
 //! nothing of constraints. The `///` comments on classes and methods are their Python docstrings.
 
+mod apply;
 mod arguments;
 #[allow(unsafe_code)]
 mod array;
@@ -27,11 +28,12 @@ mod _native {
 
     #[pymodule_export]
     use crate::{
-        batch::fill_masks,
+        apply::apply_masks_on_cpu,
+        batch::{MaskBatch, fill_masks},
         compiler::Compiler,
         constraint::{Cancellation, Constraint},
         grammar::Grammar,
-        mask::{Mask, apply_masks},
+        mask::Mask,
         matcher::Matcher,
         reply::ReplyParser,
         tools::{Tool, ToolFamily, ToolRequest},

@@ -2,14 +2,14 @@
 
 use half::{bf16, f16};
 use maskwright::TokenId;
-use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyIterator, PyList};
 
-use crate::arguments::{Count, Many, integers};
+use crate::arguments::integers;
 use crate::array::{self, Array, Element};
 use crate::errors::Result;
-use crate::interpreter::{detached, guarded};
+use crate::interpreter::guarded;
 
 /// A set of token ids, which supports `in`, `len` and iteration in order of id.
 ///
@@ -23,7 +23,7 @@ pub(crate) struct Mask {
 }
 
 impl Mask {
-    fn view(&self) -> maskwright::Mask<'_> {
+    pub(crate) fn view(&self) -> maskwright::Mask<'_> {
         maskwright::Mask::new(&self.words)
     }
 }
@@ -60,31 +60,7 @@ impl Mask {
     }
 }
 
-/// The part of `maskwright.apply_masks` that serves the CPU.
-#[pyfunction]
-pub(crate) fn apply_masks(
-    logits: &Bound<'_, PyAny>,
-    masks: &Bound<'_, PyAny>,
-    rows: Many<Count>,
-) -> Result<()> {
-    let py = logits.py();
-    array::borrow(masks, |masks| {
-        array::borrow(logits, |mut logits| {
-            if logits.overlaps(&masks) {
-                return Err(PyValueError::new_err("the logits and masks share memory").into());
-            }
-            let is_batch = rows.0.len() > 1;
-            let work = move || {
-                rows.0.into_iter().try_for_each(|Count(row)| {
-                    apply(maskwright::Mask::new(masks.row(row)?), &mut logits, row)
-                })
-            };
-            if is_batch { detached(py, work) } else { guarded(work) }
-        })
-    })
-}
-
-fn apply(mask: maskwright::Mask<'_>, logits: &mut Array<'_>, row: usize) -> Result<()> {
+pub(crate) fn apply(mask: maskwright::Mask<'_>, logits: &mut Array<'_>, row: usize) -> Result<()> {
     match logits.element {
         Element::F32 => mask.apply(logits.row_mut::<f32>(row)?),
         Element::F16 => mask.apply(logits.row_mut::<f16>(row)?),

@@ -2,11 +2,11 @@
 
 use std::sync::{Mutex, MutexGuard, TryLockError};
 
-use maskwright::{DraftNode, MatchError};
+use maskwright::MatchError;
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 
-use crate::arguments::{Count, HostIds, Many, Token, integers};
+use crate::arguments::{Count, DraftTree, HostIds, Many, Token, integers};
 use crate::array;
 use crate::errors::{Error, Result};
 use crate::interpreter::{detached, guarded};
@@ -138,19 +138,11 @@ impl Matcher {
     /// A node is `(token, parent)`: the index of an earlier node, or `None` after the accepted
     /// text. Returns, by node, whether it and all its ancestors are allowed. The others' rows are
     /// empty. Changes nothing.
-    fn fill_draft_masks(
-        &self,
-        tree: Many<(Token, Option<Count>)>,
-        masks: &Bound<'_, PyAny>,
-    ) -> Result<Vec<bool>> {
+    fn fill_draft_masks(&self, tree: DraftTree, masks: &Bound<'_, PyAny>) -> Result<Vec<bool>> {
         let py = masks.py();
-        let tree = Vec::from_iter(tree.0.into_iter().map(|(Token(token), parent)| DraftNode {
-            token,
-            parent: parent.map(|Count(index)| index),
-        }));
         array::borrow(masks, |mut masks| {
             let (row_words, rows) = (masks.columns(), masks.all_mut()?);
-            self.without_gil(py, |matcher| matcher.fill_draft_masks(&tree, rows, row_words))
+            self.without_gil(py, |matcher| matcher.fill_draft_masks(&tree.0, rows, row_words))
         })
     }
 

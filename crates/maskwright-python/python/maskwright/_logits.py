@@ -8,6 +8,7 @@ from operator import index
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
 from maskwright import _native
+from maskwright._native import MaskBatch
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -16,20 +17,22 @@ if TYPE_CHECKING:
 def apply_masks(logits: Any, masks: Any, rows: Iterable[SupportsIndex] | None = None) -> None:
     """Sets the logit of every token that is not allowed to -inf, in place.
 
-    `logits` is a NumPy array or a torch tensor on any device: one row, or a batch of rows. Row `i`
-    of `masks` applies to its row `i`, and logits past the end of a mask are forbidden. With `rows`,
-    only those rows are touched.
+    `logits` is a NumPy array or a torch tensor on any device: one row, or a batch of rows. `masks`
+    is a `MaskBatch`, which is quickest on a GPU, or an array of bitmasks. Its row `i` applies to
+    row `i` of the logits, and logits past the end of a mask are forbidden. With `rows`, only those
+    rows are touched. On a GPU the work is queued on torch's current stream.
     """
+    chosen = None if rows is None else _indexes(rows, min(_height(logits), _height(masks)))
+    needs_autograd = getattr(logits, "requires_grad", False)
+
     height, mask_height = _height(logits), _height(masks)
     if rows is None and height != mask_height:
         raise ValueError(f"there are {height} rows of logits, but {mask_height} of masks")
-    chosen = None if rows is None else _indexes(rows, min(height, mask_height))
-
-    if _is_tensor(logits) and not _suits_rust(logits):
+    if _is_tensor(logits) and (needs_autograd or not logits.is_cpu or logits.stride(-1) != 1):
         _apply_with_torch(logits, masks, chosen)
     else:
         on_cpu = masks.cpu() if _is_tensor(masks) else masks
-        _native.apply_masks(logits, on_cpu, range(height) if chosen is None else chosen)
+        _native.apply_masks_on_cpu(logits, on_cpu, range(height) if chosen is None else chosen)
 
 
 def _indexes(rows: Iterable[SupportsIndex], height: int) -> list[int]:
@@ -47,20 +50,22 @@ def _is_tensor(array: object) -> bool:
 
 
 def _height(array: Any) -> int:
+    if isinstance(array, MaskBatch):
+        return len(array)
     shape = array.shape if _is_tensor(array) else memoryview(array).shape or ()
     if len(shape) not in (1, 2):
         raise ValueError(f"expected 1 or 2 dimensions, not {len(shape)}")
     return int(shape[0]) if len(shape) == 2 else 1
 
 
-def _suits_rust(logits: Tensor) -> bool:
-    return logits.is_cpu and not logits.requires_grad and logits.stride(-1) == 1
-
-
 def _apply_with_torch(logits: Tensor, masks: Any, rows: list[int] | None) -> None:
     import torch
 
-    words = torch.as_tensor(masks)
+    if isinstance(masks, MaskBatch):
+        words = torch.empty(len(masks), -(-logits.shape[-1] // 32), dtype=torch.int32, device="cpu")
+        masks.fill(words)
+    else:
+        words = torch.as_tensor(masks)
     if words.dtype not in (torch.int32, torch.uint32):
         raise TypeError("expected an array of int32 or uint32")
     if not logits.is_floating_point():

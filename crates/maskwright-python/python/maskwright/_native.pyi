@@ -14,6 +14,7 @@ __all__ = [
     "Constraint",
     "Grammar",
     "Mask",
+    "MaskBatch",
     "Matcher",
     "ReplyParser",
     "Tool",
@@ -22,7 +23,7 @@ __all__ = [
     "Vocabulary",
     "VocabularyBuilder",
     "__version__",
-    "apply_masks",
+    "apply_masks_on_cpu",
     "fill_masks",
 ]
 
@@ -192,8 +193,20 @@ class Mask(_Immutable):
     def __eq__(self, other: object, /) -> bool: ...
     def __hash__(self) -> int: ...
 
+@final
+class MaskBatch:
+    def __new__(cls, rows: Iterable[Matcher | Mask | None] | None = None) -> Self: ...
+    def extend(self, rows: Iterable[Matcher | Mask | None]) -> None: ...
+    def extend_with_drafts(
+        self, matcher: Matcher, tree: Iterable[tuple[SupportsIndex, SupportsIndex | None]]
+    ) -> list[bool]: ...
+    def fill(self, masks: _Array) -> None: ...
+    def __len__(self) -> int: ...
+
 def fill_masks(matchers: Iterable[Matcher], masks: _Array) -> None: ...
-def apply_masks(logits: _Array, masks: _Array, rows: Iterable[SupportsIndex]) -> None: ...
+def apply_masks_on_cpu(
+    logits: _Array, masks: _Array | MaskBatch, rows: Iterable[SupportsIndex]
+) -> None: ...
 
 @final
 class Tool(_Immutable):

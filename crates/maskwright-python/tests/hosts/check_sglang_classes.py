@@ -38,8 +38,15 @@ def start(backend, kind, source, *, reasoning=False):
 
 
 def masks(*grammars):
+    """They are built as for the CPU and as for a GPU, which takes none until they are applied."""
     mask = build_grammar_mask(list(grammars), vocab_size=WIDTH, device="cpu")
-    return [allowed(row) for row in mask.vocab_mask]
+    rows = [allowed(row) for row in mask.vocab_mask]
+    for_gpu = build_grammar_mask(list(grammars), vocab_size=WIDTH, device="cuda")
+    assert isinstance(for_gpu.vocab_mask, maskwright.MaskBatch)
+    logits = torch.zeros(len(grammars), WIDTH)
+    for_gpu.apply(logits)
+    assert [set(row.isfinite().nonzero().flatten().tolist()) for row in logits] == rows
+    return rows
 
 
 def tree_masks(grammar, tokens, children, siblings):
@@ -163,12 +170,17 @@ def test_a_malformed_tag_is_an_invalid_grammar(backend, tag):
         ({"constrained_json_max_whitespace_cnt": 2}, "  "),
     ],
 )
-def test_the_whitespace_settings(backend, tokenizer, encode, setting, longest_run):
+def test_the_whitespace_settings(tokenizer, encode, setting, longest_run):
     bounded = start(create_backend(tokenizer, **setting), "json", {})
     too_wide = encode(f"[1,{longest_run} 2]")
     assert not bounded.try_accept_tokens(too_wide)
     assert bounded.try_accept_tokens(encode(f"[1,{longest_run}2]"))
-    assert start(backend, "json", {}).try_accept_tokens(too_wide)
+
+
+def test_json_has_one_space_at_most_by_default(backend, encode):
+    grammar = start(backend, "json", {})
+    assert not grammar.try_accept_tokens(encode("[1,  2]"))
+    assert grammar.try_accept_tokens(encode("[1, 2]"))
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 //! A batch of masks that are kept as their parts, and not written out as bits.
 //!
-//! Every row's lists lie side by side in the batch's own vectors. Rows are only ever appended,
-//! and the row being written owns the vectors' ends.
+//! Every row's lists lie side by side in the batch's own vectors. The row being written owns the
+//! vectors' ends.
 
 use std::sync::{Arc, Weak};
 
@@ -87,9 +87,14 @@ impl MaskBatch {
         self.rows.push(None);
     }
 
-    /// Appends a copy of an ordinary mask. It shares nothing, so all of it goes to the device.
-    pub fn push_mask(&mut self, mask: Mask<'_>) {
+    /// Replaces a row by a copy of an ordinary mask. That shares nothing, so a device is sent it all.
+    ///
+    /// # Panics
+    /// If there is no such row.
+    pub fn set_mask(&mut self, index: usize, mask: Mask<'_>) {
+        assert!(index < self.len(), "no row {index} in a batch of {}", self.len());
         self.push_with(|row| row.write_own_set(TokenBits(mask.words().into())));
+        self.rows.swap_remove(index);
     }
 
     /// Moves the rows of `other` to the end of this batch.

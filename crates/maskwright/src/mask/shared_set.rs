@@ -60,7 +60,13 @@ impl SharedSet {
         match &*self.tokens {
             TokenSet::Dense(bits) => {
                 let short = self.short_tokens().unwrap_or(bits);
-                words::combine(row, &bits.0, &short.0, |word, bits, short| word | bits & short);
+                let end = row.len().min(bits.0.len());
+                words::combine(
+                    &mut row[..end],
+                    &bits.0[..end],
+                    &short.0[..end],
+                    |word, bits, short| word | bits & short,
+                );
             }
             TokenSet::Sparse(tokens) => set_within(row, tokens, true),
         }

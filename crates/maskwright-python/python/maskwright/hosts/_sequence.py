@@ -32,7 +32,7 @@ class ServedSequence:
             self.matcher.fill_mask(masks, row)
         except (MatchError, InternalError) as error:
             self._fail(error)
-            # An empty row would give the sampler NaNs. Whatever it picks will be refused.
+            # A panic may leave the row empty, which gives NaNs. Any pick will be refused.
             masks[row] = -1
 
     def accept_all(self, tokens: list[int]) -> bool:

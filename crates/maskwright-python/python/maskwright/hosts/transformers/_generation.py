@@ -6,9 +6,12 @@ from math import ceil
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 
-from maskwright import Grammar, apply_masks
-from maskwright.hosts.transformers._rows import Ids, Masks, Rows
+from maskwright import Grammar, MaskBatch, apply_masks
+from maskwright.hosts.transformers._rows import Ids, Rows
+
+Bitmasks = NDArray[np.uint32]
 
 
 @dataclass(frozen=True)
@@ -64,7 +67,7 @@ class Generation:
     def constrain(self, scores: torch.Tensor) -> torch.Tensor:
         masks = self._rows.masks()
         if self._unlimited is not None:
-            self._note_overruled(scores, masks, self._unlimited.masks())
+            self._note_overruled(scores, self._bits(masks), self._bits(self._unlimited.masks()))
         masked = _masked(scores, masks)
 
         # Earlier processors, such as a minimum length, may have forbidden all that the grammar
@@ -75,7 +78,12 @@ class Generation:
             return torch.where(is_empty[:, None], uniform, masked)
         return masked
 
-    def _note_overruled(self, scores: torch.Tensor, masks: Masks, unlimited: Masks) -> None:
+    def _bits(self, masks: MaskBatch) -> Bitmasks:
+        bits = np.empty((len(masks), self._settings.grammars[0].vocabulary.mask_words), np.uint32)
+        masks.fill(bits)
+        return bits
+
+    def _note_overruled(self, scores: torch.Tensor, masks: Bitmasks, unlimited: Bitmasks) -> None:
         overruled = self._overruled[self._ids.shape[1]] = set()
         is_narrowed = (masks != unlimited).any(axis=1) & self._rows.open_rows()
         for row in np.flatnonzero(is_narrowed).tolist():
@@ -100,7 +108,7 @@ class Generation:
         return row * self._groups // len(ids), ids[row, :length].tobytes()
 
 
-def _masked(scores: torch.Tensor, masks: Masks) -> torch.Tensor:
+def _masked(scores: torch.Tensor, masks: MaskBatch | Bitmasks) -> torch.Tensor:
     """A copy, since transformers goes on using the scores that it passes."""
     masked = scores.clone(memory_format=torch.contiguous_format)
     apply_masks(masked, masks)

@@ -6,10 +6,9 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from maskwright import Grammar, fill_masks
+from maskwright import Grammar, Mask, MaskBatch
 
 Ids: TypeAlias = NDArray[np.int64]
-Masks: TypeAlias = NDArray[np.uint32]
 
 
 class Rows:
@@ -22,12 +21,12 @@ class Rows:
     def __init__(
         self, grammars: Sequence[Grammar], stop_tokens: Sequence[int], max_tokens: int | None
     ) -> None:
-        self._vocabulary = grammars[0].vocabulary
         self._matchers = [it.matcher(max_tokens, stop_tokens=stop_tokens) for it in grammars]
         self._tokens: Ids = np.empty((len(grammars), 0), np.int64)
-        self._only_stop = np.zeros(self._vocabulary.mask_words, np.uint32)
+        only_stop = np.zeros(grammars[0].vocabulary.mask_words, np.uint32)
         for token in stop_tokens:
-            self._only_stop[token >> 5] |= np.uint32(1 << (token & 31))
+            only_stop[token >> 5] |= np.uint32(1 << (token & 31))
+        self._only_stop = Mask(only_stop)
 
     def __len__(self) -> int:
         return len(self._matchers)
@@ -46,8 +45,6 @@ class Rows:
         """Which rows have had no token refused."""
         return np.array([it.token_count() == self._tokens.shape[1] for it in self._matchers])
 
-    def masks(self) -> Masks:
-        masks = np.empty((len(self), self._vocabulary.mask_words), np.uint32)
-        fill_masks(self._matchers, masks)
-        masks[~self.open_rows()] = self._only_stop
-        return masks
+    def masks(self) -> MaskBatch:
+        rows = zip(self._matchers, self.open_rows(), strict=True)
+        return MaskBatch(matcher if is_open else self._only_stop for matcher, is_open in rows)
