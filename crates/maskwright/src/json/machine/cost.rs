@@ -12,7 +12,7 @@ impl Machine<'_> {
     /// The least over every way to read the text so far.
     pub(crate) fn cost(&mut self, state: &State, costs: &Costs, outlook: Outlook) -> Cost {
         let estimator = costs.estimator(self.automaton, outlook);
-        if outlook == Outlook::Sure && state.may_repeat_item() {
+        if outlook == Outlook::Sure && self.must_avoid_repeat(state) {
             return Cost::NEVER;
         }
         // By node: the least that finishes a container which is a value of that node.
@@ -37,7 +37,7 @@ impl Machine<'_> {
                 {
                     outer.push((
                         alt.instance_of,
-                        cost + self.rest_after(&frame, alt, frame.count + 1, estimator),
+                        cost + self.rest_after_current(state, &frame, alt, estimator),
                     ));
                 }
             }
@@ -96,7 +96,7 @@ impl Machine<'_> {
                 }
                 _ => {
                     self.value_cost(state, alt.awaits, costs, estimator)
-                        + self.rest_after(frame, alt, frame.count + 1, estimator)
+                        + self.rest_after_current(state, frame, alt, estimator)
                 }
             };
             into.push((alt.instance_of, cost));
@@ -267,6 +267,45 @@ impl Machine<'_> {
                 },
             ),
         )
+    }
+
+    /// What is left of a container after the value that is being written in it.
+    ///
+    /// If that value may still equal an earlier item, no ending is sure for an alternative with
+    /// `uniqueItems`. The other alternatives keep their cost. Under `anyOf: [{uniqueItems}, {}]`
+    /// with `minItems: 2`, `[0` has a sure ending, so `[0,` must too, or no token would lower it.
+    fn rest_after_current(
+        &mut self,
+        state: &State,
+        frame: &Frame,
+        alt: Alt,
+        estimator: Estimator<'_>,
+    ) -> Cost {
+        let cost = self.rest_after(frame, alt, frame.count + 1, estimator);
+        let may_repeat = frame.count > 0 && frame.depth > state.novelty.new_to_depth;
+        if may_repeat && self.needs_unique_items(alt) {
+            estimator.outlook.if_optimistic(cost)
+        } else {
+            cost
+        }
+    }
+
+    /// Whether an unfinished item may repeat an earlier one, and no alternative of its array allows
+    /// that. It is a shortcut: [`Self::rest_after_current`] would find that no ending is sure.
+    fn must_avoid_repeat(&self, state: &State) -> bool {
+        if !state.may_repeat_item() {
+            return false;
+        }
+        let mut frame = &state.frame;
+        while let Some(parent) = frame.parent.filter(|_| frame.depth > state.unique_depth()) {
+            frame = &self.arena.frames[parent.index()].0;
+        }
+        frame.alts.range().all(|index| self.needs_unique_items(self.arena.alts[index]))
+    }
+
+    fn needs_unique_items(&self, alt: Alt) -> bool {
+        let ContainerState::Array(id, _) = alt.container_state else { return false };
+        self.automaton.array(id).plan().unique
     }
 
     /// What is left of a container once it has `count` values.

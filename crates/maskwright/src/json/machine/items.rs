@@ -36,7 +36,7 @@ impl State {
     /// The depth of the innermost array whose unfinished item is compared with earlier ones. Zero
     /// if there is none.
     #[inline]
-    fn unique_depth(&self) -> u32 {
+    pub(super) fn unique_depth(&self) -> u32 {
         let Frame { items, count, depth, .. } = self.frame;
         if items.compares && count > 0 && self.phase != Phase::After {
             depth
