@@ -85,6 +85,10 @@ impl ReplyParser {
     /// some families end a call with one.
     pub fn push(&mut self, token: TokenId) -> Vec<ReplyEvent> {
         let Layout { marker_names, vocabulary, .. } = &*self.layout;
+        // Any stop token may follow a finished reply, even one that is a marker of the family.
+        if matches!(self.reader.state, State::Done) && vocabulary.stop_tokens().contains(&token) {
+            return Vec::new();
+        }
         let bytes = match std::mem::replace(&mut self.has_begun, true) {
             true => vocabulary.token_bytes(token),
             false => vocabulary.first_token_bytes(token),
