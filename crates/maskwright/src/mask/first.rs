@@ -37,7 +37,7 @@ impl Masker {
                 usual & !stripped | spaced & stripped
             });
         }
-        let best = limit.and_then(|_| runner.best_moves(state).next());
+        let best = limit.and_then(|_| runner.best_tokens(state).next());
         for token in first.irregular.keys().copied().chain(best) {
             token.set_in(row, runner.allows_within(state, token, limit));
         }

@@ -39,7 +39,7 @@ use crate::vocabulary::{TokenBits, TokenSet, Vocabulary};
 /// A mask whose parts take longer to write than setting so many tokens is cached as one set.
 const MAX_EFFORT: usize = 2_500;
 /// Once the endings played out for one mask have weighed this many, its other tokens go by a bound.
-const MAX_TOKENS_TO_WEIGH: usize = 20_000;
+const MAX_TOKENS_TO_TRY: usize = 20_000;
 
 /// A vocabulary, with all that has been learned about masking it.
 pub(crate) struct Masker {
@@ -177,7 +177,7 @@ impl Masker {
         self.walk(spot, runner, state, found, Some(by_price));
         let mut is_whole = found.suspect_beyond(by_price, self.vocabulary());
         let fits = |token| {
-            let (may_play, markup) = (runner.weighed < MAX_TOKENS_TO_WEIGH, runner.markup());
+            let (may_play, markup) = (runner.tokens_tried < MAX_TOKENS_TO_TRY, runner.markup());
             // Where endings may have to be played out, a bound can often spare that.
             let is_within_bound = (markup > 1 || !may_play)
                 && runner.costs_after(state, token).is_some_and(|costs| {
@@ -191,7 +191,7 @@ impl Masker {
         found.decide(|price| price <= by_price, fits);
         found.mask_parts().write(self.vocabulary(), row);
         if !is_whole {
-            for token in runner.best_moves(state) {
+            for token in runner.best_tokens(state) {
                 token.set_in(row, runner.fits(state, token, limit, Cost::NEVER));
             }
         }

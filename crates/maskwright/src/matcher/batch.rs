@@ -9,7 +9,8 @@ use super::Matcher;
 use crate::error::MatchError;
 use crate::mask::MaskBatch;
 
-/// A mask takes about a microsecond, so fewer than this are not worth waking a thread for.
+/// A mask takes about a microsecond, so fewer rows than this are not worth waking a thread for. A
+/// heuristic, exercised by the `batch` group of `cargo bench`.
 const MIN_ROWS_PER_TASK: usize = 32;
 
 impl Matcher {

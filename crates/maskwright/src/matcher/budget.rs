@@ -1,4 +1,12 @@
 //! Keeps a sequence within a number of tokens.
+//!
+//! At each step, `Runner::ceiling` first checks whether the budget is too far off to refuse any
+//! token. If so, the usual mask applies. If not, `mask/budget.rs` computes a mask of the tokens
+//! after which an ending still fits, using the search in `runner/ending.rs`. That mask is kept
+//! until the matcher moves, and `accept` and `allows` consult it, so all three agree.
+//!
+//! Invariant: the tokens accepted, plus a known ending, plus one stop token, never exceed the
+//! budget. `set_budget` checks this at the start, and each mask preserves it.
 
 use super::Matcher;
 use crate::bitmask::Mask;
@@ -9,9 +17,9 @@ use crate::util::cost::Cost;
 use crate::vocabulary::TokenId;
 
 impl Grammar {
-    /// Looks for an ending from the start, in the two cases where the parser's tables do not prove
-    /// that there is one: the text needs compound tokens, or it may begin with a space that the
-    /// decoder always strips.
+    /// Checks that some sequence of tokens matches the grammar. The parser's tables prove that,
+    /// except in two cases, which need a search: the text needs a character that exists only inside
+    /// longer tokens, or it may have to begin with a space that the decoder always strips.
     pub(crate) fn check_start(&self) -> Result<(), CompileErrorKind> {
         let program = &self.0.program;
         let may_lose_space = matches!(program, Program::Network(_))
@@ -70,12 +78,13 @@ impl Matcher {
         Ok(())
     }
 
-    /// The tokens that the grammar and the budget both allow, stop tokens aside. `None` while
-    /// the budget is too far off to refuse any.
+    /// The tokens that the grammar and the budget both allow, apart from stop tokens. `None` if
+    /// there is no budget, or it is too far off to refuse any token.
     #[inline]
     pub(super) fn affordable(&mut self) -> Result<Option<Mask<'_>>, MatchError> {
         let Some(max_tokens) = self.max_tokens else { return Ok(None) };
-        // What may follow the next token, before the stop token.
+        // The tokens left for the ending, once the next token and the stop token are set aside.
+        // `None` if there is room only to stop.
         let limit = max_tokens.saturating_sub(self.position.tokens).checked_sub(2).map(Cost);
         if self.buffers.affordable.is_empty() {
             if limit
@@ -88,10 +97,12 @@ impl Matcher {
         Ok(Some(Mask::new(&self.buffers.affordable)))
     }
 
+    /// Computes the budget's mask for the current position into `buffers.affordable`.
     fn find_affordable(&mut self, limit: Option<Cost>) -> Result<(), MatchError> {
         let mut row = std::mem::take(&mut self.buffers.affordable);
         row.resize(self.grammar.vocabulary().mask_words(), 0);
         if let Some(limit) = limit {
+            // `prepare_costs` may store return costs. Moving the mark keeps them across rewinds.
             self.position.mark = self.run(|runner, grammar, state, scratch| {
                 runner.prepare_costs()?;
                 grammar

@@ -4,7 +4,8 @@ use super::Matcher;
 use crate::error::MatchError;
 use crate::vocabulary::TokenId;
 
-/// How many accepted tokens the tokenizer is shown before the forced text.
+/// How many accepted tokens the tokenizer is shown before the forced text, so that it splits that
+/// text as it would in place. An untuned guess; `corpus --fast-forward` counts the steps saved.
 const CONTEXT_TOKENS: usize = 4;
 
 impl Matcher {

@@ -1,4 +1,13 @@
-//! One sequence's place in a grammar.
+//! [`Matcher`]: the public API for one sequence. It adds stop tokens, the token budget and rollback
+//! to what `runner` and `mask` provide.
+//!
+//! Invariants:
+//! - A position's state points only to memory before its mark. So undoing a trial token, and
+//!   rollback, are both truncations to a mark.
+//! - `past.steps` has one entry for each accepted token.
+//! - A refused token or a failed call leaves the position as it was.
+//! - A token's bit in the mask, `allows` and `accept` always agree.
+//! - `buffers.affordable` is either empty or for the current position.
 
 mod batch;
 mod budget;
@@ -26,19 +35,20 @@ use crate::vocabulary::TokenId;
 /// same time however long the text is.
 pub struct Matcher {
     grammar: Grammar,
-    /// In place of the vocabulary's.
+    /// The request's own stop tokens, which replace the vocabulary's.
     stop_tokens: Option<Arc<[TokenId]>>,
     max_tokens: Option<u32>,
     position: Position,
-    /// Locked only by `clone`, which has to mark as shared what it shares.
+    /// `clone` has only `&self`, but must mark the logs as shared. Nothing else takes this lock.
     past: Mutex<Past>,
     buffers: Buffers,
 }
 
+/// Everything that rollback restores.
 #[derive(Clone, Copy, Debug)]
 struct Position {
     state: State,
-    /// The extent of the memory that `state` needs.
+    /// How much of the parser's memory `state` needs.
     mark: Mark,
     tokens: u32,
     can_stop: bool,
@@ -66,7 +76,7 @@ impl Grammar {
     /// Starts a sequence that has no budget and ends with one of the vocabulary's stop tokens.
     pub fn matcher(&self) -> Matcher {
         let (mut past, mut buffers) = (Past::default(), Buffers::default());
-        // Starting cannot fail, and visits no part of the grammar twice.
+        // Starting needs no limit on work, since it visits each part of the grammar once.
         let mut runner = Runner::new(
             &self.0.program,
             self.vocabulary(),
@@ -163,6 +173,7 @@ impl Matcher {
         let Some(next) = self.position_after(token, true)? else { return Ok(false) };
         let before = std::mem::replace(&mut self.position, next);
         self.past().steps.push((token, before));
+        debug_assert_eq!(self.past().steps.len(), self.position.tokens as usize);
         self.buffers.affordable.clear();
         Ok(true)
     }
@@ -219,7 +230,8 @@ impl Matcher {
         Ok(next?.is_some())
     }
 
-    /// `None` if the token is refused.
+    /// The position after a token, or `None` if it is refused. It may leave the memory extended, so
+    /// the caller must either move there or call [`Self::return_to`].
     #[inline]
     fn position_after(
         &mut self,
@@ -262,8 +274,11 @@ impl Matcher {
         Ok(next.or(stopped))
     }
 
-    /// Whether a stop token may end the text here, apart from any place that the grammar has for it.
-    /// One that the grammar names does so only if there is no other.
+    /// Whether this stop token may end the text here simply because the text is complete.
+    ///
+    /// A grammar can also refer to a stop token, as Harmony's does to `<|call|>`. Such a token is
+    /// allowed only where the grammar puts it, unless the grammar refers to every stop token, which
+    /// would leave no other way to stop.
     #[inline]
     fn is_plain_stop(&self, token: TokenId) -> bool {
         let names = |token| self.grammar.0.program.names(token);
@@ -273,6 +288,7 @@ impl Matcher {
                 || self.stop_tokens().iter().all(|&other| names(other)))
     }
 
+    /// Runs `work` with a runner that has one step's fuel.
     #[inline]
     fn run<T>(
         &mut self,

@@ -46,9 +46,12 @@ impl Grammar {
         Ok(matcher)
     }
 
+    /// A stop token never matches as text. So this refuses one whose text may be needed: to write
+    /// the output at all, or by the cost tables, which were computed for the whole vocabulary.
     fn check_stop_tokens(&self, tokens: &[TokenId], has_budget: bool) -> Result<(), MatchError> {
         let vocabulary = self.vocabulary();
         let program = &self.0.program;
+        // JSON escapes control characters, so it never needs a token for one.
         let may_need = |byte| byte >= b' ' || matches!(program, Program::Network(_));
         let mut texts = (tokens.iter().filter_map(|&token| vocabulary.token_bytes(token)))
             .filter(|text| text.iter().copied().all(may_need));

@@ -1,9 +1,20 @@
-//! How many tokens it takes to finish a text, and which.
+//! Finds a short *ending*, a sequence of tokens that finishes the text, for the token budget.
 //!
-//! The parsers give two costs. The sure one is exact for the endings that it counts. Where a
-//! hopeful ending is cheaper but needs a key or item that may be taken, the moves that it
-//! suggests are played out. Either way some token lowers the result, so a text that fits its
-//! budget after one token always has a next token that keeps it so.
+//! A *cost* is a number of tokens. From tables, each parser gives two estimates of a state's cost:
+//!
+//! - [`Outlook::Sure`] counts only endings that are certain to be valid. Some token always lowers
+//!   it. It is [`Cost::NEVER`] if there is no such ending.
+//! - [`Outlook::Hopeful`] also counts endings that need a new key or a distinct item, and assumes
+//!   that the cheapest one is still free.
+//!
+//! They differ only for constraints such as `uniqueItems` or `minProperties`. Under
+//! `{"minItems": 3, "uniqueItems": true}`, after `[0,` the tables know that two short items would
+//! do, but not that `0` is taken. In such a state [`Runner::play_out`] runs the real parser,
+//! choosing each token greedily by the optimistic estimate, until it has an ending.
+//!
+//! Invariant: unless the text can end, one of [`Runner::best_tokens`] leads to a state with fewer
+//! [`Runner::tokens_to_go`]. So a text that fits its budget always has a next token that keeps it
+//! within the budget. The ending is short, but need not be the shortest.
 
 use super::{Parser, Program, Runner, State};
 use crate::error::MatchError;
@@ -12,39 +23,44 @@ use crate::util::byte_set::ByteSet;
 use crate::util::cost::{ByOutlook, Cost, Outlook};
 use crate::vocabulary::{TokenId, TrieNode};
 
-/// Among equally good bytes, these come first, in this order: they end things, or read well.
+/// Breaks ties between equally cheap tokens: closing bytes first, then letters, then digits.
 const PREFERRED: [ByteSet; 3] =
     [ByteSet::of(b"\"]}"), ByteSet::of(b"abcdefghijklmnopqrstuvwxyz"), ByteSet::of(b"0123456789")];
 const CONTINUATION_BYTES: ByteSet = ByteSet([0, 0, u64::MAX, 0]);
-/// What a step of a play-out is charged, and each token weighed for it, in moves.
+/// The fuel charged for each token that the search tries or takes. A heuristic; the `limits`
+/// example shows the time that the charges allow.
 const MOVES_PER_STEP: usize = 16;
 
-/// A move is *blocked* if no move after it lowers the cost, as hoped. Moves are ranked by whether
-/// they are blocked inside a number, by their cost, and by whether they are blocked at all.
+/// How good a candidate token is, least first:
+/// `(is blocked inside a number, cost after it, is blocked)`.
 ///
-/// Passing over blocked moves could put off an ending for ever, but a number has to end soon.
+/// A token is *blocked* if the optimistic estimate falls with it but no further token lowers it
+/// again, as when it starts a key that is already taken. That normally only breaks ties, since
+/// always avoiding such tokens could put the ending off for ever. A number has a bounded length, so
+/// inside one it is safe to avoid them.
 type Rank = (bool, Cost, bool);
 
-/// The best of the moves tried so far.
-struct Choice {
+/// A search for the token that lowers the cost most.
+struct TokenSearch {
     outlook: Outlook,
-    /// No move needs to do better than this.
+    /// One less than the current cost. The search stops at an unblocked token that achieves this.
     goal: Cost,
     best: Option<(Rank, TokenId)>,
-    /// Whether to break ties by the move after.
+    /// Whether to find out if a candidate is blocked, which takes a second search.
     looks_ahead: bool,
-    /// Whether to try every token that the parser takes.
+    /// Whether to try every token that the parser accepts, and not only the likely ones.
     is_exhaustive: bool,
 }
 
-impl Choice {
-    fn is_made(&self) -> bool {
+impl TokenSearch {
+    fn is_done(&self) -> bool {
         self.best.is_some_and(|(rank, _)| rank <= (false, self.goal, false))
     }
 }
 
 impl Runner<'_> {
-    /// Works out the tables that the rest of this file needs. They are kept with the program.
+    /// Computes the cost tables, which are then kept with the program. Call it before any other
+    /// method in this file: without the tables, every cost is [`Cost::NEVER`].
     pub(crate) fn prepare_costs(&mut self) -> Result<(), MatchError> {
         let (vocabulary, limit) = (self.vocabulary, self.max_moves);
         let tile = |text: &[u8], costs: &mut [Cost]| vocabulary.tile(text, costs);
@@ -72,7 +88,8 @@ impl Runner<'_> {
         cost.unwrap_or(Cost::NEVER)
     }
 
-    /// At least [`Self::tokens_to_go`] after any one token. It takes next to no time.
+    /// An upper bound on [`Self::tokens_to_go`] after any one token. It is loose but needs no
+    /// search, and shows when a budget is too far off to matter.
     #[inline]
     pub(crate) fn ceiling(&mut self, state: &State) -> Cost {
         if self.has_dead_ends() {
@@ -92,8 +109,8 @@ impl Runner<'_> {
         ceiling.unwrap_or(Cost::NEVER)
     }
 
-    /// Whether the token is allowed, and the text can be finished in `limit` more. It gives up on
-    /// an ending that is hoped to take `cutoff` tokens.
+    /// Whether the token is allowed and an ending of at most `limit` tokens is found after it. The
+    /// search gives up once its optimistic estimate reaches `cutoff`.
     pub(crate) fn fits(
         &mut self,
         state: &State,
@@ -107,7 +124,7 @@ impl Runner<'_> {
         })
     }
 
-    /// Whether the token is allowed, within the `limit` if there is one.
+    /// Whether the token is allowed and, if there is a `limit`, [fits](Self::fits) it.
     pub(crate) fn allows_within(
         &mut self,
         state: &State,
@@ -120,7 +137,7 @@ impl Runner<'_> {
         }
     }
 
-    /// What is left after a token, if it is allowed, by the tables alone.
+    /// Both estimates after a token, with no search. `None` if the token is not allowed.
     pub(crate) fn costs_after(&mut self, state: &State, token: TokenId) -> Option<ByOutlook<Cost>> {
         self.speculate(|runner| {
             let mut state = *state;
@@ -129,7 +146,8 @@ impl Runner<'_> {
         })
     }
 
-    /// Takes a hopeful cost to a bound on the real one.
+    /// What to multiply an optimistic estimate by to bound the real cost. It is 1 if no ending
+    /// needs a distinct key or item.
     pub(crate) fn markup(&self) -> u32 {
         let markup = match self.program {
             Program::Json(automaton) => automaton.known_costs().map(|costs| costs.markup()),
@@ -138,28 +156,33 @@ impl Runner<'_> {
         markup.unwrap_or(u32::MAX)
     }
 
-    /// So many tokens finish the text.
+    /// The length of an ending that is known to exist, or [`Cost::NEVER`] if none is found.
     pub(crate) fn tokens_to_go(&mut self, state: &State) -> Cost {
         if state.is_first && !self.can_end(state) {
-            return self.first_move(state).map_or(Cost::NEVER, |(cost, _)| cost);
+            return self.best_first_token(state).map_or(Cost::NEVER, |(cost, _)| cost);
         }
         self.speculate(|runner| runner.play_out(state.past_first(), Cost::ZERO, Cost::NEVER))
     }
 
-    /// Whether some tokens finish the text. If so, one of them leaves a state of which it is true.
+    /// Whether any ending is found. If so, the same holds after that ending's first token.
     #[cold]
     pub(super) fn has_ending(&mut self, state: &State) -> bool {
         let any = Cost(Cost::NEVER.0 - 1);
         self.speculate(|runner| runner.play_out(*state, any, Cost::NEVER)) <= any
     }
 
-    /// How many more tokens the text needs than hoped.
+    /// How many more tokens the real ending takes than the optimistic estimate says.
     pub(crate) fn detour(&mut self, state: &State) -> Cost {
         let needed = self.tokens_to_go(&state.past_first());
         Cost(needed.0.saturating_sub(self.cost(state, Outlook::Hopeful).0))
     }
 
-    /// May stop looking once it has found an ending of at most `enough` tokens.
+    /// Returns the length of the shortest ending found by following the optimistic estimate
+    /// greedily.
+    ///
+    /// At each step, the tokens played so far plus the upper bound are a real ending. It stops when
+    /// the best of those is at most `enough`, or when even the optimistic estimate cannot beat both
+    /// that best and `cutoff`.
     fn play_out(&mut self, mut state: State, enough: Cost, cutoff: Cost) -> Cost {
         let (mut best, mut played) = (Cost::NEVER, Cost::ZERO);
         loop {
@@ -167,7 +190,7 @@ impl Runner<'_> {
             if best <= enough || played + self.cost(&state, Outlook::Hopeful) >= best.min(cutoff) {
                 return best;
             }
-            match self.best_move(&state, Outlook::Hopeful) {
+            match self.best_token(&state, Outlook::Hopeful) {
                 Some(token)
                     if self.fuel.burn(MOVES_PER_STEP) && self.advance(&mut state, token) =>
                 {
@@ -178,10 +201,11 @@ impl Runner<'_> {
         }
     }
 
-    /// Tokens of which one, unless the text can end, leaves fewer [`Self::tokens_to_go`].
-    pub(crate) fn best_moves(&mut self, state: &State) -> impl Iterator<Item = TokenId> + use<> {
+    /// The best next token by each estimate. Unless the text can end, one of them lowers
+    /// [`Self::tokens_to_go`].
+    pub(crate) fn best_tokens(&mut self, state: &State) -> impl Iterator<Item = TokenId> + use<> {
         [Outlook::Sure, Outlook::Hopeful]
-            .map(|outlook| self.best_move(state, outlook))
+            .map(|outlook| self.best_token(state, outlook))
             .into_iter()
             .flatten()
     }
@@ -190,7 +214,7 @@ impl Runner<'_> {
     pub(crate) fn ending(&mut self, mut state: State) -> Option<Vec<TokenId>> {
         self.speculate(|runner| {
             let mut tokens = Vec::new();
-            // An ending that is plainly too long to play out is refused without a try.
+            // Fail at once if the ending is too long for the fuel.
             let steps = runner.cost(&state, Outlook::Hopeful).0 as usize;
             if steps.saturating_mul(MOVES_PER_STEP) > runner.max_moves {
                 runner.fuel.burn(usize::MAX);
@@ -199,7 +223,7 @@ impl Runner<'_> {
                 let is_sure =
                     runner.cost(&state, Outlook::Sure) <= runner.cost(&state, Outlook::Hopeful);
                 let token = runner
-                    .best_move(&state, if is_sure { Outlook::Sure } else { Outlook::Hopeful })?;
+                    .best_token(&state, if is_sure { Outlook::Sure } else { Outlook::Hopeful })?;
                 (runner.fuel.burn(MOVES_PER_STEP) && runner.advance(&mut state, token))
                     .then(|| tokens.push(token))?;
             }
@@ -207,26 +231,28 @@ impl Runner<'_> {
         })
     }
 
-    fn best_move(&mut self, state: &State, outlook: Outlook) -> Option<TokenId> {
+    fn best_token(&mut self, state: &State, outlook: Outlook) -> Option<TokenId> {
         if state.is_first {
-            return self.first_move(state).map(|(_, token)| token);
+            return self.best_first_token(state).map(|(_, token)| token);
         }
-        self.best_move_from(TrieNode::ROOT, state, outlook)
+        self.best_token_from(TrieNode::ROOT, state, outlook)
     }
 
-    /// Among the tokens under `root`, as if they wrote only the bytes after it.
-    pub(super) fn best_move_from(
+    /// The best of the tokens under `root`, reading only their bytes after it.
+    pub(super) fn best_token_from(
         &mut self,
         root: TrieNode,
         state: &State,
         outlook: Outlook,
     ) -> Option<TokenId> {
-        self.choose(root, state, outlook, outlook == Outlook::Hopeful).map(|(_, token)| token)
+        self.search_tokens(root, state, outlook, outlook == Outlook::Hopeful)
+            .map(|(_, token)| token)
     }
 
-    /// Tries single bytes and characters, the tokens that go on along fixed texts, and those that
-    /// the grammar names. These are all that the costs count on, apart from compound tokens.
-    fn choose(
+    /// Tries the kinds of token that the cost tables count on: single bytes and characters, tokens
+    /// that continue a literal, and tokens that the grammar matches by id. For a program with dead
+    /// ends, it tries all the others if none of those makes progress.
+    fn search_tokens(
         &mut self,
         root: TrieNode,
         state: &State,
@@ -234,7 +260,7 @@ impl Runner<'_> {
         looks_ahead: bool,
     ) -> Option<(Rank, TokenId)> {
         let cost = Some(self.cost(state, outlook)).filter(|&cost| cost != Cost::NEVER)?;
-        let mut choice = Choice {
+        let mut search = TokenSearch {
             outlook,
             goal: Cost(cost.0.checked_sub(1)?),
             best: None,
@@ -244,44 +270,46 @@ impl Runner<'_> {
         for token in self.whole_tokens(state) {
             self.speculate(|runner| {
                 let mut next = *state;
-                runner.advance(&mut next, token).then(|| runner.consider(&next, token, &mut choice))
+                runner.advance(&mut next, token).then(|| runner.consider(&next, token, &mut search))
             });
         }
-        // Whitespace would only put off a move that has to be made.
+        // Leave out JSON's optional whitespace, which never shortens an ending.
         let mut bytes = self.next_bytes(state, ByteSet::EMPTY);
         for group in PREFERRED.into_iter().chain([
             (b' '..=b'~').filter(|&byte| byte != b'\\' && byte != b' ').collect(),
             ByteSet::of(b" "),
             ByteSet::ALL,
         ]) {
-            self.try_children(state, root, bytes & group, false, &mut choice);
+            self.try_children(state, root, bytes & group, false, &mut search);
             bytes = bytes - group;
         }
-        if self.has_dead_ends() && choice.best.is_none_or(|((_, after, _), _)| after >= cost) {
-            choice.is_exhaustive = true;
-            self.try_children(state, root, ByteSet::ALL, false, &mut choice);
+        if self.has_dead_ends() && search.best.is_none_or(|((_, after, _), _)| after >= cost) {
+            search.is_exhaustive = true;
+            self.try_children(state, root, ByteSet::ALL, false, &mut search);
         }
-        choice.best
+        search.best
     }
 
-    /// `is_whole` says that `node` is in or after a character whose first byte is no token.
+    /// Tries the tokens under the children of `node` that `bytes` lead to. `is_whole` is set in a
+    /// multi-byte character whose first byte is not a token, and which must therefore be written
+    /// whole.
     fn try_children(
         &mut self,
         state: &State,
         node: TrieNode,
         bytes: ByteSet,
         is_whole: bool,
-        choice: &mut Choice,
+        search: &mut TokenSearch,
     ) {
         let trie = self.vocabulary.trie();
         for (byte, child) in trie.children(node, bytes) {
-            if choice.is_made() {
+            if search.is_done() {
                 return;
             }
             self.speculate(|runner| {
                 let Some(next) = runner.after_bytes(*state, &[byte]) else { return };
                 let mut onward = match runner.parser() {
-                    _ if choice.is_exhaustive => ByteSet::ALL,
+                    _ if search.is_exhaustive => ByteSet::ALL,
                     Parser::Json(machine) => machine.fixed_bytes(&next.json),
                     Parser::Chart(mut chart) => chart.fixed_bytes(&next.chart),
                 };
@@ -294,31 +322,32 @@ impl Runner<'_> {
                 if is_whole {
                     onward |= CONTINUATION_BYTES;
                 }
-                // Longer tokens go first, so that of two that are as good the longer is taken.
-                runner.try_children(&next, child, onward, is_whole, choice);
+                // Try longer tokens first, so that they win ties.
+                runner.try_children(&next, child, onward, is_whole, search);
                 if let Some(entry) = trie.at(child).first() {
-                    runner.consider(&next, entry.token, choice);
+                    runner.consider(&next, entry.token, search);
                 }
             });
         }
     }
 
-    fn consider(&mut self, next: &State, token: TokenId, choice: &mut Choice) {
+    /// Records `token`, which leads to `next`, if it is the best so far.
+    fn consider(&mut self, next: &State, token: TokenId, search: &mut TokenSearch) {
         self.fuel.burn(MOVES_PER_STEP);
-        self.weighed += 1;
-        let cost = self.cost(next, choice.outlook);
-        let is_better = |rank| choice.best.map_or(cost != Cost::NEVER, |(best, _)| rank < best);
+        self.tokens_tried += 1;
+        let cost = self.cost(next, search.outlook);
+        let is_better = |rank| search.best.map_or(cost != Cost::NEVER, |(best, _)| rank < best);
         if is_better((false, cost, false)) {
-            let is_doubtful = choice.looks_ahead && cost < self.cost(next, Outlook::Sure);
+            let is_doubtful = search.looks_ahead && cost < self.cost(next, Outlook::Sure);
             let is_blocked = is_doubtful
                 && self
-                    .choose(TrieNode::ROOT, next, choice.outlook, false)
+                    .search_tokens(TrieNode::ROOT, next, search.outlook, false)
                     .is_none_or(|((_, after, _), _)| after >= cost);
             let is_in_number = matches!(self.program, Program::Json(_))
                 && matches!(next.json.phase, Phase::Number(_));
             let rank = (is_blocked && is_in_number, cost, is_blocked);
             if is_better(rank) {
-                choice.best = Some((rank, token));
+                search.best = Some((rank, token));
             }
         }
     }

@@ -1,17 +1,21 @@
-//! The first token of a text, where the decoder makes it write less than it does elsewhere.
+//! The output's first token, for tokenizers whose decoder strips its leading space.
+//!
+//! Invariant: `State::is_first` is set only before the first token. Everything after it reads
+//! tokens by their usual bytes.
 
 use super::{Runner, State};
 use crate::util::cost::{Cost, Outlook};
 use crate::vocabulary::{TokenId, TrieNode};
 
 impl State {
-    /// The same place in the text, where tokens write their usual bytes.
+    /// The same parser state, but with the next token read by its usual bytes.
     pub(crate) fn past_first(self) -> Self {
         Self { is_first: false, ..self }
     }
 }
 
 impl Runner<'_> {
+    /// Reads a token by the bytes that it writes at the start of the output.
     #[cold]
     pub(super) fn advance_first(&mut self, state: &mut State, token: TokenId) -> bool {
         *state = state.past_first();
@@ -19,7 +23,7 @@ impl Runner<'_> {
         if text != Some(&[]) {
             return self.read(state, token, text);
         }
-        // A token that writes nothing changes nothing, unless the grammar counts whole tokens.
+        // A token that writes nothing is always allowed. The grammar may also match it by id.
         let mut counted = *state;
         if self.read(&mut counted, token, None) {
             *state = counted;
@@ -27,17 +31,18 @@ impl Runner<'_> {
         true
     }
 
-    /// The first token of a short ending, and how many tokens that ending has.
+    /// The length of a short ending, and its first token.
     ///
-    /// The cost tables go by tokens' usual bytes, so they only suggest tokens: with a leading
-    /// space and without. Each is then read as a first token, and priced from there.
+    /// The cost tables assume tokens' usual bytes, so here they only suggest candidates, with a
+    /// leading space and without. Each is then read as a first token, and the rest is costed from
+    /// there. If none of them works, every token is tried.
     #[cold]
-    pub(super) fn first_move(&mut self, state: &State) -> Option<(Cost, TokenId)> {
+    pub(super) fn best_first_token(&mut self, state: &State) -> Option<(Cost, TokenId)> {
         let vocabulary = self.vocabulary;
         let mut candidates = Vec::new();
         for root in [vocabulary.after_space(), Some(TrieNode::ROOT)].into_iter().flatten() {
             for outlook in [Outlook::Sure, Outlook::Hopeful] {
-                candidates.extend(self.best_move_from(root, &state.past_first(), outlook));
+                candidates.extend(self.best_token_from(root, &state.past_first(), outlook));
             }
         }
         candidates.dedup();
@@ -45,6 +50,7 @@ impl Runner<'_> {
         self.cheapest(state, candidates).or_else(|| self.cheapest(state, vocabulary.tokens()))
     }
 
+    /// Of `tokens`, the one that begins the shortest ending, with that ending's length.
     fn cheapest(
         &mut self,
         state: &State,

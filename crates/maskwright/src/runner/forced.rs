@@ -1,11 +1,13 @@
-//! The text that must come next.
+//! Fast-forward: the bytes and tokens that must come next, whatever the model would choose.
+//!
+//! Invariant: nothing is forced where the text could also stop.
 
 use super::{Runner, State};
 use crate::lexeme::BLANKS;
 use crate::util::byte_set::ByteSet;
 use crate::vocabulary::{TokenId, TrieNode};
 
-/// A longer run is given a piece at a time.
+/// A safety limit on one call. The rest of a longer text is returned by later calls.
 const MAX_FORCED_BYTES: usize = 4_096;
 const CONTROLS: ByteSet = ByteSet([u32::MAX as u64, 0, 0, 0]);
 
@@ -14,6 +16,7 @@ impl Runner<'_> {
         self.speculate(|runner| runner.follow_forced(&mut { *state }))
     }
 
+    /// Advances `state` for as long as exactly one byte can come next, and returns those bytes.
     fn follow_forced(&mut self, state: &mut State) -> Vec<u8> {
         let mut forced = Vec::new();
         while forced.len() < MAX_FORCED_BYTES
@@ -28,8 +31,9 @@ impl Runner<'_> {
         forced
     }
 
+    /// Up to two bytes that the parser accepts next, which is enough to tell whether one is forced.
     fn two_live_bytes(&mut self, state: &State) -> [Option<u8>; 2] {
-        // Control characters go last, since a string refuses them all.
+        // Try control characters last, since a JSON string refuses them all.
         let bytes = self.next_bytes(state, BLANKS);
         let mut live = ((bytes - CONTROLS).iter().chain((bytes & CONTROLS).iter()))
             .filter(|&byte| self.speculate(|runner| runner.after_bytes(*state, &[byte]).is_some()));
@@ -60,7 +64,7 @@ impl Runner<'_> {
                 let mut run = encode(std::mem::take(&mut context), &text);
                 let length =
                     run.iter().map(|&token| runner.vocabulary.text(token).len()).sum::<usize>();
-                let kept = runner.unmergeable(&state, &text, &run);
+                let kept = runner.stable_prefix(&state, &text, &run);
                 let is_whole = kept == run.len() && length == text.len();
                 tokens.extend(run.drain(..kept));
                 let mut named = runner.whole_tokens(&state);
@@ -81,8 +85,14 @@ impl Runner<'_> {
         })
     }
 
-    /// How many of `tokens`, which begin `text`, no allowed token could run on from past its end.
-    fn unmergeable(&mut self, end: &State, text: &[u8], tokens: &[TokenId]) -> usize {
+    /// How many of `tokens` are safe to force. They spell the start of `text`, after which the
+    /// parser is in the state `end`.
+    ///
+    /// A token is unsafe, with all that follow it, if a longer allowed token starts at the same
+    /// byte and runs past the end of `text`. For example, the forced text `name":` may split as
+    /// `name`, `":`. But the model would write `":"` as one token if a string follows, so only
+    /// `name` is forced.
+    fn stable_prefix(&mut self, end: &State, text: &[u8], tokens: &[TokenId]) -> usize {
         let vocabulary = self.vocabulary;
         let mut starts = tokens
             .iter()
@@ -96,6 +106,7 @@ impl Runner<'_> {
         starts.position(could_merge).unwrap_or(tokens.len())
     }
 
+    /// Whether some token under `node` is allowed, if the bytes up to `node` have led to `state`.
     fn has_longer_token(&mut self, state: &State, node: TrieNode) -> bool {
         let trie = self.vocabulary.trie();
         trie.children(node, self.next_bytes(state, BLANKS)).any(|(byte, child)| {

@@ -1,4 +1,15 @@
-//! One face for the two parsers, so that all that works in tokens is written once.
+//! One interface over the two parsers, the JSON machine and the Earley parser.
+//!
+//! The parsers read bytes. This layer reads tokens, so that what is built on it is written once:
+//! the token budget's search (`ending`), forced tokens (`forced`) and the output's first token
+//! (`first`). [`Runner::allows`] is the definition that every mask must agree with.
+//!
+//! Invariants:
+//! - A [`State`] is a small `Copy` value that points into a [`Memory`], which is append-only. It is
+//!   valid until that memory is rewound to a mark from before the state was made.
+//! - A method that takes `&State` changes no state that its caller holds.
+//! - All work is charged to one supply of fuel. When that runs out the parsers refuse everything,
+//!   so call [`Runner::check_limits`] before you return or cache any result.
 
 mod ending;
 mod first;
@@ -16,17 +27,18 @@ use crate::util::byte_set::ByteSet;
 use crate::util::fuel::Fuel;
 use crate::vocabulary::{TokenId, Vocabulary};
 
+/// A compiled constraint: a bare JSON Schema, or a grammar.
 pub(crate) enum Program {
     Json(Arc<Automaton>),
     Network(Box<Network>),
 }
 
-/// A place in a text. Only the half that belongs to the program's parser means anything.
+/// The parser's state after some text. Only the field for the program's kind of parser is used.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct State {
     pub(crate) json: machine::State,
     pub(crate) chart: chart::State,
-    /// Whether no token has been read, and the vocabulary's first token has bytes of its own.
+    /// Whether the next token is the output's first, in a vocabulary where that changes its bytes.
     pub(crate) is_first: bool,
 }
 
@@ -37,16 +49,17 @@ pub(crate) struct Memory {
     chart: chart::Store,
 }
 
+/// The extent of a [`Memory`] at some time, to rewind to.
 pub(crate) type Mark = chart::Mark;
 
-/// Buffers that hold nothing between calls.
+/// Buffers whose contents mean nothing between calls.
 #[derive(Debug, Default)]
 pub(crate) struct Scratch {
     json: machine::Scratch,
     chart: chart::Scratch,
 }
 
-/// A program at work for the length of one call.
+/// A program with the storage of one sequence, borrowed for one call of a `Matcher`.
 pub(crate) struct Runner<'r> {
     program: &'r Program,
     vocabulary: &'r Vocabulary,
@@ -54,10 +67,11 @@ pub(crate) struct Runner<'r> {
     scratch: &'r mut Scratch,
     /// What is left of the step's `max_moves`. Both parsers draw on it.
     fuel: Fuel,
-    /// The moves that the parsers and their searches may make in all.
+    /// The fuel that the call began with. A *move* is about one step of a parser or a search.
     max_moves: usize,
-    /// How many tokens have been weighed for endings. Unlike moves, no cache changes this count.
-    pub(crate) weighed: usize,
+    /// How many candidate tokens the search for endings has tried. Unlike fuel, this does not
+    /// depend on what is cached, so a mask may depend on it.
+    pub(crate) tokens_tried: usize,
 }
 
 pub(crate) enum Parser<'p> {
@@ -81,13 +95,15 @@ impl Program {
         }
     }
 
-    /// Whether the parser may take bytes that no tokens can go on from. See [`Coverage`].
+    /// Whether the parser may accept a prefix that no sequence of tokens can finish. That happens
+    /// when the constraint needs a character which the vocabulary has only inside longer tokens.
+    /// See [`Coverage`].
     #[inline]
     pub(crate) fn has_dead_ends(&self) -> bool {
         self.coverage().by_compounds.is_some()
     }
 
-    /// Whether the grammar has a place for the token as such.
+    /// Whether the grammar refers to this token explicitly.
     #[inline]
     pub(crate) fn names(&self, token: TokenId) -> bool {
         matches!(self, Self::Network(network) if network.names(token))
@@ -95,6 +111,7 @@ impl Program {
 }
 
 impl Memory {
+    /// A copy that shares everything stored so far. It takes constant time.
     pub(crate) fn fork(&mut self) -> Self {
         Self { json: self.json.fork(), chart: self.chart.fork() }
     }
@@ -115,10 +132,18 @@ impl<'r> Runner<'r> {
         scratch: &'r mut Scratch,
         max_moves: usize,
     ) -> Self {
-        Self { program, vocabulary, memory, scratch, fuel: Fuel(max_moves), max_moves, weighed: 0 }
+        Self {
+            program,
+            vocabulary,
+            memory,
+            scratch,
+            fuel: Fuel(max_moves),
+            max_moves,
+            tokens_tried: 0,
+        }
     }
 
-    /// Fails if a search gave up, in which case no answer since [`Self::new`] can be trusted.
+    /// Fails if the fuel has run out, in which case no result since [`Self::new`] can be trusted.
     #[inline]
     pub(crate) fn check_limits(&self) -> Result<(), MatchError> {
         if self.fuel.0 > 0 {
@@ -128,8 +153,8 @@ impl<'r> Runner<'r> {
         }
     }
 
-    /// Fails if more than `limit` bytes are stored. Steps that are each within their moves can
-    /// still add up to that.
+    /// Fails if the memory holds more than `limit` bytes. Fuel bounds only one step, and many steps
+    /// add up.
     #[inline]
     pub(crate) fn check_size(&self, limit: usize) -> Result<(), MatchError> {
         if self.memory.json.size_bytes() + self.memory.chart.size_bytes() <= limit {
@@ -201,13 +226,14 @@ impl<'r> Runner<'r> {
         self.program.has_dead_ends()
     }
 
-    /// Reads a token, and says whether the text can still be finished. If not, `state` is spoilt.
+    /// Reads a token, and returns whether some tokens can then finish the text. On `false`, discard
+    /// `state`.
     #[inline]
     pub(crate) fn advance_live(&mut self, state: &mut State, token: TokenId) -> bool {
         self.advance(state, token) && (!self.has_dead_ends() || self.has_ending(state))
     }
 
-    /// The same by the parser alone, which does not know of a program's dead ends.
+    /// As [`Self::advance_live`], but without the search that a program with dead ends needs.
     #[inline]
     fn advance(&mut self, state: &mut State, token: TokenId) -> bool {
         if state.is_first {
@@ -216,7 +242,7 @@ impl<'r> Runner<'r> {
         self.read(state, token, self.vocabulary.token_bytes(token))
     }
 
-    /// As [`Self::advance`], given what the token writes.
+    /// As [`Self::advance`], with the token's bytes given. They are `None` for a special token.
     #[inline]
     fn read(&mut self, state: &mut State, token: TokenId, text: Option<&[u8]>) -> bool {
         match self.parser() {
@@ -238,7 +264,7 @@ impl<'r> Runner<'r> {
         }
     }
 
-    /// What [`Self::advance_live`] would say.
+    /// Whether the token may come next. This is [`Self::advance_live`] with its effects undone.
     pub(crate) fn allows(&mut self, state: &State, token: TokenId) -> bool {
         self.speculate(|runner| runner.advance_live(&mut { *state }, token))
     }
@@ -252,7 +278,8 @@ impl<'r> Runner<'r> {
         }
     }
 
-    /// Equal for two states only if they allow the same tokens.
+    /// The state's key in the mask cache. Two states have the same one only if they allow the same
+    /// tokens.
     #[inline]
     pub(crate) fn fingerprint(&mut self, state: &State) -> u128 {
         let of_parser = match self.parser() {
@@ -262,7 +289,7 @@ impl<'r> Runner<'r> {
         of_parser ^ u128::from(state.is_first)
     }
 
-    /// At least the bytes that may come next, with `blanks` for JSON's whitespace.
+    /// A superset of the bytes that may come next. `blanks` is added where JSON is being read.
     fn next_bytes(&mut self, state: &State, blanks: ByteSet) -> ByteSet {
         match self.parser() {
             Parser::Json(machine) => machine.next_bytes(&state.json) | blanks,
@@ -270,7 +297,7 @@ impl<'r> Runner<'r> {
         }
     }
 
-    /// Up to two tokens of each set that the grammar takes whole tokens from here.
+    /// Examples of the tokens that may come next by id and not by text: up to two from each set.
     fn whole_tokens(&mut self, state: &State) -> Vec<TokenId> {
         match self.parser() {
             Parser::Json(_) => Vec::new(),
