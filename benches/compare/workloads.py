@@ -44,10 +44,8 @@ def everything() -> list[Workload]:
         _tools(3),
         _tools(30),
         _tools(1000),
-        _xml_tools(1),
-        _xml_tools(30),
-        _xml_tools(1000),
-        _xml_file(),
+        *(workload for count in (1, 30, 1000) for workload in _agent_tools(count)),
+        *_agent_file(),
     ]
 
 
@@ -118,28 +116,35 @@ class _Tool:
         return f'\n{{"name": "{self.name}", "arguments": '
 
 
-def _tool(definition: dict[str, Any], number: int) -> _Tool:
-    """A numbered variant of a tool, with a parameter that no other has."""
-    name, schema, key = definition["name"], definition["parameters"], f"account_{number}"
-    return _Tool(
-        f"{name}_{number}",
-        schema | {"properties": schema["properties"] | {key: {"type": "integer"}}},
-        ARGUMENTS[name] | {key: 48213},
-    )
+def _variants(tools: list[_Tool], count: int) -> list[_Tool]:
+    """Numbered copies of the tools, each with a parameter that no other has."""
+
+    def variant(tool: _Tool, number: int) -> _Tool:
+        key = f"account_{number}"
+        properties = tool.schema["properties"] | {key: {"type": "integer"}}
+        schema = tool.schema | {"properties": properties}
+        return _Tool(f"{tool.name}_{number}", schema, tool.arguments | {key: 48213})
+
+    return [variant(tools[number % len(tools)], number) for number in range(count)]
 
 
-def _variants(count: int) -> list[_Tool]:
-    definitions = [it["function"] for it in json.loads((GRAMMARS / "tools.json").read_text())]
-    return [_tool(definitions[number % len(definitions)], number) for number in range(count)]
+def _tools(count: int) -> Workload:
+    """Tools whose schemas have lengths, ranges and formats."""
+    listed = [it["function"] for it in json.loads((GRAMMARS / "tools.json").read_text())]
+    kinds = [_Tool(it["name"], it["parameters"], ARGUMENTS[it["name"]]) for it in listed]
+    tools = _variants(kinds, count)
+    return _hermes(f"Tools: {count:,}", tools, [tools[index * count // 4] for index in range(4)])
 
 
-def _xml_tools(count: int) -> Workload:
-    tools = _variants(count)
-    called = [tools[index * count // 4] for index in range(4)]
-    return _xml(f"XML tools: {count:,}", tools, called)
+def _agent_tools(count: int) -> list[Workload]:
+    """A coding agent's tools, whose schemas have only types. Up to five kinds are called once."""
+    listed = json.loads((DATA / "agent-tools.json").read_text())
+    tools = _variants([_Tool(it["name"], it["parameters"], it["call"]) for it in listed], count)
+    called = [tools[index * (count // 25 * 5 + 1)] for index in range(min(count, len(listed)))]
+    return _in_both_styles(f"{count:,}", tools, called)
 
 
-def _xml_file() -> Workload:
+def _agent_file() -> list[Workload]:
     """A call that writes 20 KB of source code."""
     source = "".join((DATA / name).read_text() for name in ["program.txt", "report.sql"])
     source += '<p class="a">1 < 2</p>\n' + PROSE
@@ -147,10 +152,17 @@ def _xml_file() -> Workload:
     schema = {"type": "object", "properties": strings, "required": list(strings)}
     content = (source * (20_000 // len(source) + 1))[:20_000]
     tool = _Tool("write_file", schema, {"path": "notes/all.txt", "content": content})
-    return _xml("XML tools: a 20 KB file", [tool], [tool])
+    return _in_both_styles("a 20 KB file", [tool], [tool])
 
 
-def _xml(name: str, tools: list[_Tool], called: list[_Tool]) -> Workload:
+def _in_both_styles(name: str, tools: list[_Tool], called: list[_Tool]) -> list[Workload]:
+    return [
+        _qwen_coder(f"Agent tools, XML: {name}", tools, called),
+        _hermes(f"Agent tools, JSON: {name}", tools, called),
+    ]
+
+
+def _qwen_coder(name: str, tools: list[_Tool], called: list[_Tool]) -> Workload:
     """Free text with calls in Qwen3-Coder's format, as the hosts write its tag."""
     tags = [
         {
@@ -164,18 +176,19 @@ def _xml(name: str, tools: list[_Tool], called: list[_Tool]) -> Workload:
     for tool in called:
         reply += f"\n{TRIGGER}\n<function={tool.name}>\n"
         for key, value in tool.arguments.items():
-            reply += f"<parameter={key}>\n{value}\n</parameter>\n"
+            text = value if isinstance(value, str) else json.dumps(value)
+            reply += f"<parameter={key}>\n{text}\n</parameter>\n"
         reply += "</function>\n</tool_call>"
     return Workload(name, {"structural_tag": _triggered(tags)}, [reply])
 
 
-def _tools(count: int) -> Workload:
+def _hermes(name: str, tools: list[_Tool], called: list[_Tool]) -> Workload:
     """Free text with calls in Hermes's format."""
-    tools, reply = _variants(count), LEAD
-    for tool in (tools[index * count // 4] for index in range(4)):
+    reply = LEAD
+    for tool in called:
         reply += f"\n{TRIGGER}{tool.opening}{json.dumps(tool.arguments)}{CALL_END}"
     constraint: Constraint = {"structural_tag": _tag(tools), "llguidance_lark": _lark(tools)}
-    return Workload(f"Tools: {count:,}", constraint, [reply])
+    return Workload(name, constraint, [reply])
 
 
 def _tag(tools: list[_Tool]) -> str:
