@@ -1,6 +1,7 @@
 """Every tool tag that SGLang builds, against chat templates and SGLang's own parsers."""
 
 import json
+import re
 from functools import cache
 from itertools import product
 from types import SimpleNamespace
@@ -8,24 +9,28 @@ from typing import Any
 
 import pytest
 from sglang.srt.entrypoints.openai.protocol import Tool, ToolChoice
+from sglang.srt.entrypoints.openai.serving_ergo import ErgoOutputParser
 from sglang.srt.environ import ToolStrictLevel
 from sglang.srt.function_call.function_call_parser import FunctionCallParser
+from sglang.srt.tokenizer.ergo_tokenizer import ErgoControlProtocol
 from tool_tags import (
     CHOICES,
     FORMATS,
     SETTINGS,
     Call,
+    Excuse,
+    Json,
     Model,
     Parse,
-    check_known,
+    check_faults,
+    is_valid,
     misread_family_walks,
     misread_tag_walks,
     refused_renderings,
     tools,
 )
 
-# `response_template` takes its format from a model's tokenizer. `beam` is one such format.
-PARSERS = sorted(set(FunctionCallParser.ToolCallParserEnum) - {"response_template"})
+PARSERS = sorted(FunctionCallParser.ToolCallParserEnum)
 
 # By SGLang's parser, the format that it reads.
 NAMES = {
@@ -52,17 +57,31 @@ NAMES = {
 }
 
 
+ERGO_CONTROLS = {
+    "open_id": "<ctrl0>",
+    "reasoning_open_id": "<ctrl1>",
+    "reasoning_close_id": "<ctrl2>",
+    "function_open_id": "<ctrl3>",
+    "function_close_id": "<ctrl4>",
+    "close_id": "<ctrl100>",
+}
+
+
 @cache
 def tokenizer(name: str) -> Any:
     """Stands in for the model's own, for the parsers that ask for one."""
     plain = Model()
-    if name not in ("ergo", "flint"):
+    if name == "beam":
+        return None  # SGLang has its own copy of this model's template.
+    if name != "ergo":
         return plain.tokenizer
-    ids = plain.encode("<think><tool_call></tool_call>")
-    protocol = SimpleNamespace(
-        reasoning_open_id=ids[0], function_open_id=ids[1], close_id=ids[2], function_close_id=ids[2]
+    ids = {field: plain.encode(piece)[0] for field, piece in ERGO_CONTROLS.items()}
+    return SimpleNamespace(
+        control_protocol=ErgoControlProtocol(**ids),
+        eos_token_id=256,
+        all_special_ids=list(range(256, len(plain.tokenizer))),
+        decode=lambda tokens: model().decode(tokens),
     )
-    return SimpleNamespace(control_protocol=protocol, eos_token_id=256, all_special_ids=[256, *ids])
 
 
 def host_parser(name: str, strict: bool) -> FunctionCallParser:
@@ -73,6 +92,8 @@ def host_parser(name: str, strict: bool) -> FunctionCallParser:
 
 def constraint(name: str, strict: bool, choice: str, thinking: bool = False) -> tuple[str, str]:
     """The kind of constraint that SGLang builds, and its text. Both are empty if it builds none."""
+    if (name, choice) == ("response_template", "auto"):
+        return "", ""  # SGLang refuses to constrain this request.
     chosen = ToolChoice(**CHOICES[choice]) if choice == "named" else choice
     built = host_parser(name, strict).get_structure_constraint(chosen, thinking_mode=thinking)
     kind, source = built or ("", "")
@@ -93,11 +114,48 @@ def model() -> Model:
 
 
 def parser(name: str) -> Parse:
-    def parse(text: str, _tokens: list[int]) -> list[Call]:
+    def parse(text: str, tokens: list[int]) -> list[Call]:
+        if name == "ergo":
+            reader = ErgoOutputParser(
+                tokenizer(name), starts_in_reasoning=False, parse_tool_calls=True
+            )
+            return [(it.name, json.loads(it.arguments)) for it in reader.finish(tokens).tool_calls]
+        # Beam's tag leaves the end of the last call to the stop token, which SGLang keeps.
+        text += "<|call|>" if name == "beam" else ""
+        # The prompt ends with the start of a Harmony message.
+        text = ("<|start|>assistant" if name == "gpt-oss" else "") + text
         _, calls = host_parser(name, True).parse_non_stream(text)
         return [(call.name, json.loads(call.parameters)) for call in calls]
 
     return parse
+
+
+def stripped(value: Json) -> Json:
+    match value:
+        case str():
+            return value.strip()
+        case dict():
+            return {key: stripped(item) for key, item in value.items()}
+        case list() | tuple():
+            return [stripped(item) for item in value]
+    return value
+
+
+def defects(name: str) -> Excuse:
+    """The known defects of SGLang's parser, each with a test that it is the cause."""
+
+    def excuse(text: str, theirs: list[Call], ours: list[Call]) -> str | None:
+        if name.startswith("minimax") and ours and stripped(theirs) == stripped(ours):
+            return "its parser strips whitespace from the ends of a string"
+        known_spelling = r"<\|channel\|>commentary to=functions\.\w+ ?<\|constrain\|>json<"
+        if name == "gpt-oss" and not theirs and not re.match(known_spelling, text):
+            return "its parser knows only one of Harmony's spellings of a call"
+        in_section = f"<｜tool▁calls▁begin｜>{text}<｜tool▁calls▁end｜>"
+        if name == "deepseekv31" and not ours and is_valid(parser(name)(in_section, [])):
+            return "its tag leaves out the section that its parser looks for"
+        return None
+
+    return excuse
 
 
 def forced_tag(name: str) -> str:
@@ -125,16 +183,15 @@ def test_a_rendered_call_is_accepted(name: str) -> None:
     built = {label: constraint(name, *setting) for label, setting in SETTINGS.items()}
     tags = {label: source for label, (kind, source) in built.items() if kind == "structural_tag"}
     check = f"sglang template {name}"
-    check_known(check, refused_renderings(model(), check, FORMATS[NAMES[name]], tags))
+    check_faults(refused_renderings(model(), check, FORMATS[NAMES[name]], tags))
 
 
-# Ergo's parser reads no text.
-@pytest.mark.parametrize("name", [name for name in PARSERS if name not in ("ergo", "flint")])
+@pytest.mark.parametrize("name", PARSERS)
 def test_walks_on_a_tag_are_valid_calls_to_the_host(name: str) -> None:
-    check_known(f"sglang tag {name}", misread_tag_walks(model(), forced_tag(name), parser(name)))
+    check_faults(misread_tag_walks(model(), forced_tag(name), parser(name), defects(name)))
 
 
 @pytest.mark.parametrize("name", NAMES)
 def test_the_host_reads_a_family_as_we_do(name: str) -> None:
     check, family = f"sglang family {name}", FORMATS[NAMES[name]].family
-    check_known(check, misread_family_walks(model(), check, family, parser(name)))
+    check_faults(misread_family_walks(model(), check, family, parser(name), defects(name)))

@@ -152,6 +152,31 @@ FORMATS = {
     "qwen_3_coder": Format("qwen3-coder", "Qwen3-Coder", _TOOL_CALL),
 }
 
+# Beam's format, which the hosts' response-template parsers read from the model's tokenizer.
+_NEXT_MESSAGE = "<|end|><|start|>assistant"
+RESPONSE_TEMPLATE: Json = {
+    "defaults": {"role": "assistant"},
+    "start_anchor_pattern": re.escape("<|start|>assistant"),
+    "fields": {
+        "thinking": {"open": "<|channel|>analysis<|message|>", "close": _NEXT_MESSAGE},
+        "content": {"open": "<|channel|>final<|message|>", "close": ["<|return|>", "<|end|>"]},
+        "tool_calls": {
+            "open_pattern": r" to=(?P<name>[^\s<]+)<\|channel\|>analysis <\|constrain\|>xml<\|message\|>",
+            "close": [_NEXT_MESSAGE, "<|call|>"],
+            "repeats": True,
+            "content": "xml-inline",
+            "content_args": {
+                "tag_pattern": r'<rfl:parameter name="(?P<key>[^"]+)">\n(?P<value>.*?)\n</rfl:parameter>',
+                "value_parser": {"name": "text", "args": {"strip": False}},
+            },
+            "transform": {
+                "type": "function",
+                "function": {"name": "{name}", "arguments": "{content}"},
+            },
+        },
+    },
+}
+
 _MARKER = re.compile(r"<\|[^\s<>|\\]+\|>|<｜[^\s<>｜]+｜>")
 _TOKEN_NODE = re.compile(r'"token": "([^"]+)"')
 MARKERS = [
@@ -160,6 +185,7 @@ MARKERS = [
     *["<minimax:tool_call>", "</minimax:tool_call>", "[TOOL_CALLS]", "[ARGS]", "<|python_tag|>"],
     *["<|tool_call>", "<tool_call|>", '<|"|>', "<|channel>", "<channel|>", "<|constrain|>"],
     *["<|START_THINKING|>", "<|END_THINKING|>", "<|START_ACTION|>", "<|END_ACTION|>"],
+    *["<ctrl0>", "<ctrl1>", "<ctrl2>", "<ctrl3>", "<ctrl4>", "<ctrl100>"],
     *["<tool_calls>", "</tool_calls>", "<|START_RESPONSE|>", "<|END_RESPONSE|>"],
 ]
 
@@ -180,7 +206,9 @@ class Model:
 
     @cached_property
     def tokenizer(self) -> Any:
-        return PreTrainedTokenizerFast(tokenizer_object=self._backend, eos_token=STOPS[0])
+        tokenizer = PreTrainedTokenizerFast(tokenizer_object=self._backend, eos_token=STOPS[0])
+        tokenizer.response_template = RESPONSE_TEMPLATE
+        return tokenizer
 
     @cached_property
     def _peer(self) -> Any:
@@ -243,31 +271,32 @@ class Model:
 Parse = Callable[[str, list[int]], list[Call]]
 
 
-# Where a host's own tag or parser is at fault, and XGrammar cannot show it.
-KNOWN = {
-    "vllm tag kimi_k3": "its tag enforces neither required keys nor distinct ones",
-    "sglang family gpt-oss": "its parser knows one of Harmony's spellings of a call",
-    "sglang tag deepseekv31": "its tag leaves out the section that its parser looks for",
-    "sglang family minimax-m2": "its parser strips whitespace from the ends of a string",
-    "sglang family minimax-m3": "its parser strips whitespace from the ends of a string",
-    "sglang family pythonic": r"Python reads \/ as two characters",
-    "vllm family pythonic": r"Python reads \/ as two characters",
-}
-
-
 @dataclass(frozen=True)
 class Fault:
+    """A text on which Maskwright and a host disagree."""
+
     what: str
-    is_shared: bool = False
-    """Whether XGrammar does the same under the host's tag, which is then what is wrong."""
+    excuse: str | None = None
+    """Why the host is the one at fault, if that has been shown for this very text."""
 
 
-def check_known(check: str, faults: list[Fault]) -> None:
-    own = [fault.what for fault in faults if not fault.is_shared]
-    assert not own or check in KNOWN, f"{check}: {len(own)} faults, such as {min(own, key=len)}"
+SHARED = "XGrammar does the same under the host's tag"
+
+Excuse = Callable[[str, list[Call], list[Call]], str | None]
+"""Given a text, the host's reading and ours (empty for a tag), names a defect that explains it."""
+
+
+def no_excuse(_text: str, _theirs: list[Call], _ours: list[Call]) -> None:
+    return None
+
+
+def check_faults(faults: list[Fault]) -> None:
+    """Fails on any fault without an excuse. If all have one, the test is an expected failure."""
+    own = [fault.what for fault in faults if fault.excuse is None]
+    assert not own, f"{len(own)} faults, such as {min(own, key=len)}"
     if faults:
-        shortest = min((fault.what for fault in faults), key=len)
-        pytest.xfail(f"{KNOWN.get(check, 'XGrammar does the same')}: {shortest}")
+        shortest = min(faults, key=lambda fault: len(fault.what))
+        pytest.xfail(f"{shortest.excuse}: {shortest.what}")
 
 
 def record(**case: Json) -> None:
@@ -293,7 +322,8 @@ def refused_renderings(model: Model, name: str, form: Format, tags: dict[str, st
         text = next((text for text in texts if model.refusal(grammar, text) is None), None)
         if text is None:
             is_shared = not any(model.peer_accepts(tag, model.encode(text)) for text in texts)
-            faults.append(Fault(f"{setting}: {model.refusal(grammar, texts[0])!r}", is_shared))
+            what = f"{setting}: {model.refusal(grammar, texts[0])!r}"
+            faults.append(Fault(what, SHARED if is_shared else None))
         elif setting == "required, strict":
             record(name=name, tag=json.loads(tag), text=text)
     return faults
@@ -306,18 +336,25 @@ def is_valid(calls: list[Call]) -> bool:
     )
 
 
-def misread_tag_walks(model: Model, tag: str, parse: Parse) -> list[Fault]:
+def misread_tag_walks(
+    model: Model, tag: str, parse: Parse, excuse: Excuse = no_excuse
+) -> list[Fault]:
     """The walks on a host's tag that its parser does not read as valid calls."""
     grammar, rng, faults = model.compiler.structural_tag(tag), random.Random(0), []
     for _ in range(WALKS):
         tokens = model.walk(grammar, rng)
         text = model.decode(tokens)
         if not is_valid(calls := parse(text, tokens)):
-            faults.append(Fault(f"{text!r} is read as {calls}", model.peer_accepts(tag, tokens)))
+            reason = excuse(text, calls, []) or (
+                SHARED if model.peer_accepts(tag, tokens) else None
+            )
+            faults.append(Fault(f"{text!r} is read as {calls}", reason))
     return faults
 
 
-def misread_family_walks(model: Model, name: str, family: str, parse: Parse) -> list[Fault]:
+def misread_family_walks(
+    model: Model, name: str, family: str, parse: Parse, excuse: Excuse = no_excuse
+) -> list[Fault]:
     """The walks on a family of ours that the host's parser reads otherwise than ours."""
     request = ToolRequest(family, tools(True), choice="required")
     grammar, rng, faults = model.compiler.tools(request), random.Random(0), []
@@ -328,7 +365,9 @@ def misread_family_walks(model: Model, name: str, family: str, parse: Parse) -> 
         text = model.decode(tokens)
         assert reply.end == "complete" and is_valid(ours), text
         if (theirs := parse(text, tokens)) != ours:
-            faults.append(Fault(f"{text!r} is read as {theirs}, not {ours}"))
+            faults.append(
+                Fault(f"{text!r} is read as {theirs}, not {ours}", excuse(text, theirs, ours))
+            )
         elif walk == 0:
             record(name=name, family=family, tools=tools(True), text=text, calls=theirs)
     return faults
