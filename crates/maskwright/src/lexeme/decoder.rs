@@ -31,9 +31,18 @@ pub(crate) enum Encoding {
     Utf8,
     /// As inside a JSON string: UTF-8 with escapes, until a quote.
     Json,
+    /// As `Json`, without the escapes that Python reads differently: `\/`, which it takes for two
+    /// characters, and a surrogate pair, which it takes for two lone surrogates.
+    Python,
 }
 
 impl Encoding {
+    /// Whether the string stands between quotes, and has escapes.
+    #[inline]
+    pub(crate) fn is_quoted(self) -> bool {
+        self != Self::Utf8
+    }
+
     /// The ASCII characters that stand for themselves.
     pub(crate) fn plain_ascii(self) -> impl Iterator<Item = u8> {
         (0..0x80).filter(move |&byte| {
@@ -56,6 +65,10 @@ pub(crate) enum Decoder {
     Hex { high: u16, unit: u16, left: u8 },
     /// A high surrogate, and the backslash after it if `escaped`.
     BetweenSurrogates { high: u16, escaped: bool },
+    /// A backslash in [`Encoding::Python`].
+    PythonEscape,
+    /// `\u` and all but `left` digits in [`Encoding::Python`].
+    PythonHex { unit: u16, left: u8 },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -75,6 +88,9 @@ impl Decoder {
         match (self, byte) {
             (Self::Ready, ..0x80) if encoding == Encoding::Utf8 => Some(Decoded::Char(byte.into())),
             (Self::Ready, b'"') => Some(Decoded::ClosingQuote),
+            (Self::Ready, b'\\') if encoding == Encoding::Python => {
+                Some(Decoded::Partial(Self::PythonEscape))
+            }
             (Self::Ready, b'\\') => Some(Decoded::Partial(Self::Escape)),
             (Self::Ready, 0x20..=0x7F) => Some(Decoded::Char(byte.into())),
             _ => self.step_within_char(byte),
@@ -98,7 +114,16 @@ impl Decoder {
                 Self::Utf8 { code: code as u16, left: left - 1, length }
             }
             Self::Escape if byte == b'u' => Self::Hex { high: 0, unit: 0, left: 4 },
-            Self::Escape => {
+            Self::PythonEscape if byte == b'u' => Self::PythonHex { unit: 0, left: 4 },
+            Self::PythonEscape if byte == b'/' => return None,
+            Self::PythonHex { unit, left } => {
+                let unit = unit << 4 | char::from(byte).to_digit(16)? as u16;
+                if left == 1 {
+                    return char::from_u32(unit.into()).map(Decoded::Char);
+                }
+                Self::PythonHex { unit, left: left - 1 }
+            }
+            Self::Escape | Self::PythonEscape => {
                 return short_escapes()
                     .find(|escape| escape.0 == byte)
                     .map(|escape| Decoded::Char(escape.1));
@@ -130,8 +155,12 @@ impl Decoder {
         match self {
             Self::Ready => ByteSet::ALL,
             Self::Utf8 { .. } => ByteSet([0, 0, u64::MAX, 0]),
-            Self::Escape | Self::BetweenSurrogates { .. } => const { ByteSet::of(br#""\/bfnrtu"#) },
-            Self::Hex { .. } => const { ByteSet::of(b"0123456789abcdefABCDEF") },
+            Self::Escape | Self::PythonEscape | Self::BetweenSurrogates { .. } => {
+                const { ByteSet::of(br#""\/bfnrtu"#) }
+            }
+            Self::Hex { .. } | Self::PythonHex { .. } => {
+                const { ByteSet::of(b"0123456789abcdefABCDEF") }
+            }
         }
     }
 
@@ -139,6 +168,8 @@ impl Decoder {
     pub(crate) fn candidates(self) -> impl Iterator<Item = RangeInclusive<u32>> {
         let ranges = match self {
             Self::Ready | Self::Escape => [0..=char::MAX.into(), NO_CODES],
+            Self::PythonEscape => [0..=0xFFFF, NO_CODES],
+            Self::PythonHex { unit, left } => [extensions(unit, 4 * left), NO_CODES],
             Self::Utf8 { code, left, length } => {
                 let well_formed = [0x80..=0x7FF, 0x800..=0xFFFF, 0x1_0000..=0x10_FFFF];
                 [
@@ -167,9 +198,11 @@ impl Decoder {
     /// No character among `codes`, which are candidates, can be finished in fewer bytes.
     pub(super) fn least_bytes(self, codes: &RangeInclusive<u32>) -> u32 {
         match self {
-            Self::Ready | Self::Escape => 1,
+            Self::Ready | Self::Escape | Self::PythonEscape => 1,
             Self::Hex { high: 0, left, .. } if *codes.start() > 0xFFFF => u32::from(left) + 6,
-            Self::Utf8 { left, .. } | Self::Hex { left, .. } => left.into(),
+            Self::Utf8 { left, .. } | Self::Hex { left, .. } | Self::PythonHex { left, .. } => {
+                left.into()
+            }
             Self::BetweenSurrogates { escaped, .. } => 6 - u32::from(escaped),
         }
     }
@@ -189,6 +222,9 @@ impl Decoder {
             }
             Self::Hex { high: 0, unit, left } => {
                 is_plain(extensions(unit, 4 * left)).then_some(Self::Hex { high: 0, unit: 0, left })
+            }
+            Self::PythonHex { unit, left } => {
+                is_plain(extensions(unit, 4 * left)).then_some(Self::PythonHex { unit: 0, left })
             }
             _ => None,
         }

@@ -10,6 +10,17 @@ impl Lexicon {
         self.covers(text, text.as_bytes())
     }
 
+    /// Whether each of the text's characters that `must_be_raw` can be written by itself, with no
+    /// escape and no compound token. If not, the text is noted as left out.
+    pub(crate) fn can_write_each(&self, text: &str, must_be_raw: impl Fn(char) -> bool) -> bool {
+        let has = |c: char| self.alphabet().has(c.encode_utf8(&mut [0; 4]).as_bytes());
+        let is_writable = text.chars().filter(|&c| must_be_raw(c)).all(has);
+        if !is_writable {
+            self.coverage.borrow_mut().leave_out(text);
+        }
+        is_writable
+    }
+
     /// Appends a string's spelling, from after its opening quote to its closing one.
     ///
     /// Compound tokens may spare it some escapes, unless it `is_compared` byte for byte with

@@ -1,5 +1,6 @@
 //! Structural tags and tool calls, through the public API.
 
+mod escapes;
 mod families;
 mod kit;
 mod markers;

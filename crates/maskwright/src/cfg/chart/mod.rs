@@ -180,8 +180,7 @@ impl<'c> Chart<'c> {
         text: Option<&[u8]>,
     ) -> bool {
         let mut as_text = *state;
-        let rest = text.map(|text| &text[self.advance_spelled_alone(&mut as_text, text)..]);
-        if !rest.is_some_and(|rest| self.advance(&mut as_text, rest)) {
+        if !text.is_some_and(|text| self.advance_text(&mut as_text, text)) {
             as_text.items = Span::default();
         } else if !self.network.token_limited.is_empty() {
             self.count_token(&mut as_text);

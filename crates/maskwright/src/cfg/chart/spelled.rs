@@ -3,6 +3,7 @@
 use super::{Chart, EarleyItem, State, TerminalState, unclosed};
 use crate::cfg::network::JsonId;
 use crate::json::machine::{Machine, Spelled, Symbol};
+use crate::util::byte_set::ByteSet;
 use crate::util::log::Span;
 use crate::vocabulary::TokenId;
 
@@ -44,23 +45,47 @@ impl Chart<'_> {
         self.scratch.spelled = outcomes;
     }
 
-    /// Reads as many of `bytes` as a lone spelled item takes without a second reading, and stores
-    /// only its last state. Most of a long raw string is read here. Returns how many it read.
+    /// As [`Self::advance`], but quicker inside a spelled value.
     #[inline]
-    pub(super) fn advance_spelled_alone(&mut self, state: &mut State, bytes: &[u8]) -> usize {
+    pub(super) fn advance_text(&mut self, state: &mut State, mut bytes: &[u8]) -> bool {
+        let [EarleyItem { at: TerminalState::Spelled { .. }, .. }, ..] = self.items(state) else {
+            return self.advance(state, bytes);
+        };
+        while let [byte, rest @ ..] = &bytes[self.advance_only_reading(state, bytes)..] {
+            if !self.step(state, *byte) {
+                return false;
+            }
+            bytes = rest;
+        }
+        true
+    }
+
+    /// If the state is one spelled item, reads the bytes that cannot give it a second reading, and
+    /// stores only the state after the last of them. Returns how many it read.
+    fn advance_only_reading(&mut self, state: &mut State, bytes: &[u8]) -> usize {
         let &[EarleyItem { at: TerminalState::Spelled { id, state: inner, to }, origin }] =
             self.items(state)
         else {
             return 0;
         };
         let (mut machine, mut inner) = self.spelled(id, inner);
-        let read = machine.read_plain_raw(&mut inner, bytes);
+        let read = machine.read_unambiguous(&mut inner, bytes).unwrap_or(0);
         if read > 0 {
             let at =
                 TerminalState::Spelled { id, state: self.store.spelled.push(inner) as u32, to };
             *state = unclosed(Span::only(self.store.items.push(EarleyItem { at, origin })));
         }
         read
+    }
+
+    /// At least the bytes that may follow the end of the state's spelled values of this terminal.
+    pub(crate) fn bytes_after_spelled(&self, state: &State, terminal: JsonId) -> ByteSet {
+        self.items(state).iter().fold(ByteSet::EMPTY, |bytes, item| match item.at {
+            TerminalState::Spelled { id, to, .. } if id == terminal => {
+                bytes | self.network.point(to).ahead
+            }
+            _ => bytes,
+        })
     }
 
     /// Appends the markers that spelled values may go on with.

@@ -207,7 +207,7 @@ fn trigger(value: &Value<'_>) -> Result<String> {
     if trigger.is_empty() { Err(value.expected("a string that is not empty")) } else { Ok(trigger) }
 }
 
-/// Tokens that may take an exit, and if they `resume` go on after it.
+/// Any number of `other` tokens with an optional exit, or if they `resume`, with any number of exits.
 fn free_tokens(other: Expr, exit: Expr, resume: bool) -> Expr {
     match resume {
         true => repeat(choice([other, exit]), Counts::ANY),

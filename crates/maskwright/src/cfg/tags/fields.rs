@@ -10,7 +10,7 @@ use crate::error::{CompileError, CompileErrorKind, Location};
 
 type Result<T> = std::result::Result<T, CompileError>;
 
-/// A JSON Pointer to blame.
+/// Where in the input an error is reported.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct JsonPointer(String);
 

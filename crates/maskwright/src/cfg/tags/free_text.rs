@@ -1,7 +1,8 @@
 //! Text that runs until the first trigger or terminator.
 //!
-//! Leaving those strings out of the text is not enough: `a]` followed by `]]` holds a `]]` that
-//! begins too early. So the text also may not end in a way that its follower would complete.
+//! It is not enough to forbid those strings inside the text. With the terminator `]]`, the text `a]`
+//! holds none, but a parser would end `a]]]` one byte early. So the text may also not end in a prefix
+//! of an excluded string whose rest is a prefix of the *follower*, the fixed text that comes next.
 
 use std::cell::Cell;
 use std::sync::Arc;
@@ -20,9 +21,11 @@ use crate::vocabulary::{TokenId, TokenSet};
 
 /// Real triggers and terminators are a few dozen bytes long.
 const MAX_STRING_BYTES: usize = 1024;
-/// Each way needs an automaton of its own. Real formats have one.
+/// Followers that overlap the excluded strings differently each need an automaton of their own.
+/// Real formats need one.
 const MAX_OVERLAPS: usize = 64;
-/// Over a whole grammar, since every node may inherit a tag's ends. One use takes a few hundred.
+/// The size of all of a grammar's free-text automata. It is a total, since each of many nodes may
+/// inherit the same long list of ends. A real one has a few hundred cells.
 const MAX_CELLS: usize = 1 << 24;
 
 /// A way out of free text.
@@ -47,7 +50,8 @@ pub(crate) struct FreeText<'a> {
     excluded: Vec<&'a str>,
     /// The special tokens that may stand in it, if there are any.
     specials: Option<Arc<Specials>>,
-    /// For each way to cut one of those in two: the first halves, by the second.
+    /// Every split of an excluded string into a head and a tail, keyed by the tail: `abc` gives
+    /// `bc` → `a` and `c` → `ab`.
     heads: HashMap<&'a str, Vec<&'a str>>,
 }
 
@@ -80,7 +84,8 @@ impl Writer<'_, '_> {
         })
     }
 
-    /// The special tokens that do not stop, and whose names hold no excluded string.
+    /// The special tokens that the text may hold: not stop tokens, nor those whose names hold an
+    /// excluded string.
     fn specials(&self, excluded: &[&str]) -> Option<Arc<Specials>> {
         let vocabulary = self.syntax.vocabulary;
         let find = || {
@@ -102,7 +107,7 @@ impl Writer<'_, '_> {
             }
             harmless.sort_unstable();
             harmless.dedup();
-            // A token with several names goes by the one that overlaps.
+            // A token may have several names. If any of them overlaps, it is not harmless.
             harmless.retain(|token| overlapping.iter().all(|(other, _)| other != token));
             let has_any = !harmless.is_empty() || !overlapping.is_empty();
             let harmless = TokenSet::new(None, harmless, vocabulary.mask_words());
@@ -113,7 +118,7 @@ impl Writer<'_, '_> {
     }
 }
 
-/// Whether `later` can begin at some byte of `earlier`.
+/// Whether `later` can start inside `earlier`, agreeing with it wherever the two overlap.
 fn can_overlap(earlier: &str, later: &str) -> bool {
     let (earlier, later) = (earlier.as_bytes(), later.as_bytes());
     (0..earlier.len()).any(|at| earlier[at..].iter().zip(later).all(|(left, right)| left == right))
@@ -166,7 +171,8 @@ impl<'a> FreeText<'a> {
         Ok(choice(ways.map(|(text, exits)| sequence([self.expr(text, bounds), exits]))))
     }
 
-    /// Text that may take an exit, and if it `resumes` go on after it. `followers` come last.
+    /// Text with an optional exit, or if it `resumes`, with any number of exits and text after each.
+    /// `followers` are what may come after all of it.
     pub(crate) fn around(
         &self,
         exits: Vec<Exit<'_>>,
@@ -176,7 +182,8 @@ impl<'a> FreeText<'a> {
         let (last, mut ways) = (self.before(followers)?, self.ways(exits)?);
         let is_uniform = matches!(&ways[..], [(only, _)] if *only == last);
         let last = self.expr(last, Bounds::default());
-        // Where one language serves throughout, the parser runs one lexeme at a time.
+        // If the same text may precede an exit and the end, write `text (exit text)*` and not
+        // `(text exit)* text`, in which the parser would run two copies of the text side by side.
         if is_uniform {
             let (_, exits) = ways.remove(0);
             let rest = match resumes {
@@ -194,7 +201,7 @@ impl<'a> FreeText<'a> {
         })
     }
 
-    /// The exits, gathered by the text that may precede them.
+    /// Groups the exits that may follow the same texts, each group with the language of those texts.
     fn ways(&self, exits: Vec<Exit<'_>>) -> Result<Vec<(Language, Expr)>, CompileError> {
         let groups = group(exits.into_iter().map(|exit| (self.overlaps(&exit.openers), exit)));
         if groups.len() > MAX_OVERLAPS {
@@ -207,7 +214,7 @@ impl<'a> FreeText<'a> {
         groups.into_iter().map(way).collect()
     }
 
-    /// The ends of excluded strings that some follower begins with.
+    /// The tails of excluded strings that some follower begins with.
     fn overlaps(&self, followers: &[&str]) -> Vec<&'a str> {
         let mut tails = Vec::new();
         for follower in followers {

@@ -50,11 +50,13 @@ impl<'v> Markers<'v> {
         })
     }
 
-    /// [`Self::split`], for those who know nothing of tags.
+    /// [`Self::split`] as a plain function, for layers that may not import this one.
     pub(super) fn splitter(&self) -> impl Fn(&str) -> Vec<(&str, Option<TokenId>)> {
         |text| self.split(text).map(|piece| (piece.text, piece.token)).collect()
     }
 
+    /// The longest marker that `text` begins with. The last name that sorts before the text is either
+    /// that marker, or shares a prefix with the text that any matching name must lie within.
     fn longest_prefix(&self, mut text: &[u8]) -> Option<(&'v str, TokenId)> {
         loop {
             let after = self.tokens.partition_point(|(name, _)| name.as_bytes() <= text);

@@ -1,9 +1,14 @@
 //! Structural tags: free text and markers around constrained content.
 //!
-//! A [`Writer`] offers the parts that such formats are made of: `markers` in fixed text,
-//! `free_text`, values `spelled` in one of the `styles`, and `quoted` grammars.
-//! `nodes` reads XGrammar's JSON into
-//! those parts, and the tool families are built from the same ones.
+//! A [`Writer`] builds grammar expressions from the parts that such formats are made of: fixed text
+//! with `markers` (special tokens) in it, `free_text`, a schema's values `spelled` in one of the
+//! `styles`, and grammars `quoted` as strings. `nodes` and `dispatch` translate XGrammar's JSON into
+//! those parts, and `tools` builds its families from the same ones.
+//!
+//! Invariants:
+//! - A marker in fixed text is matched only as its token, never as the bytes of its name.
+//! - Free text ends where a parser would end it: at the first trigger or terminator.
+//! - Every field of a tag is either used or refused, with a JSON Pointer to it.
 
 mod compose;
 mod dispatch;

@@ -10,6 +10,7 @@ use crate::cfg::notation;
 use crate::cfg::syntax::{Expr, Syntax, TokenClass};
 use crate::error::{CompileError, CompileErrorKind};
 use crate::json::options::{KeyOrder, SchemaOptions, Whitespace};
+use crate::json::spelling::MAX_BLANKS;
 use crate::util::counts::Counts;
 use crate::vocabulary::TokenId;
 
@@ -17,14 +18,12 @@ type Result<T> = std::result::Result<T, CompileError>;
 
 /// Real tags nest about six deep.
 const MAX_DEPTH: usize = 48;
-/// The longest run of whitespace around XML parameters.
-const MAX_BLANKS: u32 = 16;
 
 /// What a node needs to know of those around it.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Within<'a> {
     depth: usize,
-    /// What ends the nearest tag. Free text keeps clear of it.
+    /// The ends of the nearest enclosing tag. Free text may not hold them.
     pub(super) end_strings: &'a [&'a str],
     pub(super) end_token: Option<TokenId>,
     /// The end strings, if they may come right after this node.
@@ -217,7 +216,7 @@ impl Writer<'_, '_> {
             && let mut fields = content.fields()?
             && fields.string("type")?.as_deref() == Some("any_text")
         {
-            // Each end may follow different texts.
+            // Each end overlaps the text differently, so each gets its own language before it.
             let (excludes, bounds) = text_limits(&mut fields)?;
             fields.finish()?;
             let excluded = excludes.iter().map(String::as_str).chain(ends.to_vec());

@@ -36,7 +36,8 @@ impl<'c> Writer<'_, 'c> {
         pointer: &JsonPointer,
         write: impl FnOnce(&mut Syntax<'c>) -> Result<Expr, CompileError>,
     ) -> Result<Expr, CompileError> {
-        // By terminator, its characters that no terminal holds.
+        // A grammar that is not regular cannot be intersected with `strings`. It is safe if, for each
+        // terminator, there is a character that no terminal can write. Those are collected here.
         let mut unwritten: Vec<Vec<char>> =
             style.terminators.iter().map(|end| end.chars().collect()).collect();
         let text = self.rewritten(pointer, write, &mut |terminal| {

@@ -15,7 +15,7 @@ use crate::util::byte_set::ByteSet;
 type Result<T> = std::result::Result<T, CompileError>;
 
 impl Writer<'_, '_> {
-    /// `None` for JSON with any strings.
+    /// `None` for plain JSON, which needs no spelling unless some strings are excluded.
     pub(super) fn named_spelling(
         &mut self,
         name: &str,
@@ -49,16 +49,18 @@ impl Writer<'_, '_> {
         let lexicon = self.syntax.lexicon;
         let closing = style.string_frame("").map(|[_, after]| after).unwrap_or_default();
         let strings = self.free_text(style.terminators.iter().copied(), pointer)?;
-        let others = self.free_text(excludes.iter().copied(), pointer)?.before(&[])?;
-        let strings = lexicon.intersect(&strings.before(&[&closing])?, &others);
-        let strings = strings.map_err(|error| pointer.error(error))?;
+        let mut strings = strings.before(&[&closing])?;
+        if !excludes.is_empty() {
+            let others = self.free_text(excludes.iter().copied(), pointer)?.before(&[])?;
+            strings = lexicon.intersect(&strings, &others).map_err(|error| pointer.error(error))?;
+        }
         let spelling = Spelling::new(style, strings, max_blanks, &self.markers.splitter(), lexicon);
         spelling.map(Arc::new).map_err(|error| pointer.error(error))
     }
 }
 
-/// What XGrammar's XML styles make of a schema that allows no object: the content of one element,
-/// without its tags.
+/// For a schema that allows no object, XGrammar's XML styles write the value with no tags around
+/// it: `abc` for a string, and JSON for anything else.
 pub(super) fn bare(value: JsonValue, style: &Style<'_>, pointer: &JsonPointer) -> Result<Expr> {
     let node = value.root();
     let is_xml = style.opening().is_some_and(|(opening, _)| opening.contains('<'));

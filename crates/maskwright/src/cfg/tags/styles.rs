@@ -1,4 +1,8 @@
-//! The ways in which models write arguments, other than JSON.
+//! The built-in styles: each way in which models write arguments other than JSON, as data.
+//!
+//! To add one, describe it here and name it in `named_style` and `STYLE_NAMES`. It must list under
+//! `terminators` and `key_ends` all that the hosts' parsers end a value or key at, or they would
+//! read a call differently than we do.
 
 use serde::Deserialize;
 
@@ -19,7 +23,8 @@ const PYTHON_WORDS: [(Kind, &str); 3] =
 const NUMBER: (Kind, &str) =
     (Kind::Number, r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?");
 
-/// JSON's brackets cannot be matched by a pattern, so these take any run of JSON's tokens.
+/// A regex cannot check that brackets balance, so any run of JSON's tokens between two brackets
+/// counts as looking like a container.
 macro_rules! json_tokens {
     ($open:literal, $close:literal) => {
         concat!(
@@ -92,7 +97,7 @@ impl Parameters {
         let words = [JSON_WORDS, PYTHON_WORDS].concat();
         let words = &words[..if self.python_words { 6 } else { 3 }];
         let mut style = elements(&self.begin, after_key, &self.end, words);
-        // Other readers end a value at the tag, whatever whitespace surrounds it.
+        // The hosts' parsers end a value at the bare tag, without the whitespace around it.
         style.terminators.extend(Some(self.end.trim()).filter(|tag| !tag.is_empty()));
         if self.after_json_key.is_none() {
             return untyped(style, key_end(&self.after_key));
@@ -127,7 +132,8 @@ fn forms<'t>(
 const FLAT: [(Kind, Body<'static>); 3] =
     [(Kind::Array, Body::Json), (Kind::Object, Body::Json), (Kind::String, Body::Raw)];
 
-/// Containers are written in the style. They come last, so that no text is read as a string first.
+/// Containers are written in the style too. Strings come first, so that an empty element is read
+/// as `""` where it can be one, and not as `[]`.
 const NESTED: [(Kind, Body<'static>); 3] = [
     (Kind::String, Body::Raw),
     (Kind::Array, Body::Entries(ITEMS)),
@@ -177,7 +183,7 @@ fn qwen() -> Style<'static> {
     let words = [JSON_WORDS, PYTHON_WORDS].concat();
     let mut style = elements("<parameter=", |_| vec![Text(">"), Pad], "</parameter>", &words);
     style.sites[MEMBERS.index()].forms.iter_mut().for_each(|form| form.after.insert(0, Pad));
-    // The hosts take the next parameter's beginning for a forgotten end.
+    // The hosts also end a value at the next `<parameter=`, in case the model left out its end.
     style.terminators.push("<parameter=");
     untyped(style, ">")
 }
@@ -270,7 +276,8 @@ fn gemma() -> Style<'static> {
     }
 }
 
-/// Keyword arguments, whose values are Python's literals. Strings are written as JSON's are.
+/// Keyword arguments, whose values are Python's literals. Strings have double quotes, and only the
+/// escapes that Python and JSON read alike.
 fn python() -> Style<'static> {
     const DICTS: SiteId = SiteId::new(3);
     let bodies = [
@@ -288,5 +295,5 @@ fn python() -> Style<'static> {
         site("", None, &[]),
         site("\"", Some(r#"^[^"\\\x00-\x1f]+$"#), &[Text("\":"), Blanks]),
     ];
-    Style { sites, ..Style::default() }
+    Style { sites, has_python_strings: true, ..Style::default() }
 }

@@ -1,4 +1,4 @@
-//! What tags and tool families write their grammars with.
+//! The state shared while one structural tag or tool request is turned into a grammar.
 
 use std::cell::{Cell, RefCell};
 use std::sync::Arc;

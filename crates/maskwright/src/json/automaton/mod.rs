@@ -96,13 +96,22 @@ impl Automaton {
         &self.objects[id.index()]
     }
 
+    /// How quoted strings are escaped.
+    #[inline]
+    pub(crate) fn quoting(&self) -> Encoding {
+        match &self.spelling {
+            Some(spelling) if spelling.quoting == Encoding::Python => Encoding::Python,
+            _ => Encoding::Json,
+        }
+    }
+
     pub(crate) fn site(&self, node: &Node) -> Option<&SiteTable> {
         Some(self.spelling.as_ref()?.site(node.site?))
     }
 
     /// The cost of what closes one of the node's strings. A raw string's is the spelling's.
     pub(crate) fn closing_quote(&self, node: &Node) -> Cost {
-        Cost(self.site(node).is_none_or(|site| site.encoding == Encoding::Json).into())
+        Cost(self.site(node).is_none_or(|site| site.encoding.is_quoted()).into())
     }
 
     /// Which bytes count as whitespace between lexemes.

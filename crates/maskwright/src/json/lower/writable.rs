@@ -31,7 +31,14 @@ impl Writable {
     pub(super) fn contains(&self, text: &str, is_compared: bool, lexicon: &Lexicon) -> bool {
         let has_bytes = match self.encoding {
             Encoding::Json => lexicon.can_spell(text, is_compared),
-            Encoding::Utf8 => lexicon.alphabet().has(text.as_bytes()),
+            // The machine compares a raw string by its JSON, one character at a time. That agrees
+            // with `Lexicon::spell` only if no character needs a compound token.
+            Encoding::Utf8 => lexicon.can_write_each(text, |_| true),
+            // Python has no escape in common with JSON for a character beyond U+FFFF.
+            Encoding::Python => {
+                lexicon.can_write_each(text, |c| c > '\u{ffff}')
+                    && lexicon.can_spell(text, is_compared)
+            }
         };
         has_bytes && self.within.iter().all(|strings| strings.contains(text))
     }

@@ -4,7 +4,7 @@ use super::Machine;
 use super::digest::ValueDigest;
 use super::state::{Alt, AltId, ContainerState, Cursor, CursorState, Phase, State, StringState};
 use crate::json::automaton::{Object, Progress, SlotId, StringId};
-use crate::lexeme::{Decoded, Decoder, Encoding, LiteralRange, Literals};
+use crate::lexeme::{Decoded, Decoder, LiteralRange, Literals};
 use crate::regular::StateId;
 use crate::util::byte_set::ByteSet;
 use crate::util::log::Span;
@@ -117,7 +117,9 @@ impl<'m> Machine<'m> {
     #[inline]
     pub(super) fn step_string(&mut self, state: &mut State, byte: u8) -> bool {
         let string = &mut state.string;
-        let Some(decoded) = string.decoder.step(Encoding::Json, byte) else { return false };
+        let Some(decoded) = string.decoder.step(self.automaton.quoting(), byte) else {
+            return false;
+        };
         let chars = string.chars + u32::from(matches!(decoded, Decoded::Char(_)));
         let start = self.arena.cursors.len();
         let mut is_unchanged = true;

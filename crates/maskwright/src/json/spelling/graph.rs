@@ -1,4 +1,5 @@
-//! A style as a graph. An op reads text, and a move between ops reads none but acts on the machine.
+//! A style compiled to a graph, much like an NFA. An *op* is a node that reads text. A *move* is an
+//! empty transition between ops, with an action on the JSON machine.
 //!
 //! `<parameter=n>1</parameter>` takes this path, with each move's action in brackets:
 //!
@@ -7,8 +8,12 @@
 //! "</parameter>" [Close] End
 //! ```
 //!
-//! An action comes before the text that announces it, so no text is taken that the machine then
-//! refuses to go on from.
+//! Invariants:
+//! - An action comes before the text that announces it. `Enter number` is tried before `>` is read,
+//!   so a form that the schema rules out is refused at its first byte, and every state stays live.
+//! - An op that reads a fixed byte has no moves.
+
+use foldhash::HashMap;
 
 use super::SplitMarkers;
 use super::style::{Body, Form, Kind, Piece, Site, Style};
@@ -24,7 +29,8 @@ pub(crate) struct OpId(u16);
 
 impl OpId {
     pub(crate) const END: Self = Self(0);
-    /// Stands for every place where the text goes on after a container.
+    /// The target of every `Close`. The real target is in the container's frame, so this op exists
+    /// only to give the look-ahead the union of all of them.
     const RESUME: Self = Self(1);
 
     #[inline]
@@ -36,7 +42,8 @@ impl OpId {
 #[derive(Debug)]
 pub(crate) struct Op {
     pub(crate) reads: Reads,
-    /// The op after this one. It always has a lower index, unless this one reads nothing.
+    /// The op after this one. Text is built back to front, so `then` has the lower index, and
+    /// `costs` can go through the ops in order.
     pub(crate) then: OpId,
     pub(crate) moves: Vec<Move>,
     pub(crate) ahead: Ahead,
@@ -51,6 +58,7 @@ pub(crate) enum Reads {
     Marker(TokenId),
     Blanks,
     Pad,
+    /// The member's key again, in its closing tag.
     KeyAgain,
     Key,
     Raw,
@@ -72,9 +80,9 @@ pub(crate) struct Move {
 pub(crate) enum Action {
     Skip,
     SkipPad,
-    /// Reads a marker by its name. Only a reply that is being read back may.
+    /// Reads a marker's name as text. Only the reply parser may: a model must write the token.
     SpellMarker,
-    /// Begins a value. A container that is not JSON has the op that follows its entries.
+    /// Begins a value. For a container written in the style, the op is where to go once it closes.
     Enter(Kind, Option<OpId>),
     /// Begins an entry of a container.
     Entry {
@@ -86,7 +94,7 @@ pub(crate) enum Action {
     EndJson,
 }
 
-/// At least what may come next from an op, by any moves.
+/// A superset of what may come next at an op, after any moves.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Ahead {
     pub(crate) bytes: ByteSet,
@@ -97,24 +105,28 @@ pub(crate) struct Ahead {
 
 struct Builder<'b> {
     ops: Vec<Op>,
+    /// The first op of each run of pieces, by the op after it. Most forms of a site end alike.
+    runs: HashMap<(&'b [Piece<'b>], OpId), OpId>,
     max_blanks: u32,
     split: &'b SplitMarkers<'b>,
 }
 
 type Result<T> = std::result::Result<T, CompileErrorKind>;
 
-/// Also returns, for each site, where its value, its first entry and its later entries begin.
+/// Returns the ops, and for each site those at which its value, its first entry and its later
+/// entries begin.
 pub(super) fn build(
     style: &Style<'_>,
     max_blanks: u32,
     split: &SplitMarkers<'_>,
 ) -> Result<(Vec<Op>, Vec<[OpId; 3]>)> {
-    let mut builder = Builder { ops: Vec::new(), max_blanks, split };
+    let mut builder = Builder { ops: Vec::new(), runs: HashMap::default(), max_blanks, split };
     for _ in [OpId::END, OpId::RESUME] {
         builder.op(Reads::Nothing, OpId::END, None)?;
     }
     builder.ops[OpId::END.index()].ahead.may_end = true;
-    // Sites refer to one another, so each one's choice between an entry and its end comes first.
+    // Sites refer to one another in cycles. So each first gets an op for the choice between another
+    // entry and the container's end, whose moves are filled in below.
     let mut gaps = Vec::new();
     for site in &style.sites {
         let choice = builder.op(Reads::Nothing, OpId::END, None)?;
@@ -128,10 +140,13 @@ pub(super) fn build(
         entries.push(builder.site(site, forms, gaps[index].1)?);
     }
     builder.look_ahead();
+    debug_assert!(
+        builder.ops.iter().all(|op| !matches!(op.reads, Reads::Byte(_)) || op.moves.is_empty())
+    );
     Ok((builder.ops, entries))
 }
 
-impl Builder<'_> {
+impl<'b> Builder<'b> {
     /// With `exit`, the op can also be left for `then` by that action.
     fn op(&mut self, reads: Reads, then: OpId, exit: Option<Action>) -> Result<OpId> {
         let (what, limit) = ("bytes of text in a style", u16::MAX.into());
@@ -174,17 +189,22 @@ impl Builder<'_> {
         Ok(then)
     }
 
-    fn pieces(&mut self, pieces: &[Piece<'_>], then: OpId) -> Result<OpId> {
-        pieces.iter().rev().try_fold(then, |then, piece| match piece {
+    fn pieces(&mut self, pieces: &'b [Piece<'b>], then: OpId) -> Result<OpId> {
+        if let Some(&first) = self.runs.get(&(pieces, then)) {
+            return Ok(first);
+        }
+        let first = pieces.iter().rev().try_fold(then, |then, piece| match piece {
             Piece::Text(text) => self.text(text, then),
             Piece::Blanks if self.max_blanks == 0 => Ok(then),
             Piece::Blanks => self.op(Reads::Blanks, then, Some(Action::Skip)),
             Piece::Pad => self.op(Reads::Pad, then, Some(Action::SkipPad)),
             Piece::Key => self.op(Reads::KeyAgain, then, None),
-        })
+        })?;
+        self.runs.insert((pieces, then), first);
+        Ok(first)
     }
 
-    fn form(&mut self, form: &Form<'_>, then: OpId, gaps: &[(OpId, OpId)]) -> Result<Move> {
+    fn form(&mut self, form: &'b Form<'b>, then: OpId, gaps: &[(OpId, OpId)]) -> Result<Move> {
         let (after, mut resume) = (self.pieces(&form.after, then)?, None);
         let body = match form.body {
             Body::Word(word) => self.bytes(word, after)?,
@@ -205,7 +225,7 @@ impl Builder<'_> {
         Ok(Move { action: Action::Enter(form.kind, resume), to: self.pieces(&form.before, body)? })
     }
 
-    fn site(&mut self, site: &Site<'_>, forms: Vec<Move>, choice: OpId) -> Result<[OpId; 3]> {
+    fn site(&mut self, site: &'b Site<'b>, forms: Vec<Move>, choice: OpId) -> Result<[OpId; 3]> {
         let value = self.op(Reads::Nothing, OpId::END, None)?;
         self.ops[value.index()].moves = forms;
         let key = match site.keys {
@@ -222,6 +242,7 @@ impl Builder<'_> {
         Ok([value, first, next])
     }
 
+    /// Propagates each op's look-ahead back along the moves, to a fixed point.
     fn look_ahead(&mut self) {
         let mut is_settled = false;
         while !std::mem::replace(&mut is_settled, true) {

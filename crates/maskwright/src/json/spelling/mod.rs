@@ -5,8 +5,13 @@
 //! compiled: a small graph that reads the style's fixed text and tells the JSON machine what it
 //! stands for. So keys, their order, conditions and lengths are the machine's work in every style.
 //!
-//! A spelling cannot write every value: a raw string cannot hold its own terminator. The automaton
-//! is built without such strings and keys, so that whatever it offers can be written.
+//! Invariants:
+//! - A spelling cannot write every value: a raw string cannot hold its own terminator. The automaton
+//!   is built without such strings and keys (`json/lower/writable.rs`), so all that it offers can
+//!   be written.
+//! - Every text that it accepts reads back as a valid value. Where `5` would be read as a number,
+//!   the string `"5"` is not offered.
+//! - A spelling knows no schema, so one serves all the tools of a request.
 
 mod graph;
 mod style;
@@ -22,6 +27,10 @@ use crate::regular::Language;
 use crate::util::cost::Cost;
 use crate::util::digest::Digester;
 use crate::vocabulary::TokenId;
+
+/// The longest run of blanks that a style may allow between its elements. Templates write one or
+/// two, and a bound keeps a model from writing them forever.
+pub(crate) const MAX_BLANKS: u32 = 16;
 
 /// Cuts fixed text into runs of plain text and markers, which come with their tokens.
 pub(crate) type SplitMarkers<'s> = dyn Fn(&str) -> Vec<(&str, Option<TokenId>)> + 's;
@@ -41,7 +50,10 @@ pub(crate) struct Spelling {
     lookalikes: Vec<(Kind, String)>,
     /// Whether the vocabulary can write all of its fixed text.
     pub(crate) is_writable: bool,
+    /// At most [`MAX_BLANKS`].
     pub(crate) max_blanks: u32,
+    /// How its quoted strings are escaped.
+    pub(crate) quoting: Encoding,
     /// As [`Style::sorts_keys`].
     pub(crate) sorts_keys: bool,
     /// Whether some closing text repeats its key.
@@ -65,7 +77,7 @@ pub(crate) struct SiteTable {
     pub(crate) repeats_key: bool,
     /// The site inside each container that is not written as JSON.
     inner: Vec<(Kind, SiteId)>,
-    /// Those that have a form here.
+    /// The kinds of value that can be written here.
     kinds: Vec<Kind>,
 }
 
@@ -94,6 +106,8 @@ impl Spelling {
             .texts()
             .flat_map(split)
             .all(|(text, marker)| marker.is_some() || lexicon.can_write(text));
+        debug_assert!(max_blanks <= MAX_BLANKS);
+        let quoting = if style.has_python_strings { Encoding::Python } else { Encoding::Json };
         let mut sites = Vec::new();
         for (site, [value, first, next]) in style.sites.iter().zip(entries) {
             let repeats_key = site.forms.iter().any(|form| form.after.contains(&Piece::Key));
@@ -113,7 +127,7 @@ impl Spelling {
                 first,
                 next,
                 keys: keys.transpose()?,
-                encoding: if is_raw { Encoding::Utf8 } else { Encoding::Json },
+                encoding: if is_raw { Encoding::Utf8 } else { quoting },
                 repeats_key,
                 inner: inner.collect(),
                 kinds: site.forms.iter().map(|form| form.kind).collect(),
@@ -141,6 +155,7 @@ impl Spelling {
                 .collect(),
             is_writable,
             max_blanks,
+            quoting,
             sorts_keys: style.sorts_keys,
             costs: OnceLock::new(),
         })
@@ -171,7 +186,8 @@ impl Spelling {
         !self.lookalikes.is_empty()
     }
 
-    /// The raw strings that no reader would take for a value of a kind that `is_allowed`.
+    /// The raw strings that do not look like a value of another allowed kind. If numbers are
+    /// allowed, `5` is left out, since a reader would take it for one.
     pub(crate) fn strings_unlike(
         &self,
         is_allowed: impl Fn(Kind) -> bool,
@@ -198,7 +214,8 @@ impl Spelling {
     }
 }
 
-/// A key that has to be written again may hold only characters that single tokens can write.
+/// The keys that a closing tag may repeat. The budget counts a token for each of their bytes, so
+/// each byte must have one.
 fn repeatable(lexicon: &Lexicon) -> Result<Language, CompileErrorKind> {
     let has = |byte: &u8| lexicon.alphabet().has(&[*byte]);
     let ascii = (b' '..=b'~').filter(has).filter(|byte| !br#""\"#.contains(byte));

@@ -25,6 +25,8 @@ pub(crate) struct Style<'t> {
     pub(crate) lookalikes: Vec<(Kind, &'t str)>,
     /// Whether models were trained on sorted keys, and so cannot be held to the declared order.
     pub(crate) sorts_keys: bool,
+    /// Whether Python reads the quoted strings, which then lack two of JSON's escapes.
+    pub(crate) has_python_strings: bool,
 }
 
 impl<'t> Style<'t> {
@@ -79,7 +81,7 @@ impl<'t> Style<'t> {
     }
 }
 
-/// The usual way to write some pieces.
+/// The pieces as a chat template writes them: with pads, and with no optional blanks.
 fn plain_text(pieces: &[Piece<'_>], key: &str) -> String {
     let text = |piece: &Piece<'_>| match *piece {
         Piece::Text(text) => text.to_owned(),
@@ -90,7 +92,8 @@ fn plain_text(pieces: &[Piece<'_>], key: &str) -> String {
     pieces.iter().map(text).collect()
 }
 
-/// A place where values stand.
+/// A position in which values are written in one way: the whole value, an object's members, or an
+/// array's items.
 ///
 /// A container is `gap`, and then each entry followed by `gap`. An entry is `separator`, unless it
 /// is the first, `before_key`, the key if it has one, and one of `forms`.
@@ -132,7 +135,8 @@ pub(crate) enum Piece<'t> {
     Text(&'t str),
     /// A short run of spaces, tabs and line feeds, which may be empty.
     Blanks,
-    /// A line feed that readers strip. It may be left out, unless a string has one of its own there.
+    /// A line feed that readers strip from the edge of a value. It is optional, unless the string
+    /// itself has a line feed at that edge, which would be stripped in its place.
     Pad,
     /// The member's key, once more.
     Key,
@@ -163,7 +167,7 @@ impl Kind {
         }
     }
 
-    /// Stands for the kind among a node's first bytes.
+    /// The byte by which `Node::first` says that this kind is allowed.
     pub(crate) fn first_byte(self) -> u8 {
         self.opening().bytes().next().unwrap_or(b'0')
     }

@@ -5,7 +5,7 @@ mod visits;
 use self::visits::VisitId;
 pub(super) use self::visits::Visits;
 use super::findings::{Findings, Route, Spill, cost_bound, ways_out};
-use super::json::{JsonWalk, Pricing};
+use super::json::{JsonWalk, Pricing, SpelledContext};
 use super::reach::{Exit, Reaches, Spot, held_past};
 use crate::cfg::chart::{Chart, InText, State, TerminalState};
 use crate::cfg::network::{JsonId, NetworkCosts, Text};
@@ -112,7 +112,7 @@ impl ChartWalk<'_, '_> {
                 match self.found.visits.terminal(index) {
                     Shared::Text(text) => self.visit_text(text, spot, after),
                     value @ (Shared::Json(id, _) | Shared::Spelled(id, _)) => {
-                        self.visit_value(id, value, spot, after)
+                        self.visit_value(from, id, value, spot, after)
                     }
                 }
             }
@@ -168,6 +168,7 @@ impl ChartWalk<'_, '_> {
 
     fn visit_value(
         &mut self,
+        from: VisitId,
         id: JsonId,
         value: Shared,
         spot: Spot,
@@ -180,6 +181,7 @@ impl ChartWalk<'_, '_> {
             beyond,
             has_hopes: self.has_hopes(),
         });
+        let state = self.closure(from);
         let (first_spill, reaches, found) =
             (self.found.spills.len(), self.reaches, &mut *self.found);
         match value {
@@ -194,8 +196,10 @@ impl ChartWalk<'_, '_> {
                 }
             }
             Shared::Spelled(_, inner) => {
+                let follow = self.chart.bytes_after_spelled(&state, id);
                 let (machine, inner) = &mut self.chart.spelled(id, inner);
-                let mut walk = JsonWalk { reaches, machine, found, pricing, around: None };
+                let around = Some(SpelledContext { at: *inner, pricing, follow });
+                let mut walk = JsonWalk { reaches, machine, found, pricing, around };
                 walk.visit_spelled(inner, Route::Vocabulary, spot);
             }
             Shared::Text(_) => {}

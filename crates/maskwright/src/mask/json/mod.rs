@@ -7,7 +7,7 @@ mod spelled;
 
 use std::sync::Arc;
 
-use self::spelled::Around;
+pub(super) use self::spelled::SpelledContext;
 use super::findings::{Findings, Route, Spill, cost_bound};
 use super::reach::{Exit, Reaches, Spot};
 use crate::json::automaton::Costs;
@@ -24,8 +24,8 @@ pub(super) struct JsonWalk<'w, 'm> {
     pub(super) machine: &'w mut Machine<'m>,
     pub(super) found: &'w mut Findings,
     pub(super) pricing: Option<Pricing<'w>>,
-    /// Set while the walk is in JSON that a spelled value holds.
-    pub(super) around: Option<Around<'w>>,
+    /// Set while the walk is in a spelled value.
+    pub(super) around: Option<SpelledContext<'w>>,
 }
 
 /// What a walk for a budget needs.
@@ -147,9 +147,10 @@ impl JsonWalk<'_, '_> {
     fn visit_number(&mut self, state: &State, spot: Spot) {
         let Some(prefix) = self.machine.number_prefix(state) else { return };
         let (reaches, first) = (self.reaches, self.found.numbers.len());
+        let follow = state.is_at_edge().then(|| self.bytes_after_json());
         for numbers in self.machine.awaited_numbers(state) {
             let digester = &mut self.found.digester;
-            let reach = reaches.of_number(numbers, prefix, spot, state.is_at_edge(), digester);
+            let reach = reaches.of_number(numbers, prefix, spot, follow, digester);
             if !self.found.numbers[first..].iter().any(|known| Arc::ptr_eq(known, &reach)) {
                 self.found.numbers.push(reach);
             }

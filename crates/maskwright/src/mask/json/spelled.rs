@@ -1,8 +1,16 @@
-//! Values that are not plain JSON: their fixed text, and their raw keys and strings.
+//! Computes masks inside a spelled value (`json::spelling`): its fixed text, its runs of blanks,
+//! and its raw keys and strings. JSON inside it is handed to the JSON walk, which hands back.
+//!
+//! Invariants:
+//! - The allowed tokens are the union over the current op and every op that moves lead to, so each
+//!   is walked on its own.
+//! - A cached lexeme mask knows nothing of pads or of keys already written. Every token for which
+//!   that could matter goes into `suspects`, to be run through the parser.
+//! - Each method leaves the machine's arena as it found it, or its caller rewinds it.
 
 use super::{JsonWalk, Pricing};
 use crate::json::machine::{OpenString, Spelled, State, Symbol, raw_bytes};
-use crate::json::spelling::Reads;
+use crate::json::spelling::{Op, Reads};
 use crate::lexeme::Decoder;
 use crate::mask::findings::{Route, cost_bound, ways_out};
 use crate::mask::reach::{Exit, Spot, held_past};
@@ -11,76 +19,103 @@ use crate::util::cost::{ByOutlook, Cost};
 use crate::util::counts::Counts;
 use crate::vocabulary::{TokenId, TrieNode};
 
-/// The spelled value around the JSON that a walk is in.
+/// The spelled value that a walk is in.
 #[derive(Clone, Copy)]
-pub(in crate::mask) struct Around<'p> {
-    at: Spelled,
-    /// As it was outside the JSON.
-    pricing: Option<Pricing<'p>>,
+pub(in crate::mask) struct SpelledContext<'p> {
+    /// Where the walk entered the value, or entered the JSON within it.
+    pub(in crate::mask) at: Spelled,
+    /// The pricing that applied there.
+    pub(in crate::mask) pricing: Option<Pricing<'p>>,
+    /// At least the bytes that the grammar allows after the whole value.
+    pub(in crate::mask) follow: ByteSet,
 }
 
 impl JsonWalk<'_, '_> {
     /// Finds the allowed tokens that go on past `spot`, by the op itself or after any moves.
     pub(in crate::mask) fn visit_spelled(&mut self, at: &Spelled, route: Route<'_>, spot: Spot) {
-        self.visit_spots(at, route, &[spot]);
-    }
-
-    /// The same for several spots at once, so that each move is made only once.
-    fn visit_spots(&mut self, at: &Spelled, route: Route<'_>, spots: &[Spot]) {
-        let reads = self.machine.op(at).reads;
-        if reads == Reads::Blanks {
-            let spots = self.take_blanks(at, route, spots);
-            return self.visit_moves(at, route, &spots);
-        }
-        for &spot in spots {
-            match reads {
-                Reads::Nothing if at.is_over() => self.spill(route, spot),
-                Reads::Nothing | Reads::Marker(_) => {}
-                Reads::Json => self.visit_json_within(at, route, spot),
-                Reads::Key | Reads::Raw
-                    if route.can_share(&self.reaches.vocabulary, spot)
-                        && self.machine.open_strings(&at.value).next().is_some() =>
-                {
-                    self.visit_raw(at, spot)
-                }
-                _ => self.descend_spelled(at, route, spot),
+        let can_share = || route.can_share(&self.reaches.vocabulary, spot);
+        match self.machine.op(at).reads {
+            Reads::Nothing if at.is_over() => return self.spill(route, spot),
+            Reads::Nothing | Reads::Marker(_) => {}
+            Reads::Byte(_) => return self.visit_fixed_text(*at, route, spot),
+            Reads::Json => self.visit_json_within(at, route, spot),
+            Reads::Blanks if spot == Spot::ROOT && can_share() => self.visit_style_blanks(at),
+            Reads::Key | Reads::Raw
+                if can_share() && self.machine.open_strings(&at.value).next().is_some() =>
+            {
+                self.visit_raw(at, spot)
             }
+            _ => self.descend_spelled(at, route, spot),
         }
-        self.visit_moves(at, route, spots);
+        self.visit_moves(at, route, spot);
     }
 
-    /// Adds the tokens that end within a run of blanks, and returns the spots where it may end.
-    fn take_blanks(&mut self, at: &Spelled, route: Route<'_>, from: &[Spot]) -> Vec<Spot> {
+    /// Follows fixed text down the trie. Its ops have no moves, and do not touch the machine.
+    fn visit_fixed_text(&mut self, mut at: Spelled, route: Route<'_>, mut spot: Spot) {
         let trie = route.trie(&self.reaches.vocabulary);
-        let (mut spots, mut level) = (from.to_vec(), 0..from.len());
-        for _ in at.blanks()..self.machine.spelling().max_blanks {
-            for index in level.clone() {
-                let spot = spots[index];
-                for (_, node) in trie.children(spot.node, Reads::BLANKS) {
-                    self.found.added.extend(route.tokens(trie.at(node)));
-                    spots.extend((!trie.is_leaf(node)).then_some(spot.child(node)));
-                }
+        while let Reads::Byte(byte) = self.machine.op(&at).reads {
+            let Some(node) = trie.child(spot.node, byte) else { return };
+            self.found.added.extend(route.tokens(trie.at(node)));
+            if trie.is_leaf(node) {
+                return;
             }
-            level = level.end..spots.len();
+            self.machine.read(&mut at, Symbol::Byte(byte));
+            spot = spot.child(node);
         }
-        spots
+        self.visit_spelled(&at, route, spot);
     }
 
-    fn visit_moves(&mut self, at: &Spelled, route: Route<'_>, spots: &[Spot]) {
+    /// The tokens that begin with a blank. There are hundreds, so they come from the cache.
+    fn visit_style_blanks(&mut self, at: &Spelled) {
+        let (vocabulary, spelling) = (&self.reaches.vocabulary, self.machine.spelling());
+        let follow = self.bytes_from(spelling.op(self.machine.op(at).then));
+        let reach = self.reaches.of_style_blanks(spelling.max_blanks - at.blanks(), follow);
+        let bound = self.spelled_bound(at);
+        self.found.add(&reach.inside, None, bound);
+        for (route, spot) in ways_out(&reach, Counts::ANY, vocabulary) {
+            self.visit_moves(at, route, spot);
+        }
+    }
+
+    fn visit_moves(&mut self, at: &Spelled, route: Route<'_>, spot: Spot) {
         let (trie, mark) = (route.trie(&self.reaches.vocabulary), self.machine.mark());
         for step in &self.machine.op(at).moves {
-            let ahead = &self.machine.spelling().op(step.to).ahead;
-            let goes_on = |spot: &Spot| trie.children(spot.node, ahead.bytes).next().is_some();
-            if ahead.may_end || spots.iter().any(goes_on) {
-                let next = self.machine.after_move(at, step);
-                if self.machine.take_doubt() {
-                    spots.iter().for_each(|&spot| self.suspect_all(route, spot));
-                } else if let Some(next) = next {
-                    self.visit_spots(&next, route, spots);
-                }
-                self.machine.rewind(mark);
+            let bytes = self.bytes_from(self.machine.spelling().op(step.to));
+            if trie.children(spot.node, bytes).next().is_none() {
+                continue;
             }
+            let next = self.machine.after_move(at, step);
+            if self.machine.take_doubt() {
+                self.suspect_all(route, spot);
+            } else if let Some(next) = next {
+                self.visit_spelled(&next, route, spot);
+            }
+            self.machine.rewind(mark);
         }
+    }
+
+    /// At least the bytes that may come next at an op, within the value or after it.
+    fn bytes_from(&self, op: &Op) -> ByteSet {
+        match &self.around {
+            Some(around) if op.ahead.may_end => op.ahead.bytes | around.follow,
+            _ => op.ahead.bytes,
+        }
+    }
+
+    /// At least the bytes that may follow the outermost JSON value that the walk is in.
+    pub(super) fn bytes_after_json(&self) -> ByteSet {
+        self.around.as_ref().map_or(ByteSet::ALL, |around| {
+            self.bytes_from(self.machine.spelling().op(self.machine.op(&around.at).then))
+        })
+    }
+
+    /// An upper bound on the tokens that finish the whole text, if the walk is for a budget.
+    fn spelled_bound(&mut self, at: &Spelled) -> Cost {
+        let Some(pricing) = self.pricing else { return Cost::NEVER };
+        let costs = ByOutlook::new(|outlook| {
+            self.machine.cost_spelled(at, pricing.costs, outlook) + pricing.beyond[outlook]
+        });
+        cost_bound(costs, pricing.has_hopes)
     }
 
     /// Steps into each child that the op itself may read.
@@ -104,7 +139,7 @@ impl JsonWalk<'_, '_> {
     /// Hands a value that is written as JSON to the walk for JSON, until [`Self::leave_json`].
     fn visit_json_within(&mut self, at: &Spelled, route: Route<'_>, spot: Spot) {
         let (around, pricing) = (self.around, self.pricing);
-        self.around = Some(Around { at: *at, pricing });
+        self.around = around.map(|around| SpelledContext { at: *at, pricing, ..around });
         self.pricing = pricing.map(|pricing| {
             let text = self.machine.text_cost(at);
             Pricing { beyond: ByOutlook::new(|outlook| pricing.beyond[outlook] + text), ..pricing }
@@ -115,10 +150,12 @@ impl JsonWalk<'_, '_> {
 
     /// Goes on with the spelled value, after JSON that is whole in `state`.
     pub(super) fn leave_json(&mut self, state: &State, route: Route<'_>, spot: Spot) {
-        let Some(Around { mut at, pricing }) = self.around else { return self.spill(route, spot) };
+        let Some(SpelledContext { mut at, pricing, .. }) = self.around else {
+            return self.spill(route, spot);
+        };
         at.value = *state;
         let inner = std::mem::replace(&mut self.pricing, pricing);
-        self.visit_moves(&at, route, &[spot]);
+        self.visit_moves(&at, route, spot);
         self.pricing = inner;
     }
 
@@ -159,18 +196,14 @@ impl JsonWalk<'_, '_> {
         if exits.peek().is_some() || self.pricing.is_some() {
             let after = self.machine.assume_raw_ends(at);
             let is_doubtful = self.machine.take_doubt();
-            if let Some((after, pricing)) = after.zip(self.pricing) {
-                let costs = ByOutlook::new(|outlook| {
-                    self.machine.cost_spelled(&after, pricing.costs, outlook)
-                        + pricing.beyond[outlook]
-                });
+            if let Some(after) = after.filter(|_| self.pricing.is_some()) {
                 let half_written =
                     if decoder == Decoder::Ready { 0 } else { Decoder::LONGEST_CHAR };
                 let rest = string.most_bytes_to_go(reach.farthest, chars) + Cost(half_written);
-                // The assumed key stands for one that may be longer, and has to be written again.
+                // Where the closing tag repeats the key, the whole key is paid for twice.
                 let is_repeated = spelling.repeats_keys && self.machine.op(at).reads == Reads::Key;
                 let again = rest + Cost(at.value.string_bytes() + vocabulary.longest());
-                to_go = rest + cost_bound(costs, pricing.has_hopes) + again * is_repeated.into();
+                to_go = rest + self.spelled_bound(&after) + again * is_repeated.into();
             }
             for (route, spot) in exits {
                 match &after {
@@ -181,7 +214,8 @@ impl JsonWalk<'_, '_> {
             }
         }
         if then.reads == Reads::Pad {
-            // The assumed string did not end in a line feed, so its pad could be left out.
+            // The exits were walked as if the string did not end in a line feed. If it does, the pad
+            // is compulsory, so tokens with a line feed before their exit need a check.
             let has_line_feed = |token: &&TokenId| {
                 vocabulary.text(**token).windows(2).any(|pair| pair[0] == b'\n' && pair[1] != b'\n')
             };
@@ -190,7 +224,8 @@ impl JsonWalk<'_, '_> {
         }
         self.found.add_inside(&reach, more.max, to_go, vocabulary);
 
-        // What any string may begin with is allowed with the line feed as its pad.
+        // Without its opening pad, a string may not begin with a line feed. If any string will do,
+        // such tokens are allowed anyway, with that line feed as the pad.
         let is_free = more.min == 0 && *string.lexeme.dfa() == *spelling.strings.dfa;
         if at.bars_line_feed()
             && !is_free
@@ -203,8 +238,9 @@ impl JsonWalk<'_, '_> {
         }
     }
 
-    /// Suspects the tokens that keep to a rival, and those that go on with one of `follow` at its
-    /// end, unless nothing `has_been_written` since the walk entered the string.
+    /// Walks the trie along the reserved strings, such as keys already written, that this one may
+    /// still turn out to equal. Suspects the tokens that finish one of them and go on with one of
+    /// `follow`. `has_been_written` is false at the first node, whose exits the caller's moves cover.
     fn follow_raw_rivals(
         &mut self,
         at: &Spelled,
@@ -223,7 +259,8 @@ impl JsonWalk<'_, '_> {
             let exits = trie.children(node, follow).flat_map(|(_, child)| trie.under(child));
             self.found.suspects.extend(exits.map(|entry| entry.token));
         }
-        // A character joins the compared text only once it is whole, and may be escaped there.
+        // Reserved strings are stored as JSON and compared by whole characters. At an escape, or
+        // inside a character, their next byte says nothing about the raw one.
         let is_unsure = bytes.contains(b'\\') || at.value.string_progress().0 != Decoder::Ready;
         bytes = if is_unsure { ByteSet::ALL } else { raw_bytes(bytes) };
         let mark = self.machine.mark();

@@ -3,6 +3,7 @@
 
 mod blanks;
 mod bulk;
+mod equivalence;
 mod exits;
 mod number;
 mod scan;
@@ -18,9 +19,11 @@ pub(super) use self::number::NumberReach;
 use self::number::Numerals;
 pub(super) use self::skeleton::{Bone, MIN_TOKENS_TO_POINT_TO, Skeleton};
 pub(super) use self::string::{Exit, StringReach, held_past};
+use crate::json::spelling::MAX_BLANKS;
 use crate::lexeme::{Alphabet, BlankKind, Encoding, StringLexeme};
-use crate::regular::Dfa;
+use crate::regular::{AutomatonMeter, Dfa, Language};
 use crate::util::cache::Cache;
+use crate::util::counts::Counts;
 use crate::vocabulary::{TokenBits, TrieNode, Vocabulary};
 
 /// A scan that takes a move's time passes about this many tokens.
@@ -73,6 +76,8 @@ pub(super) struct Reaches {
     gaps: [Gaps; BlankKind::ALL.len()],
     /// Any JSON string. The reaches of others are parts of its own.
     free: StringLexeme,
+    /// The longest run of blanks that any style allows between its elements.
+    style_blanks: StringLexeme,
     exits: Cache<u128, Arc<Exits>>,
     strings: Cache<string::Key, Arc<StringReach>>,
     numbers: Cache<number::Key, Arc<NumberReach>>,
@@ -86,6 +91,7 @@ impl Reaches {
             numerals: Numerals::new(&vocabulary),
             gaps: BlankKind::ALL.map(|kind| Gaps::new(&vocabulary, kind)),
             vocabulary,
+            style_blanks: StringLexeme::new(style_blanks(), Encoding::Utf8, alphabet.clone()),
             free: StringLexeme::new(Dfa::any(), Encoding::Json, alphabet),
             exits: Cache::new(tenths(1)),
             strings: Cache::new(tenths(7)),
@@ -113,4 +119,11 @@ impl Reaches {
             + self.numbers.size_bytes()
             + self.classes.size_bytes()
     }
+}
+
+fn style_blanks() -> Arc<Dfa> {
+    let meter = AutomatonMeter::default();
+    let any_run = Language::from_pattern(r"^[ \t\n]*$", &meter).expect("the pattern is valid");
+    let bounded = any_run.dfa.with_length(Counts::at_most(MAX_BLANKS), &meter);
+    Arc::new(bounded.expect("the automaton is small"))
 }

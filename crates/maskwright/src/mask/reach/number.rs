@@ -53,22 +53,22 @@ fn is_numeral(text: &[u8]) -> bool {
 }
 
 impl Reaches {
-    /// Of the tokens that go on past `spot`. Anything may follow a number that `ends_value` in a
-    /// longer text.
+    /// Of the tokens that go on past `spot`. `follow` has the bytes that may come after the
+    /// number, or is `None` where only JSON's punctuation may.
     pub(in crate::mask) fn of_number(
         &self,
         numbers: &NumberLexeme,
         prefix: NumberPrefix,
         spot: Spot,
-        ends_value: bool,
+        follow: Option<ByteSet>,
         digester: &mut Digester,
     ) -> Arc<NumberReach> {
-        numbers.describe(prefix, digester.add(ends_value));
+        numbers.describe(prefix, digester.add(follow));
         self.numbers.get_or_insert(Key { prefix: digester.finish(), node: spot.node }, || {
             let mut scan = Scan {
                 trie: self.vocabulary.trie(),
                 numbers,
-                then: if ends_value { ByteSet::ALL } else { AFTER_NUMBER },
+                then: follow.unwrap_or(AFTER_NUMBER),
                 inside: Vec::new(),
                 stops: Vec::new(),
             };

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::bulk::Bulk;
 use super::{Exit, Exits, Spot, StringReach};
-use crate::lexeme::{BLANKS, Decoded, Decoder, Encoding, StringLexeme};
+use crate::lexeme::{BLANKS, Decoded, Decoder, StringLexeme};
 use crate::regular::StateId;
 use crate::util::byte_set::ByteSet;
 use crate::vocabulary::letters::length_of;
@@ -139,8 +139,7 @@ impl<'s> Scan<'s> {
         } else {
             (Decoder::Ready, from.chars + 1)
         };
-        let has_escape =
-            from.has_escape || byte == b'\\' && self.lexeme.encoding() == Encoding::Json;
+        let has_escape = from.has_escape || byte == b'\\' && self.lexeme.encoding().is_quoted();
         Some(Point {
             state,
             decoder,

@@ -3,10 +3,12 @@
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
+use super::equivalence::are_equivalent;
 use super::scan::Scan;
 use super::stretch::total_states;
 use super::{Exits, Reaches, Spot};
-use crate::lexeme::{BlankKind, BoundedString, Decoder, StringLexeme};
+use crate::json::spelling::MAX_BLANKS;
+use crate::lexeme::{BlankKind, BoundedString, Decoder, Encoding, StringLexeme};
 use crate::regular::StateId;
 use crate::util::byte_set::ByteSet;
 use crate::util::cache::Weigh;
@@ -91,8 +93,16 @@ impl Reaches {
             key = Key { state: future(next), decoder: anonymous, is_ahead: true, ..key };
         }
         self.strings.get_or_insert(key, || {
+            if let (Exit::Before { .. }, Decoder::Ready) = (exit, decoder)
+                && let Some(start) = lexeme.dfa().start().filter(|&start| start != state)
+                && future(start) != key.state
+                && are_equivalent(lexeme, [state, start], self.vocabulary.trie(), spot.node)
+            {
+                return self.of_string(lexeme, start, decoder, spot, exit);
+            }
+            let is_json = lexeme.encoding() == Encoding::Json;
             Arc::new(match exit {
-                Exit::Quote { .. } if !lexeme.dfa().is_any() => {
+                Exit::Quote { .. } if is_json && !lexeme.dfa().is_any() => {
                     self.within_free_string(lexeme, state, decoder, spot, exit)
                 }
                 Exit::Quote { .. } if decoder == Decoder::Ready && spot == Spot::ROOT => {
@@ -103,6 +113,15 @@ impl Reaches {
                 _ => self.scan(lexeme, state, decoder, spot, Some(exit)),
             })
         })
+    }
+
+    /// The tokens within a style's run of at most `room` more blanks, and those that leave it with
+    /// one of `follow`.
+    pub(in crate::mask) fn of_style_blanks(&self, room: u32, follow: ByteSet) -> Arc<StringReach> {
+        // States are numbered breadth-first, so each one's number is the count of blanks read.
+        let state = StateId::new((MAX_BLANKS - room) as usize);
+        let exit = Exit::Before { follow, non_ascii_starts: ByteSet::ALL, held_past: None };
+        self.of_string(&self.style_blanks, state, Decoder::Ready, Spot::ROOT, exit)
     }
 
     fn union(&self, reach: &StringReach, kind: BlankKind) -> Option<Union> {
