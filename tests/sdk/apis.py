@@ -139,7 +139,7 @@ class Responses(Api):
             if item.type == "function_call"
             else Call(item.call_id, item.name, item.input)
             for item in raw.output
-            if item.type != "message"
+            if item.type not in ("message", "reasoning")
         ]
         assert raw.output[-1].status == raw.status
         if raw.status == "incomplete":
@@ -159,7 +159,7 @@ class Responses(Api):
         assert [(it.id, it.status) for it in done] == [(it.id, it.status) for it in response.output]
         for item in response.output:
             deltas = [it.delta for it in events if hasattr(it, "delta") and it.item_id == item.id]
-            if item.type == "message":
+            if item.type in ("message", "reasoning"):
                 assert "".join(deltas) == item.content[0].text
             else:
                 assert "".join(deltas) == getattr(item, "arguments", getattr(item, "input", None))

@@ -56,6 +56,8 @@ def message(api, response, status=400):
         (Chat, {"tools": [{"function": {"name": "f", "schema": {}}}]}, "/tools/0/function/schema"),
         (Responses, {"previous_response_id": "resp_1"}, "/previous_response_id"),
         (Responses, {"background": True}, "/background"),
+        (Responses, {"thinking_token_budget": 5}, "/thinking_token_budget"),
+        (Chat, {"thinking_token_budget": -2}, "/thinking_token_budget"),
         (Responses, {"reasoning": {"effort": "high"}}, "/reasoning/effort"),
         (Responses, {"include": ["message.output_text.logprobs"]}, "/include/0"),
         (Responses, {"input": [{"type": "item_reference", "id": "1"}]}, "/input/0/type"),

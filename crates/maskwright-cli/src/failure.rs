@@ -30,6 +30,8 @@ pub enum Failure {
     NoTokenizer(Box<Self>),
     #[error("--family, --tool-choice and --no-parallel-calls apply only to --tools")]
     NoTools,
+    #[error("--thinking-budget applies only to --tools, --schema, --json and --json-object")]
+    NoRoomToThink,
     #[error("{name} defines no tools; expected an array of them, or an object with one as `tools`")]
     EmptyTools { name: String },
     #[error("{name}: {source}")]

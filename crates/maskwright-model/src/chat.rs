@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use maskwright::{TokenId, Tool, ToolRequest};
+use maskwright::{Reasoning, TokenId, Tool, ToolRequest};
 use minijinja::Value;
 use minijinja::value::ValueKind;
 use tokenizers::{EncodeOptions, Tokenizer};
@@ -38,13 +38,20 @@ impl ChatEncoder {
         messages: &[Message],
         request: Option<&ToolRequest>,
     ) -> Result<Vec<TokenId>, ModelError> {
+        // Unless the constraint has room for reasoning, the template is told to turn it off.
+        let thinks = request.is_some_and(|request| request.reasoning != Reasoning::Off);
         if !self.takes_tools {
-            return self.encode_rendered(&plain::conversation(messages, request)?, Vec::new());
+            return self.encode_rendered(
+                &plain::conversation(messages, request)?,
+                Vec::new(),
+                thinks,
+            );
         }
         let tools = request.map_or(&[][..], |request| &request.tools);
         self.encode_rendered(
             messages,
             tools.iter().map(tools::definition).collect::<Result<_, _>>()?,
+            thinks,
         )
     }
 
@@ -54,6 +61,7 @@ impl ChatEncoder {
         &self,
         messages: &[Message],
         tools: Vec<Value>,
+        thinks: bool,
     ) -> Result<Vec<TokenId>, ModelError> {
         let messages: Value =
             messages.iter().map(Message::for_template).collect::<Result<_, _>>()?;
@@ -61,7 +69,7 @@ impl ChatEncoder {
         let seam = unused_character(&Value::from(vec![messages.clone(), tools.clone()]))?;
         let [messages, tools] = [messages, tools].map(|value| self.split_within(&value, seam));
         let mut tokens = Vec::new();
-        for piece in self.template.render(messages, tools)?.split(seam) {
+        for piece in self.template.render(messages, tools, thinks)?.split(seam) {
             tokens.extend(encode_text(&self.tokenizer, piece)?);
         }
         Ok(tokens)
@@ -104,7 +112,7 @@ pub(crate) fn encode_text(tokenizer: &Tokenizer, text: &str) -> Result<Vec<Token
 fn shows_tools(template: &ChatTemplate) -> Result<bool, ModelError> {
     let messages = Value::from(vec![Message::user("Hello.").for_template()?]);
     let probe = Tool::function("probe", r#"{"type": "object", "properties": {}}"#);
-    let render = |tools: Vec<Value>| template.render(messages.clone(), tools.into());
+    let render = |tools: Vec<Value>| template.render(messages.clone(), tools.into(), false);
     Ok(render(vec![tools::definition(&probe)?])? != render(Vec::new())?)
 }
 

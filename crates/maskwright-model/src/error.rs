@@ -63,6 +63,9 @@ pub enum ModelError {
         /// How many tokens the model can attend to.
         context_length: usize,
     },
+    /// A thinking budget was given for a model that does not reason.
+    #[error("the model's chat template has no reasoning section, so it takes no thinking budget")]
+    NoReasoning,
     /// The temperature is negative or not a finite number.
     #[error("the temperature must be a finite number of at least 0, not {0}")]
     BadTemperature(f32),

@@ -86,6 +86,15 @@ impl ChatModel {
         self.encoder.template.tool_family.clone()
     }
 
+    /// Lets the reply to `request` begin with at most `budget` tokens of reasoning. The chat template
+    /// decides whether the prompt opens that section or the model may. Build the prompt from the
+    /// changed request, with [`Self::encode_chat_with_tools`]; it need not have any tools.
+    pub fn allow_thinking(&self, request: &mut ToolRequest, budget: u32) -> Result<(), ModelError> {
+        request.reasoning = self.encoder.template.reasoning(&request.family)?;
+        request.max_reasoning_tokens = Some(budget);
+        Ok(())
+    }
+
     /// Starts a reply that keeps to a grammar of this model's [vocabulary](Self::vocabulary), and
     /// to the token budget. Without a grammar it is free, and is cut off at the limit. The work
     /// happens as it is iterated.

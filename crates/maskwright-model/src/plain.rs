@@ -44,17 +44,9 @@ pub(crate) fn conversation(
     let is_result = |message: &Message| matches!(message, Message::ToolResult { .. });
     let turns = messages.chunk_by(|a, b| is_result(a) && is_result(b));
     let turns = turns.map(turn).collect::<Result<Vec<_>, _>>()?;
-    let Some(request) = request.filter(|it| !it.tools.is_empty() && it.choice != ToolChoice::None)
-    else {
-        return Ok(turns);
-    };
-    let offered = Vec::from_iter(request.tools.iter().filter(|tool| match &request.choice {
-        ToolChoice::Named(name) => tool.name() == name,
-        ToolChoice::Allowed { names, .. } => names.iter().any(|name| tool.name() == name),
-        _ => true,
-    }));
-    let may_answer =
-        matches!(request.choice, ToolChoice::Auto | ToolChoice::Allowed { required: false, .. });
+    let offered = Vec::from_iter(request.into_iter().flat_map(ToolRequest::callable_tools));
+    let Some(request) = request.filter(|_| !offered.is_empty()) else { return Ok(turns) };
+    let may_answer = request.choice.allows_answer();
     // A forced function only has its arguments filled in, so it is asked for as a format is.
     if let [tool] = offered[..]
         && !may_answer

@@ -1,6 +1,6 @@
 //! Lays out a conversation with the model's chat template, as transformers does.
 
-use maskwright::ToolFamily;
+use maskwright::{Reasoning, ToolFamily};
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Kwargs;
 use minijinja::{Environment, Error, ErrorKind, Value, context};
@@ -8,6 +8,7 @@ use serde::Deserialize;
 
 use crate::error::ModelError;
 use crate::files::ModelFiles;
+use crate::message::Message;
 use crate::{json, tools};
 
 const TEMPLATE: &str = "chat template";
@@ -86,18 +87,34 @@ impl ChatTemplate {
     }
 
     /// The conversation up to where the model's reply begins.
-    pub(crate) fn render(&self, messages: Value, tools: Value) -> Result<String, ModelError> {
+    pub(crate) fn render(
+        &self,
+        messages: Value,
+        tools: Value,
+        enable_thinking: bool,
+    ) -> Result<String, ModelError> {
         let variables = context! {
             messages,
             tools => Some(tools).filter(Value::is_true),
             bos_token => self.bos_token.as_deref().unwrap_or_default(),
             eos_token => self.eos_token.as_deref().unwrap_or_default(),
             add_generation_prompt => true,
-            // The constraint holds from the first token, which leaves Qwen3 no room to think.
-            enable_thinking => false,
+            enable_thinking,
         };
         let template = self.environment.get_template(TEMPLATE);
         template.and_then(|template| template.render(variables)).map_err(ModelError::prompt)
+    }
+
+    /// How a reply begins once thinking is enabled. A template that never mentions the family's
+    /// marker is taken to belong to a model that was not trained to reason.
+    pub(crate) fn reasoning(&self, family: &ToolFamily) -> Result<Reasoning, ModelError> {
+        let template = self.environment.get_template(TEMPLATE).map_err(ModelError::prompt)?;
+        let marker = family.reasoning_marker().filter(|&marker| template.source().contains(marker));
+        let marker = marker.ok_or(ModelError::NoReasoning)?;
+        let messages = Value::from(vec![Message::user("Hello.").for_template()?]);
+        let prompt = self.render(messages, Vec::<Value>::new().into(), true)?;
+        let is_open = prompt.trim_end().ends_with(marker);
+        Ok(if is_open { Reasoning::AlreadyOpen } else { Reasoning::MayOpen })
     }
 }
 

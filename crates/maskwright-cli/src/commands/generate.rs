@@ -31,6 +31,9 @@ pub struct Args {
     /// The budget: a reply that would need more is steered to a valid end, and is an error
     #[arg(long, default_value = "512")]
     max_tokens: NonZeroUsize,
+    /// Let a reasoning model think for at most this many tokens first, with tools or JSON
+    #[arg(long, value_name = "TOKENS", alias = "reasoning-budget")]
+    thinking_budget: Option<u32>,
     #[command(flatten)]
     constraint: ConstraintArgs,
 }
@@ -43,8 +46,14 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     } else {
         constraint.compile_for_bytes()?;
     }
+    if args.thinking_budget.is_some() {
+        constraint = constraint.into_tool_request()?;
+    }
     let model = ChatModel::load(&ModelFiles::open(&args.model)?)?;
     constraint.suggest_family(model.tool_family());
+    if let Some((request, budget)) = constraint.tool_request().zip(args.thinking_budget) {
+        model.allow_thinking(request, budget)?;
+    }
     let compiler = Compiler::new(model.vocabulary().clone());
     let (grammar, parser) = (constraint.compile(&compiler)?, constraint.reply_parser(&compiler)?);
     tokenizer::note_unwritable(&grammar);
@@ -58,7 +67,8 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     let mut reply = model.generate(prompt, &grammar, sampling)?;
     if let Some(parser) = parser {
         reply.try_for_each(|text| text.map(drop))?;
-        terminal::show(&as_json(parser.parse(reply.tokens().iter().copied()))?)?;
+        let has_tools = constraint.tool_request().is_some_and(|request| !request.tools.is_empty());
+        show_whole(parser.parse(reply.tokens().iter().copied()), has_tools)?;
     } else {
         for text in &mut reply {
             terminal::show(&text?)?;
@@ -75,16 +85,25 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     }
 }
 
-/// The arguments are copied, not parsed, so that numbers keep their digits and keys their order.
-fn as_json(reply: Reply) -> Result<String, Failure> {
+/// Reasoning goes to standard error, so that the output is the same with and without it.
+fn show_whole(reply: Reply, has_tools: bool) -> Result<(), Failure> {
     if reply.end != ReplyEnd::Complete {
         return Err(Failure::Unreadable);
     }
+    if !reply.reasoning.is_empty() {
+        let cut = if reply.is_reasoning_cut { ", cut off by --thinking-budget" } else { "" };
+        terminal::note(format!("Reasoning{cut}: {}", Value::from(&*reply.reasoning)));
+    }
+    Ok(terminal::show(&if has_tools { as_json(reply) } else { reply.content })?)
+}
+
+/// The arguments are copied, not parsed, so that numbers keep their digits and keys their order.
+fn as_json(reply: Reply) -> String {
     let calls = reply.calls.into_iter().map(|call| {
         format!(r#"{{"name": {}, "arguments": {}}}"#, Value::from(call.name), call.arguments)
     });
     let (content, calls) = (Value::from(reply.content), Vec::from_iter(calls).join(", "));
-    Ok(format!(r#"{{"content": {content}, "calls": [{calls}]}}"#))
+    format!(r#"{{"content": {content}, "calls": [{calls}]}}"#)
 }
 
 fn summary(usage: Usage) -> String {

@@ -3,7 +3,7 @@
 mod args;
 mod tools;
 
-use maskwright::{CompileError, Constraint, ToolChoice, ToolFamily, Vocabulary};
+use maskwright::{CompileError, Constraint, ToolChoice, ToolFamily, ToolRequest, Vocabulary};
 use maskwright::{Compiler, Grammar, ReplyParser, SchemaOptions, TokenId};
 use maskwright_model::{ChatModel, Message, ModelError, instruction};
 
@@ -57,6 +57,22 @@ impl UserConstraint {
         }
     }
 
+    /// Makes room for reasoning before a JSON answer, by turning it into a request with no tools.
+    pub fn into_tool_request(mut self) -> Result<Self, Failure> {
+        if !matches!(self.constraint, Constraint::Tools(_)) {
+            let schema = self.constraint.schema().ok_or(Failure::NoRoomToThink)?;
+            let request = ToolRequest::new(tools::load_family(tools::DEFAULT_FAMILY)?, []);
+            self.constraint = Constraint::Tools(request.response_schema(schema));
+        }
+        Ok(self)
+    }
+
+    /// `None` unless the constraint is a set of tools.
+    pub fn tool_request(&mut self) -> Option<&mut ToolRequest> {
+        let Constraint::Tools(request) = &mut self.constraint else { return None };
+        Some(request)
+    }
+
     pub fn with_options(&self, change: impl FnOnce(SchemaOptions) -> SchemaOptions) -> Self {
         Self { options: change(self.options.clone()), ..self.clone() }
     }
@@ -82,12 +98,15 @@ impl UserConstraint {
 
     /// The user's request, with the constraint shown to the model.
     pub fn prompt(&self, model: &ChatModel, request: String) -> Result<Vec<TokenId>, ModelError> {
-        let request = Message::User(request);
-        if let Constraint::Tools(tools) = &self.constraint {
-            return model.encode_chat_with_tools(&[request], tools);
-        }
-        let system = instruction(&self.constraint).map(Message::System);
-        model.encode_chat(&Vec::from_iter(system.into_iter().chain([request])))
+        let messages = |format: Option<&Constraint>| {
+            let system = format.and_then(instruction).map(Message::System);
+            Vec::from_iter(system.into_iter().chain([Message::User(request)]))
+        };
+        let Constraint::Tools(tools) = &self.constraint else {
+            return model.encode_chat(&messages(Some(&self.constraint)));
+        };
+        let answer = tools.response_schema.clone().map(Constraint::JsonSchema);
+        model.encode_chat_with_tools(&messages(answer.as_ref()), tools)
     }
 
     fn failed(&self, source: CompileError) -> Failure {

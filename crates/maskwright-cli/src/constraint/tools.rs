@@ -7,7 +7,7 @@ use maskwright::{ToolChoice, ToolFamily, ToolRequest};
 use crate::failure::Failure;
 use crate::input;
 
-const DEFAULT_FAMILY: &str = "hermes";
+pub(super) const DEFAULT_FAMILY: &str = "hermes";
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "With --tools")]
@@ -54,7 +54,7 @@ impl ToolArgs {
     }
 }
 
-fn load_family(name: &str) -> Result<ToolFamily, Failure> {
+pub(super) fn load_family(name: &str) -> Result<ToolFamily, Failure> {
     let (family, name) = match name.ends_with(".json") {
         true => (ToolFamily::from_json(&input::read(name.as_ref())?), name),
         false => (ToolFamily::named(name), "--family"),

@@ -98,3 +98,9 @@ fn a_bad_schema_is_reported_before_the_model_is_looked_for() {
     let args = ["generate", "--schema", "-", "--model", "./missing", "Hi"];
     run_with_input(&args, "false").refuses_call("unsatisfiable");
 }
+
+#[test]
+fn a_thinking_budget_needs_a_model_that_reasons_and_a_constraint_with_room_for_it() {
+    generate(&["--json", "--thinking-budget=9", "Hi"]).refuses_call("no reasoning section");
+    generate(&["--regex=a", "--thinking-budget=9", "Hi"]).refuses_call("applies only to");
+}

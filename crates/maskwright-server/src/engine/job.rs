@@ -26,6 +26,7 @@ impl Job {
     fn write(self, events: &UnboundedSender<Event>) -> Result<Option<Event>, ApiError> {
         let Self { mut generation, mut parser, mut parts } = self;
         let send = |parts: &mut Parts| parts.events.drain(..).for_each(|it| _ = events.send(it));
+        let mut reasoning_tokens = 0;
         while !parts.has_met_stop() {
             if events.is_closed() {
                 return Ok(None);
@@ -36,7 +37,16 @@ impl Job {
             // The parser takes tokens, not text, so that a marker spelled in pieces stays text.
             let read = match &mut parser {
                 Some(parser) => {
-                    generation.tokens()[written..].iter().flat_map(|&it| parser.push(it)).collect()
+                    let mut read = Vec::new();
+                    for (count, &token) in (1..).zip(generation.tokens()).skip(written) {
+                        let events = parser.push(token);
+                        if let Some(ReplyEvent::Reasoning(_)) = events.first() {
+                            reasoning_tokens = count;
+                        }
+                        read.extend(events);
+                    }
+                    parts.is_reasoning_cut = parser.is_reasoning_cut();
+                    read
                 }
                 None => vec![ReplyEvent::Content(text)],
             };
@@ -54,6 +64,6 @@ impl Job {
         parts.is_cut |= generation.finish() == Some(Finish::CutOff) && !parts.has_met_stop();
         let stop = parts.finish();
         send(&mut parts);
-        Ok(Some(Event::End(stop, generation.usage())))
+        Ok(Some(Event::End(stop, generation.usage(), reasoning_tokens)))
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! A `request` takes a place in the queue, and is compiled on a thread of its own (`prepare`), so
 //! that a slow compile holds up no other. It then waits for its turn on one of the `workers`, where
-//! it runs as a `job`. What the model writes is split into `parts` (text and tool calls), which are
+//! it runs as a `job`. What the model writes is split into `parts` (reasoning, text, calls), which are
 //! sent as the events of a `reply`.
 
 mod job;
@@ -118,7 +118,8 @@ impl Engine {
         let _guard = CancelOnDrop(cancellation.clone());
         let prepared = spawn_blocking(move || {
             let (request, rest) = read(&engine.profile)?;
-            Ok::<_, ApiError>((engine.preparer.prepare(request, &cancellation)?, rest, place))
+            let job = engine.preparer.prepare(request, &engine.profile.family, &cancellation)?;
+            Ok::<_, ApiError>((job, rest, place))
         });
         let (job, rest, place) = prepared.await.map_err(|_| panicked())??;
 

@@ -13,6 +13,8 @@ pub(super) struct Parts {
     pub(super) events: Vec<Event>,
     /// Whether the limit has cut the reply off or overridden the model.
     pub(super) is_cut: bool,
+    /// Whether the reasoning used up its own budget.
+    pub(super) is_reasoning_cut: bool,
     custom_tools: Vec<String>,
     text_is_json: bool,
     stops: Stops,
@@ -32,6 +34,7 @@ impl Parts {
         Self {
             events: Vec::new(),
             is_cut: false,
+            is_reasoning_cut: false,
             custom_tools: custom.map(|tool| tool.name().into()).collect(),
             text_is_json,
             stops: Stops::new(stops),
@@ -48,6 +51,12 @@ impl Parts {
         let is_custom = matches!(self.open, Some(Kind::Custom(_)));
         match event {
             _ if self.has_met_stop() => {}
+            ReplyEvent::Reasoning(text) => {
+                if self.open.is_none() {
+                    self.begin(Kind::Reasoning);
+                }
+                self.events.push(Event::Delta(text));
+            }
             ReplyEvent::Content(text) => {
                 let text = self.stops.push(&text);
                 self.write_text(&text);
@@ -71,7 +80,7 @@ impl Parts {
                     .map_err(|error| ApiError::Internal(error.to_string()))?;
                 self.events.push(Event::Delta(input));
             }
-            // A function's call ends with its part, and no request opens a reasoning section.
+            // A function's call ends with its part.
             _ => {}
         }
         Ok(())
@@ -80,7 +89,7 @@ impl Parts {
     /// Closes the last part, and says why the reply ended.
     pub(super) fn finish(&mut self) -> Stop {
         self.release_text();
-        if self.open.is_none() {
+        if !self.has_answered() {
             self.begin(Kind::Text);
         }
         let has_called = self.open != Some(Kind::Text);
@@ -93,17 +102,22 @@ impl Parts {
         }
     }
 
+    /// Whether text or a call has begun.
+    fn has_answered(&self) -> bool {
+        !matches!(self.open, None | Some(Kind::Reasoning))
+    }
+
     fn release_text(&mut self) {
         let text = self.stops.release();
         self.write_text(&text);
     }
 
     fn write_text(&mut self, text: &str) {
-        let text = without_leading_space(text, self.text_is_json && self.open.is_none());
+        let text = without_leading_space(text, self.text_is_json && !self.has_answered());
         if text.is_empty() {
             return;
         }
-        if self.open.is_none() {
+        if !self.has_answered() {
             self.begin(Kind::Text);
         }
         self.events.push(Event::Delta(text.into()));
@@ -117,7 +131,8 @@ impl Parts {
     }
 
     fn close(&mut self) {
-        let status = if self.is_cut { Status::Incomplete } else { Status::Complete };
+        let is_cut = self.is_cut || self.is_reasoning_cut && self.open == Some(Kind::Reasoning);
+        let status = if is_cut { Status::Incomplete } else { Status::Complete };
         self.events.extend(self.open.take().map(|_| Event::Close(status)));
     }
 }

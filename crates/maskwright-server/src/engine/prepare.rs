@@ -3,7 +3,7 @@
 
 use maskwright::{
     Cancellation, CompileError, Compiler, Constraint, Grammar, Limits, MatchError, ReplyParser,
-    TokenId,
+    TokenId, ToolFamily, ToolRequest,
 };
 use maskwright_model::{ChatModel, ModelError, Sampling, instruction, with_instruction};
 
@@ -34,8 +34,10 @@ impl Preparer {
     pub(super) fn prepare(
         &self,
         mut request: Request,
+        family: &ToolFamily,
         cancellation: &Cancellation,
     ) -> Result<Job, ApiError> {
+        self.allow_thinking(&mut request, family)?;
         combine(&mut request)?;
         let (grammar, parser) = (self.compile(&request, cancellation))
             .map_err(|error| ApiError::uncompiled(&error, |at| request.in_body(at)))?;
@@ -67,6 +69,17 @@ impl Preparer {
         let text_is_json = format.is_some_and(|format| format.value.schema().is_some());
         let tools = tools.map(|tools| tools.request.tools).unwrap_or_default();
         Ok(Job { generation, parser, parts: Parts::new(&tools, text_is_json, stops.value) })
+    }
+
+    /// Reasoning is part of the constraint for tools, so a request without tools gets an empty list.
+    fn allow_thinking(&self, request: &mut Request, family: &ToolFamily) -> Result<(), ApiError> {
+        let Some(budget) = &request.thinking_budget else { return Ok(()) };
+        let tools = request.tools.get_or_insert_with(|| Tools {
+            request: ToolRequest::new(family.clone(), []),
+            origins: Vec::new(),
+        });
+        (self.model.allow_thinking(&mut tools.request, budget.value))
+            .map_err(|error| ApiError::invalid(&budget.pointer, error))
     }
 
     fn compile(
@@ -124,8 +137,9 @@ fn combine(request: &mut Request) -> Result<(), ApiError> {
         return Err(ApiError::invalid(&request.stops.pointer, reason));
     }
     let Some(tools) = &mut request.tools else { return Ok(()) };
-    let schema = (format.schema())
-        .ok_or_else(|| ApiError::invalid(pointer, "only a JSON format can go with tools"))?;
+    let schema = (format.schema()).ok_or_else(|| {
+        ApiError::invalid(pointer, "only a JSON format can go with tools or thinking")
+    })?;
     tools.request.response_schema = Some(schema.into());
     Ok(())
 }

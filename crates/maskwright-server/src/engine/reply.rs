@@ -15,13 +15,16 @@ pub enum Event {
     Open(Kind),
     Delta(String),
     Close(Status),
-    End(Stop, Usage),
+    /// With how many of the reply's tokens were reasoning.
+    End(Stop, Usage, usize),
     Failed(ApiError),
 }
 
 /// What a part of a reply is.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Kind {
+    /// It comes before all others.
+    Reasoning,
     Text,
     /// A call to the function of this name. The part's text is its arguments, a JSON object.
     Function(String),
@@ -33,7 +36,7 @@ pub enum Kind {
 pub enum Status {
     InProgress,
     Complete,
-    /// The limit cut it off or shortened it.
+    /// The limit cut it off or shortened it, or it is reasoning that used up its budget.
     Incomplete,
 }
 
@@ -62,16 +65,31 @@ pub struct Reply {
     pub parts: Vec<Part>,
     pub stop: Option<Stop>,
     pub usage: Usage,
+    pub reasoning_tokens: usize,
 }
 
 impl Reply {
     pub(super) fn new(model: String, usage: Usage) -> Self {
-        Self { id: unique_id(), model, created: unix_time(), parts: Vec::new(), stop: None, usage }
+        Self {
+            id: unique_id(),
+            model,
+            created: unix_time(),
+            parts: Vec::new(),
+            stop: None,
+            usage,
+            reasoning_tokens: 0,
+        }
     }
 
     /// The part that the last `Open`, `Delta` or `Close` was about, and its index.
     pub fn current(&self) -> (usize, &Part) {
         self.parts.iter().enumerate().next_back().expect("a part is opened before it is used")
+    }
+
+    /// Whether a limit ended the reasoning, and not the model.
+    pub fn is_reasoning_cut(&self) -> bool {
+        let first = self.parts.first();
+        first.is_some_and(|part| part.kind == Kind::Reasoning && part.status == Status::Incomplete)
     }
 
     pub(super) fn apply(&mut self, event: &Event) {
@@ -84,7 +102,10 @@ impl Reply {
             }),
             (Event::Delta(text), Some(part)) => part.text += text,
             (Event::Close(status), Some(part)) => part.status = *status,
-            (Event::End(stop, usage), _) => (self.stop, self.usage) = (Some(stop.clone()), *usage),
+            (Event::End(stop, usage, reasoning_tokens), _) => {
+                (self.stop, self.usage) = (Some(stop.clone()), *usage);
+                self.reasoning_tokens = *reasoning_tokens;
+            }
             _ => {}
         }
     }

@@ -14,6 +14,8 @@ pub struct Request {
     pub max_tokens: Located<Option<usize>>,
     /// Whether that limit is lowered to what the context has room for, in place of a refusal.
     pub limit_yields: bool,
+    /// The most tokens of reasoning. Without one, the model is told not to reason.
+    pub thinking_budget: Option<Located<u32>>,
     /// Sequences that end free text.
     pub stops: Located<Vec<String>>,
 }

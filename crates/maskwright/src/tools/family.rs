@@ -11,7 +11,7 @@ use crate::json::spelling::Style;
 
 /// Real descriptions are under a kilobyte.
 const MAX_DESCRIPTION_BYTES: usize = 8192;
-/// The most alternatives in one list. Lists multiply each other, and the tools.
+/// The most alternatives in one list. The grammar grows with their product times the tools.
 const MAX_ALTERNATIVES: usize = 16;
 
 macro_rules! families {
@@ -34,7 +34,7 @@ pub struct ToolFamily(pub(super) Arc<Description>);
 #[serde(deny_unknown_fields)]
 pub(super) struct Description {
     pub(super) reasoning: Option<Wrapper>,
-    /// May stand in place of reasoning that the model could have opened.
+    /// What a model writes to say that it skips its reasoning.
     pub(super) no_reasoning: Option<String>,
     /// Around an answer. Without one, text runs until a trigger.
     pub(super) answer: Option<Wrapper>,
@@ -131,6 +131,11 @@ impl ToolFamily {
         description.check()?;
         Ok(Self(Arc::new(description)))
     }
+
+    /// The text that opens a section of reasoning, such as `<think>`, if the family has them.
+    pub fn reasoning_marker(&self) -> Option<&str> {
+        self.0.reasoning.as_ref().map(|wrapper| wrapper.begin.trim_end())
+    }
 }
 
 impl Description {
@@ -140,7 +145,7 @@ impl Description {
         self.parameters.as_ref().map(Parameters::style).or_else(named)
     }
 
-    /// Makes sure that each part of a reply can be told from what else might stand there.
+    /// Refuses a description in which the parser could not choose between two alternatives.
     fn check(&self) -> Result<(), CompileError> {
         let require = |holds: bool, field: &str, reason: &str| match holds {
             true => Ok(()),
@@ -211,7 +216,7 @@ impl Description {
                 "style",
                 &format!("the styles are {STYLE_NAMES}"),
             )?;
-            // Only a closing bracket ends the arguments by itself.
+            // A style with no brackets around its arguments ends only where the call's end begins.
             if let Some((begin, false)) = self.style().and_then(|style| style.opening()) {
                 let is_clear = |end: &String| match begin.is_empty() {
                     true => end.starts_with(')'),

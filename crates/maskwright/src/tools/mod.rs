@@ -1,7 +1,14 @@
 //! Tool calls. One description of a model `family` both constrains a reply and reads it back.
 //!
-//! A `request` is checked and settled into a `plan`, which the `constraint` and the `reply`
-//! parser both follow.
+//! A `request` is validated and reduced to a `plan`: which tools may be called, and which sections
+//! a reply may have. `constraint` turns the plan into a grammar, and `reply` into a streaming parser.
+//!
+//! Invariants:
+//! - The parser reads every reply that the grammar accepts as `Complete`, with valid arguments.
+//! - The parser never backtracks. So `family` and `plan` refuse any description, or set of names,
+//!   in which two alternatives could begin alike.
+//! - No code here names a family. Each is a file in `families/`: see "Adding a family" in
+//!   docs/tools.md.
 
 mod constraint;
 mod family;

@@ -22,7 +22,7 @@ const MAX_TOOLS: usize = 20_000;
 const MAX_NAME_BYTES: usize = 1024;
 /// Chat templates write a line feed or a space between the parts of arguments, or nothing.
 const MAX_BLANKS: u32 = 1;
-/// Where a tool's schema is kept while another refers to it.
+/// The URI under which a tool's schema is registered, so that a wrapper can `$ref` it.
 const ARGUMENTS_URI: &str = "maskwright-tool-arguments";
 
 pub(super) struct Plan<'r> {
@@ -77,10 +77,7 @@ impl<'r> Plan<'r> {
         markers: &Markers<'_>,
     ) -> Result<Self, CompileError> {
         let (family, root) = (&*request.family.0, JsonPointer::default());
-        let may_answer = matches!(
-            request.choice,
-            ToolChoice::Auto | ToolChoice::None | ToolChoice::Allowed { required: false, .. }
-        );
+        let may_answer = request.choice.allows_answer();
         let tools = chosen(request)?;
         if tools.is_empty() && !may_answer {
             return Err(root.child("tool_choice").invalid("a call is required, but of no tool"));
@@ -173,7 +170,8 @@ impl<'r> Plan<'r> {
         texts.into_iter().map(|text| Template::with_placeholders(text, markers)).collect()
     }
 
-    /// One name may begin with another, unless it goes on just as a call to that other would.
+    /// Refuses two names that a parser could not tell apart. `get` and `get_all` are fine, but not
+    /// `f` and `f[ARGS]` in a family that writes `[ARGS]` after the name.
     fn check_names(&self, markers: &Markers<'_>) -> Result<(), CompileError> {
         let ends: Vec<_> =
             self.family.calls.iter().flat_map(|call| self.name_ends(call, markers)).collect();
@@ -193,38 +191,33 @@ impl<'r> Plan<'r> {
     }
 }
 
+/// Checks the names of all the tools, and returns those that may be called.
 fn chosen(request: &ToolRequest) -> Result<Vec<Callable<'_>>, CompileError> {
+    let root = JsonPointer::default();
     if request.tools.len() > MAX_TOOLS {
-        return Err(JsonPointer::default().child("tools").over_limit("tools", MAX_TOOLS));
+        return Err(root.child("tools").over_limit("tools", MAX_TOOLS));
     }
-    let (mut tools, mut known) = (Vec::new(), HashSet::default());
-    for (index, tool) in request.tools.iter().enumerate() {
-        let name = tool.name();
-        let spelling =
-            if request.family.0.quoted_names { escape(name).into() } else { name.into() };
-        let tool = Callable { tool, spelling, index };
+    let mut known = HashSet::default();
+    for (index, name) in request.tools.iter().map(Tool::name).enumerate() {
+        let pointer = || root.child("tools").item(index).child("name");
         if name.is_empty() {
-            return Err(tool.pointer("name").invalid("a tool needs a name"));
+            return Err(pointer().invalid("a tool needs a name"));
         } else if name.len() > MAX_NAME_BYTES {
-            return Err(tool.pointer("name").over_limit("bytes in a tool's name", MAX_NAME_BYTES));
+            return Err(pointer().over_limit("bytes in a tool's name", MAX_NAME_BYTES));
         } else if !known.insert(name) {
-            return Err(tool.pointer("name").invalid(format!("two tools are named {name:?}")));
+            return Err(pointer().invalid(format!("two tools are named {name:?}")));
         }
-        tools.push(tool);
     }
-    let names = match &request.choice {
-        ToolChoice::Auto | ToolChoice::Required => return Ok(tools),
-        ToolChoice::None => &[][..],
-        ToolChoice::Named(name) => std::slice::from_ref(name),
-        ToolChoice::Allowed { names, .. } => names,
+    let mut named = request.choice.names().into_iter().flatten();
+    if let Some(unknown) = named.find(|name| !known.contains(name)) {
+        return Err(root.child("tool_choice").invalid(format!("no tool is named {unknown:?}")));
+    }
+    let callable = |index: usize| {
+        let (tool, is_quoted) = (&request.tools[index], request.family.0.quoted_names);
+        let spelling = if is_quoted { escape(tool.name()).into() } else { tool.name().into() };
+        Callable { tool, spelling, index }
     };
-    if let Some(unknown) = names.iter().find(|name| !known.contains(name.as_str())) {
-        let reason = format!("no tool is named {unknown:?}");
-        return Err(JsonPointer::default().child("tool_choice").invalid(reason));
-    }
-    let names: HashSet<_> = names.iter().map(String::as_str).collect();
-    tools.retain(|callable| names.contains(callable.tool.name()));
-    Ok(tools)
+    Ok(request.callable_indexes().map(callable).collect())
 }
 
 fn may_begin_json(text: &str) -> bool {

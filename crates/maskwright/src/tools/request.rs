@@ -1,5 +1,7 @@
 //! What a caller asks of one reply.
 
+use foldhash::HashSet;
+
 use super::family::ToolFamily;
 use super::tool::{Tool, definition, unnested};
 use crate::cfg::tags::Value;
@@ -75,7 +77,26 @@ pub enum ToolChoice {
     None,
 }
 
-/// Whether a reply begins with a section of free reasoning. The rendered prompt decides which.
+impl ToolChoice {
+    /// Whether a reply may be an answer, with no call.
+    pub fn allows_answer(&self) -> bool {
+        matches!(self, Self::Auto | Self::None | Self::Allowed { required: false, .. })
+    }
+
+    /// The names that the choice is limited to, or `None` if it takes every tool.
+    pub(super) fn names(&self) -> Option<impl Iterator<Item = &str>> {
+        let names = match self {
+            Self::Auto | Self::Required => return None,
+            Self::None => &[][..],
+            Self::Named(name) => std::slice::from_ref(name),
+            Self::Allowed { names, .. } => names,
+        };
+        Some(names.iter().map(String::as_str))
+    }
+}
+
+/// Whether a reply begins with a section of free reasoning. The rendered prompt decides which: look
+/// for [`ToolFamily::reasoning_marker`] at its end.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Reasoning {
@@ -150,6 +171,18 @@ impl ToolRequest {
     /// Sets [`max_reasoning_tokens`](#structfield.max_reasoning_tokens).
     pub fn max_reasoning_tokens(self, most: u32) -> Self {
         Self { max_reasoning_tokens: Some(most), ..self }
+    }
+
+    /// The tools that [`choice`](#structfield.choice) lets the model call, for a prompt to list.
+    pub fn callable_tools(&self) -> impl Iterator<Item = &Tool> {
+        self.callable_indexes().map(|index| &self.tools[index])
+    }
+
+    pub(super) fn callable_indexes(&self) -> impl Iterator<Item = usize> {
+        let names = self.choice.names().map(HashSet::from_iter);
+        (0..self.tools.len()).filter(move |&index| {
+            names.as_ref().is_none_or(|names| names.contains(self.tools[index].name()))
+        })
     }
 
     fn read_choice(mut self, value: &Value<'_>) -> Result<Self, CompileError> {

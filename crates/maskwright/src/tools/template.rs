@@ -44,9 +44,9 @@ pub(super) struct Template(Vec<Part>);
 /// How some bytes compare with what was expected.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Fit {
-    /// So many of them are it.
+    /// The first so many bytes match all of it.
     Whole(usize),
-    /// They end too soon to tell.
+    /// They match so far, but end before it does.
     Partial,
     No,
 }
@@ -137,7 +137,8 @@ fn split_at_placeholder(text: &str) -> Option<(&str, &'static Placeholder, &str)
     found.min_by_key(|(before, ..)| before.len())
 }
 
-/// Whether the end of each placeholder can be told without looking past the text.
+/// Whether each placeholder of variable length is followed, within the text, by a character that
+/// it cannot hold.
 pub(super) fn is_delimited(mut text: &str) -> bool {
     while let Some((_, placeholder, after)) = split_at_placeholder(text) {
         let is_next_other = after.as_bytes().first().is_some_and(|next| !(placeholder.holds)(next))

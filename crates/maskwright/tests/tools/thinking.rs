@@ -61,3 +61,11 @@ fn a_budget_applies_to_reasoning_that_the_model_opens() {
         .map(|text| model.read(&request, &text).is_reasoning_cut);
     assert_eq!(is_cut, [true, false, false]);
 }
+
+#[test]
+fn the_largest_budget_is_no_bound() {
+    let model = Model::new(Markers::Special);
+    let request =
+        request("hermes", []).reasoning(Reasoning::AlreadyOpen).max_reasoning_tokens(u32::MAX);
+    assert!(!model.read(&request, "a long thought</think>ok").is_reasoning_cut);
+}

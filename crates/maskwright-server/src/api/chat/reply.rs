@@ -6,7 +6,7 @@ use super::request;
 use crate::api::read::{Fields, Node};
 use crate::api::write::{Frame, Json, to_json};
 use crate::api::{Api, Result, Vendor};
-use crate::engine::{Event, Kind, Part, Profile, Reply, Request, Stop};
+use crate::engine::{Event, Kind, Part, Profile, Reply, Request, Status, Stop};
 
 pub struct Chat {
     streams_usage: bool,
@@ -22,9 +22,15 @@ impl Api for Chat {
     }
 
     fn whole(&self, reply: &Reply) -> Json {
-        let content =
-            reply.parts.iter().find(|part| part.kind == Kind::Text).map(|part| &part.text);
-        let mut message = json!({"role": "assistant", "content": content, "refusal": null});
+        let text = |kind| reply.parts.iter().find(|part| part.kind == kind).map(|part| &part.text);
+        let mut message =
+            json!({"role": "assistant", "content": text(Kind::Text), "refusal": null});
+        if let Some(reasoning) = text(Kind::Reasoning) {
+            message["reasoning"] = reasoning.as_str().into();
+        }
+        if reply.is_reasoning_cut() {
+            message["reasoning_cut"] = true.into();
+        }
         let calls = Vec::from_iter(reply.parts.iter().filter_map(call));
         if !calls.is_empty() {
             message["tool_calls"] = calls.into();
@@ -39,12 +45,17 @@ impl Api for Chat {
         };
         let delta = |delta| chunk(&[choice(reply, "delta", delta)], Value::Null);
         let call_delta = |mut call: Value| {
-            let calls = reply.parts.iter().filter(|part| part.kind != Kind::Text).count();
+            let calls = reply
+                .parts
+                .iter()
+                .filter(|part| !matches!(part.kind, Kind::Reasoning | Kind::Text))
+                .count();
             call["index"] = (calls - 1).into();
             delta(json!({"tool_calls": [call]}))
         };
         match event {
             Event::Start => vec![delta(json!({"role": "assistant", "content": null}))],
+            Event::Open(Kind::Reasoning) => Vec::new(),
             Event::Open(_) => {
                 vec![
                     call(reply.current().1)
@@ -52,10 +63,14 @@ impl Api for Chat {
                 ]
             }
             Event::Delta(text) => vec![match reply.current().1.kind {
+                Kind::Reasoning => delta(json!({"reasoning": text})),
                 Kind::Text => delta(json!({"content": text})),
                 Kind::Function(_) => call_delta(json!({"function": {"arguments": text}})),
                 Kind::Custom(_) => call_delta(json!({"custom": {"input": text}})),
             }],
+            Event::Close(Status::Incomplete) if reply.current().1.kind == Kind::Reasoning => {
+                vec![delta(json!({"reasoning_cut": true}))]
+            }
             Event::Close(_) => Vec::new(),
             Event::End(..) => {
                 let usage = self.streams_usage.then(|| chunk(&[], usage(reply)));
@@ -86,19 +101,20 @@ fn choice(reply: &Reply, key: &str, content: Value) -> Value {
     json!({"index": 0, key: content, "logprobs": null, "finish_reason": finish_reason})
 }
 
-/// `None` for text.
+/// `None` for text and reasoning.
 fn call(Part { id, kind, text, .. }: &Part) -> Option<Value> {
     let (kind, tool) = match kind {
-        Kind::Text => return None,
+        Kind::Reasoning | Kind::Text => return None,
         Kind::Function(name) => ("function", json!({"name": name, "arguments": text})),
         Kind::Custom(name) => ("custom", json!({"name": name, "input": text})),
     };
     Some(json!({"id": format!("call_{id}"), "type": kind, kind: tool}))
 }
 
-fn usage(Reply { usage, .. }: &Reply) -> Value {
+fn usage(Reply { usage, reasoning_tokens, .. }: &Reply) -> Value {
     json!({
         "prompt_tokens": usage.prompt_tokens, "completion_tokens": usage.reply_tokens,
         "total_tokens": usage.prompt_tokens + usage.reply_tokens,
+        "completion_tokens_details": {"reasoning_tokens": reasoning_tokens},
     })
 }

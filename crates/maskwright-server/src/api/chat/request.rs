@@ -35,6 +35,7 @@ pub(super) fn read(body: &mut Fields<'_>, profile: &Profile) -> Result<Request> 
         sampling: parameters::sampling(body)?,
         max_tokens: if newer.value.is_some() { newer } else { older },
         limit_yields: false,
+        thinking_budget: parameters::thinking_budget(body)?,
         stops: parameters::stops(body, "stop")?,
     })
 }

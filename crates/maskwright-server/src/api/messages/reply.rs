@@ -43,6 +43,7 @@ impl Api for Messages {
             Event::Delta(text) => {
                 let (index, part) = reply.current();
                 let delta = match part.kind {
+                    Kind::Reasoning => json!({"type": "thinking_delta", "thinking": text}),
                     Kind::Text => json!({"type": "text_delta", "text": text}),
                     _ => json!({"type": "input_json_delta", "partial_json": text}),
                 };
@@ -60,8 +61,13 @@ impl Api for Messages {
 
 /// This API has no custom tools, so every call is to a function.
 fn block(Part { id, kind, text, status }: &Part) -> Json {
-    let (Kind::Function(name) | Kind::Custom(name)) = kind else {
-        return to_json(json!({"type": "text", "text": text}));
+    let name = match kind {
+        // Thinking that a client sends back is left out of the prompt, so nothing needs signing.
+        Kind::Reasoning => {
+            return to_json(json!({"type": "thinking", "thinking": text, "signature": ""}));
+        }
+        Kind::Text => return to_json(json!({"type": "text", "text": text})),
+        Kind::Function(name) | Kind::Custom(name) => name,
     };
     let input = match status {
         Status::InProgress => to_json(json!({})),
@@ -79,7 +85,11 @@ fn stop(reply: &Reply) -> Value {
         Some(Stop::Sequence(sequence)) => (Some("stop_sequence"), Some(sequence)),
         Some(Stop::Length) => (Some("max_tokens"), None),
     };
-    json!({"stop_reason": reason, "stop_sequence": sequence})
+    let mut stop = json!({"stop_reason": reason, "stop_sequence": sequence});
+    if reply.is_reasoning_cut() {
+        stop["reasoning_cut"] = true.into();
+    }
+    stop
 }
 
 fn usage(Reply { usage, .. }: &Reply) -> Value {

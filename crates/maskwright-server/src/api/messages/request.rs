@@ -6,13 +6,12 @@ use serde_json::json;
 use crate::api::Result;
 use crate::api::read::tools::{self, SchemaKey};
 use crate::api::read::{self, Conversation, Fields, Node, format, parameters};
-use crate::engine::{Profile, Request};
+use crate::engine::{Located, Profile, Request};
 use crate::error::ApiError;
 
 pub(super) fn read(body: &mut Fields<'_>, profile: &Profile) -> Result<Request> {
     body.ignore(&["cache_control", "diagnostics", "inference_geo", "metadata", "service_tier"]);
     body.ignore(&["speed", "user_profile_id", "workspace_id"]);
-    body.allow_only(&[("thinking", json!({"type": "disabled"}))])?;
     if body.peek("thread").is_some() {
         return Err(ApiError::NoThreads);
     }
@@ -46,8 +45,21 @@ pub(super) fn read(body: &mut Fields<'_>, profile: &Profile) -> Result<Request> 
         max_tokens,
         // Every client must give one, and most give far more than they expect to use.
         limit_yields: true,
+        thinking_budget: body.read("thinking", thinking_budget)?.flatten(),
         stops: parameters::stops(body, "stop_sequences")?,
     })
+}
+
+fn thinking_budget(node: &Node<'_>) -> Result<Option<Located<u32>>> {
+    let mut fields = node.fields()?;
+    let kind = fields.require("type")?;
+    let budget = match kind.string()?.as_str() {
+        "disabled" => None,
+        "enabled" => Some(parameters::token_count(&fields.require("budget_tokens")?)?),
+        "adaptive" => Some(u32::MAX),
+        _ => return Err(kind.expected(r#""enabled", "adaptive" or "disabled""#)),
+    };
+    fields.finish().map(|()| budget.map(|budget| node.locate(budget)))
 }
 
 /// Results come first, then the text, then calls, whatever the order of the blocks. Clients send

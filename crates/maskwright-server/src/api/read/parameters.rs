@@ -37,6 +37,18 @@ pub fn max_tokens(body: &mut Fields<'_>, key: &str) -> Result<Located<Option<usi
     Ok(Located { value: body.read(key, |node| at_least(node, 1))?, pointer: body.pointer_to(key) })
 }
 
+/// vLLM's `thinking_token_budget`, for OpenAI's two APIs. To vLLM, -1 means no bound.
+pub fn thinking_budget(body: &mut Fields<'_>) -> Result<Option<Located<u32>>> {
+    body.read("thinking_token_budget", |node| match node.integer() {
+        Ok(-1) => Ok(node.locate(u32::MAX)),
+        _ => token_count(node).map(|count| node.locate(count)),
+    })
+}
+
+pub fn token_count(node: &Node<'_>) -> Result<u32> {
+    Ok(at_least(node, 0)?.try_into().unwrap_or(u32::MAX))
+}
+
 fn at_least(node: &Node<'_>, least: i128) -> Result<usize> {
     let given = node.integer().ok().filter(|&given| given >= least);
     let given = given.ok_or_else(|| node.expected(&format!("an integer of at least {least}")))?;

@@ -93,8 +93,8 @@ impl Responses {
     fn opening(&mut self, reply: &Reply) -> Vec<Frame> {
         let (index, part) = reply.current();
         let mut fields = json!({"output_index": index, "item": item(part)});
-        // A message starts empty, and gets its one content part from the next event.
-        if part.kind == Kind::Text {
+        // An item starts empty, and gets its one content part from the next event.
+        if content(part).is_some() {
             fields["item"]["content"] = json!([]);
         }
         let added = self.frame("response.output_item.added", fields, None);
@@ -110,13 +110,12 @@ impl Responses {
         frames
     }
 
-    /// Only a message has content parts.
     fn content_frame(&mut self, reply: &Reply, stage: &str) -> Option<Frame> {
         let (index, part) = reply.current();
-        (part.kind == Kind::Text).then(|| {
+        content(part).map(|content| {
             let fields = json!({
                 "item_id": item_id(part), "output_index": index, "content_index": 0,
-                "part": output_text(part),
+                "part": content,
             });
             self.frame(&format!("response.content_part.{stage}"), fields, None)
         })
@@ -126,6 +125,7 @@ impl Responses {
     fn text_frame(&mut self, reply: &Reply, stage: &str, text: &str) -> Frame {
         let (index, part) = reply.current();
         let (subject, key, mut fields) = match part.kind {
+            Kind::Reasoning => ("reasoning_text", "text", json!({"content_index": 0})),
             Kind::Text => ("output_text", "text", json!({"content_index": 0, "logprobs": []})),
             Kind::Function(_) => ("function_call_arguments", "arguments", json!({})),
             Kind::Custom(_) => ("custom_tool_call_input", "input", json!({})),
@@ -148,6 +148,7 @@ fn status(reply: &Reply, error: Option<&ApiError>) -> &'static str {
 
 fn item_id(Part { id, kind, .. }: &Part) -> String {
     match kind {
+        Kind::Reasoning => format!("rs_{id}"),
         Kind::Text => format!("msg_{id}"),
         Kind::Function(_) => format!("fc_{id}"),
         Kind::Custom(_) => format!("ctc_{id}"),
@@ -157,8 +158,9 @@ fn item_id(Part { id, kind, .. }: &Part) -> String {
 fn item(part: &Part) -> Value {
     let (call_id, text) = (format!("call_{}", part.id), &part.text);
     let mut item = match &part.kind {
+        Kind::Reasoning => json!({"type": "reasoning", "summary": [], "content": [content(part)]}),
         Kind::Text => {
-            json!({"type": "message", "role": "assistant", "content": [output_text(part)]})
+            json!({"type": "message", "role": "assistant", "content": [content(part)]})
         }
         Kind::Function(name) => {
             json!({"type": "function_call", "call_id": call_id, "name": name, "arguments": text})
@@ -176,15 +178,22 @@ fn item(part: &Part) -> Value {
     item
 }
 
-fn output_text(part: &Part) -> Value {
-    json!({"type": "output_text", "text": part.text, "annotations": [], "logprobs": []})
+/// An item's one content part. Calls have none.
+fn content(Part { kind, text, .. }: &Part) -> Option<Value> {
+    match kind {
+        Kind::Reasoning => Some(json!({"type": "reasoning_text", "text": text})),
+        Kind::Text => {
+            Some(json!({"type": "output_text", "text": text, "annotations": [], "logprobs": []}))
+        }
+        Kind::Function(_) | Kind::Custom(_) => None,
+    }
 }
 
-fn usage(Reply { usage, .. }: &Reply) -> Value {
+fn usage(Reply { usage, reasoning_tokens, .. }: &Reply) -> Value {
     json!({
         "input_tokens": usage.prompt_tokens, "output_tokens": usage.reply_tokens,
         "total_tokens": usage.prompt_tokens + usage.reply_tokens,
         "input_tokens_details": {"cached_tokens": 0, "cache_write_tokens": 0},
-        "output_tokens_details": {"reasoning_tokens": 0},
+        "output_tokens_details": {"reasoning_tokens": reasoning_tokens},
     })
 }

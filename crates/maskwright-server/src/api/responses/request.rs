@@ -34,6 +34,7 @@ pub(super) fn read(body: &mut Fields<'_>, profile: &Profile) -> Result<Request> 
         sampling: parameters::sampling(body)?,
         max_tokens: parameters::max_tokens(body, "max_output_tokens")?,
         limit_yields: false,
+        thinking_budget: parameters::thinking_budget(body)?,
         stops: parameters::stops(body, "stop")?,
     })
 }

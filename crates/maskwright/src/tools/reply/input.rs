@@ -12,7 +12,8 @@ pub(super) enum Halt {
 #[derive(Clone, Debug, Default)]
 pub(super) struct Input {
     bytes: Vec<u8>,
-    /// By byte, whether a marker may begin there. One that was spelled in pieces may not.
+    /// By byte, whether a marker may begin there. It may not in an ordinary token, so that a marker
+    /// that the model spelled out in pieces stays text.
     may_mark: Vec<bool>,
     /// By byte, how many tokens came before its own.
     tokens_before: Vec<u32>,
@@ -71,7 +72,7 @@ impl Input {
         self.skip(self.rest().iter().take_while(|&&byte| byte == b'\n').count());
     }
 
-    /// Reads `length` bytes, short of any character that is still arriving.
+    /// Reads `length` bytes, but holds back a last character whose other bytes have not arrived.
     pub(super) fn take(&mut self, mut length: usize) -> String {
         let rest = self.rest();
         if length == rest.len() && !self.has_ended {

@@ -1,4 +1,4 @@
-//! Finds where a JSON value ends. The constraint has seen to the rest.
+//! Finds where a JSON value ends. It does not validate the value, which is the constraint's job.
 
 use super::input::Input;
 use crate::tools::template::is_bare;

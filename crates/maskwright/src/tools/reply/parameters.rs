@@ -19,9 +19,9 @@ const MOVES_PER_BYTE: usize = 20_000_000;
 #[derive(Debug)]
 pub(super) struct ParameterReader {
     automaton: Arc<Automaton>,
-    /// Locked only by `clone`, which has to mark as shared what it shares.
+    /// Forking an arena needs `&mut`, and `clone` has only `&self`. Nothing else takes the lock.
     arena: Mutex<Arena>,
-    /// Each with its JSON that has not been passed on. The preferred one is first.
+    /// The live readings of the text, the preferred one first, each with its JSON not yet emitted.
     readings: Vec<(Spelled, Vec<u8>)>,
 }
 
@@ -66,7 +66,8 @@ impl ParameterReader {
     ) -> Result<bool, Halt> {
         let arena = self.arena.get_mut().unwrap_or_else(PoisonError::into_inner);
         let mut fuel = Fuel(MOVES_PER_BYTE);
-        // Readings of one text that are twins at all have equal counters, so none need be told apart.
+        // No look-ahead is needed: fingerprints here only compare readings of one text, whose
+        // counters are equal wherever the rest is.
         let mut machine = Machine::new(&self.automaton, arena, scratch, &mut fuel, 0);
         let mut whole = self.readings.iter().filter(|(at, _)| machine.can_end_spelled(at));
         if let Some((at, json)) = whole.next() {
@@ -102,7 +103,7 @@ impl ParameterReader {
         Ok(false)
     }
 
-    /// The whole characters that the JSON of every reading begins with.
+    /// Removes and returns the common prefix of all the readings' JSON, in whole characters.
     fn take_agreed(&mut self) -> String {
         let Some((_, first)) = self.readings.first() else { return String::new() };
         let shared = |(_, json): &(_, Vec<u8>)| {

@@ -41,14 +41,14 @@ struct Reader {
 #[derive(Clone, Debug)]
 enum State {
     MayReason,
-    /// With how many tokens had been read to their end before it.
+    /// With the count of tokens before the reasoning, to measure it against its budget.
     Reasoning(u32),
     Body,
     Preamble,
     Text,
     JsonAnswer(JsonScanner),
     AnswerEnd,
-    /// At a trigger.
+    /// Free text has ended at a trigger, which is still to be read.
     AfterText,
     FirstCall,
     /// These hold the index of the call's form.
@@ -106,6 +106,11 @@ impl ReplyParser {
         self.has_begun |= !text.is_empty();
         self.reader.input.extend_text(text);
         self.reader.run(&self.layout)
+    }
+
+    /// [`Reply::is_reasoning_cut`], for a caller that streams. It is set once the reasoning has ended.
+    pub fn is_reasoning_cut(&self) -> bool {
+        self.reader.output.reply.is_reasoning_cut
     }
 
     /// Ends the reply. Returns the events that were held back, and the whole of it.
@@ -277,7 +282,7 @@ impl Reader {
         self.input.expect([(end, next)])
     }
 
-    /// Passes on the text before one of `ends`, without the line feeds that set it off.
+    /// Emits the text before the first of `ends`, less the line feeds at its start and before that end.
     fn text(&mut self, channel: Channel, ends: &[Template]) -> Result<(), Halt> {
         let (text, is_whole) = self.input.take_until(ends);
         let reply = &self.output.reply;
