@@ -14,7 +14,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use crate::commands::{check, generate, sample, serve, trace};
+use crate::commands::{check, explain, generate, sample, serve, trace};
 
 /// Constrained decoding: a language model's output, valid by construction.
 #[derive(Parser)]
@@ -26,6 +26,8 @@ enum Command {
     Serve(serve::Args),
     /// Compile a constraint, and say whether a text could be generated under it
     Check(check::Args),
+    /// Show what a constraint became: what is offered, dropped, read loosely or not enforced
+    Explain(explain::Args),
     /// Print random valid outputs, one per line, with no model
     Sample(sample::Args),
     /// Show, token by token, what was allowed and how long each mask took
@@ -37,6 +39,7 @@ fn main() -> ExitCode {
         Command::Generate(args) => generate::run(args),
         Command::Serve(args) => serve::run(args),
         Command::Check(args) => check::run(args),
+        Command::Explain(args) => explain::run(args),
         Command::Sample(args) => sample::run(args),
         Command::Trace(args) => trace::run(args),
     };

@@ -1,10 +1,11 @@
-//! Goes between text and the tokens of any vocabulary, with no need of the model's own encoder.
+//! Converts between text and the tokens of any vocabulary, without the model's own encoder.
 
 use std::collections::HashMap;
 
 use maskwright::{MatchError, Matcher, TokenId, Vocabulary};
 
-/// A free string allows thousands of whole characters, which would drown every other move.
+/// A free string allows thousands of characters beyond ASCII. If all of them were candidates, a
+/// random walk would hardly ever pick anything else.
 const MAX_CHARACTERS: usize = 64;
 
 pub struct Speller<'v> {
@@ -84,7 +85,7 @@ impl<'v> Speller<'v> {
     }
 
     /// The smallest steps that go on from here: single bytes or characters and named tokens, or any
-    /// tokens if the grammar wants whole ones. Whitespace that opens no new way is left out.
+    /// tokens if the grammar wants whole ones. Whitespace is left out if nothing new is allowed after it.
     pub fn moves(&self, matcher: &mut Matcher) -> Result<Vec<TokenId>, MatchError> {
         let all = self.steps(matcher)?;
         let is_space = |token| self.byte(token).is_some_and(|byte| byte.is_ascii_whitespace());

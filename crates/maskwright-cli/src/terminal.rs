@@ -1,4 +1,4 @@
-//! Writes strangers' text so that a terminal shows it rather than obeys it.
+//! Writes untrusted text with its control characters escaped, so that a terminal only shows it.
 
 use std::fmt::{Display, Write as _};
 use std::io::{self, IsTerminal, Write as _};

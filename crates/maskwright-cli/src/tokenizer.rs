@@ -40,7 +40,7 @@ impl TokenizerArgs {
     }
 }
 
-/// Says what a constraint has lost for want of tokens, if anything.
+/// Warns of the branches that were dropped because the vocabulary cannot write them.
 pub fn note_unwritable(grammar: &Grammar) {
     if let texts @ [_, ..] = grammar.unwritable_texts() {
         let texts = Vec::from_iter(texts.iter().map(terminal::quoted)).join(", ");
@@ -68,7 +68,7 @@ impl Tokens<'_> {
     pub fn for_model(self) -> Result<Vocabulary, Failure> {
         let Self { name, builder } = self;
         let vocabulary = match builder.clone().build() {
-            // Some formats do not say which token stops a model, and no model is here to care.
+            // Some formats name no stop token. No model runs here, so a made-up one will do.
             Err(VocabularyError::NoStopToken) => {
                 let stop = builder.next_id();
                 builder.stop_tokens([stop]).build()
@@ -78,9 +78,9 @@ impl Tokens<'_> {
         vocabulary.map_err(|source| Failure::Tokenizer { name: name.into(), source })
     }
 
-    /// For questions about texts, however they are split: each token writes the same bytes
-    /// wherever it stands. A decoder that strips the first space offers the very same texts, since
-    /// any of them can follow a lone space.
+    /// The vocabulary for checking and sampling texts, in which a token writes the same bytes in any
+    /// position. Ignoring that a decoder strips the first space changes no verdict: under such a
+    /// decoder, any text can still be written, after a lone space token.
     pub fn for_text(self) -> Result<Vocabulary, Failure> {
         Self { builder: self.builder.first_token_bytes([]), ..self }.for_model()
     }

@@ -121,7 +121,7 @@ impl ProgressHandler for DownloadBar {
         match event {
             DownloadEvent::Start { total_bytes, .. } => {
                 bar.set_length(*total_bytes);
-                // Where no bar can be drawn, a long wait still deserves a reason.
+                // With no terminal for a progress bar, print one line that explains the wait.
                 if bar.is_hidden() && *total_bytes >= ANNOUNCED_BYTES {
                     let megabytes = total_bytes / 1_000_000;
                     _ = writeln!(io::stderr(), "{} ({megabytes} MB)", bar.message());

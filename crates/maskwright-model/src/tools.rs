@@ -6,7 +6,7 @@ use minijinja::{Value, context};
 use crate::error::ModelError;
 use crate::json;
 
-/// Text that gives away the family of a chat template. The first that it holds counts.
+/// Markers that identify the tool family of a chat template. The first one found decides.
 const SIGNS: [(&str, &str); 3] = [
     ("<parameter=", "qwen3-coder"),
     ("<tool_call>", "hermes"),

@@ -121,13 +121,17 @@ fn compile_error<'py>(py: Python<'py>, error: &CompileError) -> PyResult<Bound<'
         details.set_item("what", what.to_string())?;
         details.set_item("setting", what.setting())?;
     }
+    let location = location(py, error.location())?;
+    class(py, "CompileError")?.call1((error.to_string(), kind, details, location))
+}
+
+pub(crate) fn location<'py>(py: Python<'py>, location: &Location) -> PyResult<Bound<'py, PyAny>> {
     use Location::*;
-    let (_, fields) = describe!(py, error.location(),
+    let (_, fields) = describe!(py, location,
         Pointer { resource, pointer } => "pointer",
         Text { resource, line, column } => "text",
     );
-    let location = class(py, "Location")?.call((), Some(&fields))?;
-    class(py, "CompileError")?.call1((error.to_string(), kind, details, location))
+    class(py, "Location")?.call((), Some(&fields))
 }
 
 fn match_error<'py>(py: Python<'py>, error: &MatchError) -> PyResult<Bound<'py, PyAny>> {

@@ -5,6 +5,7 @@ use pyo3::prelude::*;
 
 use crate::arguments::{Count, Many, Token};
 use crate::errors::Result;
+use crate::explanation::explanation;
 use crate::interpreter::{detached, guarded};
 use crate::matcher::Matcher;
 use crate::vocabulary::Vocabulary;
@@ -37,6 +38,14 @@ impl Grammar {
         let start = || Ok(self.grammar.matcher_with(&options)?.into());
         // A grammar's first budget prices the whole of it, which is as much work as a compile.
         if options.max_tokens.is_some() { detached(py, start) } else { guarded(start) }
+    }
+
+    /// What the constraint became: the keys, values and rules that are offered, the branches that
+    /// were dropped, what was read loosely, and what is only an annotation.
+    ///
+    /// Print the `Explanation`, or read its fields. It is worked out on each call, without the GIL.
+    fn explain<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyAny>> {
+        Ok(explanation(py, &detached(py, || Ok(self.grammar.explain()?))?)?)
     }
 
     /// The first few texts that the constraint offers and that the vocabulary has no tokens for.

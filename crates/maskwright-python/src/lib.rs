@@ -11,6 +11,7 @@ mod batch;
 mod compiler;
 mod constraint;
 mod errors;
+mod explanation;
 mod grammar;
 mod interpreter;
 mod mask;

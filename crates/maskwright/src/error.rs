@@ -17,7 +17,7 @@ impl CompileError {
 
     /// A problem with the constraint as a whole.
     pub(crate) fn at_root(kind: impl Into<CompileErrorKind>) -> Self {
-        Self::new(Location::Pointer { resource: None, pointer: String::new() }, kind.into())
+        Self::new(Location::root(), kind.into())
     }
 
     /// Where the problem is.
@@ -51,6 +51,12 @@ pub enum Location {
         /// Counted from 1.
         column: usize,
     },
+}
+
+impl Location {
+    pub(crate) fn root() -> Self {
+        Self::Pointer { resource: None, pointer: String::new() }
+    }
 }
 
 impl fmt::Display for Location {

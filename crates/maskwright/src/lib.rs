@@ -35,6 +35,7 @@ mod cfg;
 mod compiler;
 mod constraint;
 mod error;
+mod explanation;
 mod grammar;
 mod json;
 mod lexeme;
@@ -54,6 +55,9 @@ pub use cancellation::Cancellation;
 pub use compiler::{CacheStats, Compiler};
 pub use constraint::Constraint;
 pub use error::{CompileError, CompileErrorKind, Limit, Location, MatchError};
+pub use explanation::{
+    ExplainedRule, ExplainedSchema, Explanation, Member, Note, NoteKind, Offer, OfferKind, Slot,
+};
 pub use grammar::Grammar;
 pub use json::options::{KeyOrder, SchemaOptions, Whitespace};
 pub use limits::Limits;

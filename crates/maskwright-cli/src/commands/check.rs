@@ -16,8 +16,8 @@ use crate::tokenizer::TokenizerArgs;
 
 type Loosen = fn(SchemaOptions) -> SchemaOptions;
 
-/// Faults that no validator minds, which would otherwise come as a surprise. Each has the options
-/// that forgive it.
+/// The ways in which a text can pass a validator and still be refused by default. Each
+/// has the options under which it passes, and a hint for the user.
 const LOOSER_READINGS: [(Loosen, &str); 3] = [
     (
         |options| options.key_order(KeyOrder::Any),

@@ -1,6 +1,7 @@
 //! One module for each command: its arguments, and a `run` that returns the exit code.
 
 pub mod check;
+pub mod explain;
 pub mod generate;
 pub mod sample;
 pub mod serve;

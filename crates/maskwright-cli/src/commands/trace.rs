@@ -79,7 +79,7 @@ fn print_steps(grammar: &Grammar, speller: &Speller, mut text: &[u8]) -> Result<
         let next = if text.is_empty() && matcher.can_stop() {
             mask.iter().find(|&token| speller.stops(token))
         } else if is_first {
-            // Of two that write the same, the model was trained on the one with the stripped space.
+            // At the start, `▁yes` and `yes` write the same text. Models are trained on the former.
             let fitting = mask.iter().filter(|&token| {
                 !speller.text(token).is_empty() && text.starts_with(text_of(token))
             });

@@ -1,8 +1,8 @@
 //! Random valid outputs that a person can read.
 //!
 //! Uniform picks from the masks give noise that rarely ends. This walk proposes words and short
-//! numbers, and leans towards an ending as the text grows. The matcher has the last say on every
-//! token, so none of that is needed for the output to be valid.
+//! numbers, and favours endings as the text grows. The matcher checks every token, so the output is
+//! valid whatever is proposed.
 
 mod proposals;
 mod walker;

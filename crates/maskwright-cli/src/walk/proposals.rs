@@ -1,4 +1,4 @@
-//! What a walk would like to write, for the matcher to allow or refuse.
+//! The words, numbers and bytes that a random walk tries. The matcher may refuse any of them.
 
 use rand::Rng;
 use rand::seq::IndexedRandom;
@@ -37,7 +37,8 @@ pub struct Setting {
     /// The byte before, or 0.
     previous: u8,
     follows_number: bool,
-    /// Wanting less inside each bracket is what ends most recursion.
+    /// Scales the weight of bytes that add content. It falls with each open bracket, so that
+    /// recursive constraints usually end.
     growth: f64,
     lowercase: usize,
     uppercase: usize,
@@ -55,12 +56,12 @@ impl Setting {
         }
     }
 
-    /// Whether letters here spell a name of one's choosing, rather than select a keyword.
+    /// Whether letters here form a free name, as opposed to selecting one of a few keywords.
     pub fn takes_words(&self) -> bool {
         self.lowercase >= 20
     }
 
-    /// How much the walk likes a byte.
+    /// The relative chance that the walk picks this byte.
     pub fn weight(&self, byte: u8) -> f64 {
         let is_caseless = self.lowercase == self.uppercase;
         let is_in_name = self.previous.is_ascii_lowercase() || b"\"@.".contains(&self.previous);

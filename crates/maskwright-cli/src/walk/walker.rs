@@ -8,9 +8,10 @@ use rand::seq::IndexedRandom;
 use super::proposals::{self, Setting};
 use crate::speller::Speller;
 
-/// After this many steps, the walk takes the matcher's own ending whole.
+/// After this many steps, the walk finishes with `Matcher::ending`.
 const MAX_STEPS: usize = 1000;
-/// With every so many bytes written, one more move is drawn to compete for the shortest ending.
+/// Each step draws some random moves and takes the one with the shortest ending. It draws one more
+/// for every so many bytes written, so a long text tends to end.
 const BYTES_PER_DRAW: usize = 80;
 const MAX_DRAWS: usize = 12;
 /// How many numbers are proposed before one is written digit by digit.
@@ -129,8 +130,8 @@ impl<'a> Walker<'a> {
         Ok(best.1)
     }
 
-    /// Sets it off from a word before it by the first separator allowed. A word that does not fit
-    /// shrinks to its first letter.
+    /// Writes a random word. After another word, the first allowed separator goes before it. If the
+    /// word is refused, only its first letter is tried.
     fn write_word(&mut self, separators: &[&str]) -> Result<bool> {
         let word = proposals::word(self.random);
         let follows_word = self.text.last().is_some_and(u8::is_ascii_alphanumeric);
@@ -173,7 +174,7 @@ impl<'a> Walker<'a> {
         self.write_if(text, |_| Ok(true))
     }
 
-    /// Writes all of the text, if it is allowed and the walk likes where it leads, or none.
+    /// Writes all of the text or none. It must be allowed, and `likes` must then return true.
     fn write_if(
         &mut self,
         text: &str,

@@ -23,6 +23,14 @@ from maskwright._errors import (
     MatchError,
     VocabularyError,
 )
+from maskwright._explanation import (
+    ExplainedRule,
+    ExplainedSchema,
+    Explanation,
+    Member,
+    Note,
+    Offer,
+)
 from maskwright._logits import apply_masks
 from maskwright._native import (
     Cancellation,
@@ -76,6 +84,9 @@ __all__ = [
     "Content",
     "DraftNode",
     "Error",
+    "ExplainedRule",
+    "ExplainedSchema",
+    "Explanation",
     "Grammar",
     "InternalError",
     "Limits",
@@ -84,6 +95,9 @@ __all__ = [
     "MaskBatch",
     "MatchError",
     "Matcher",
+    "Member",
+    "Note",
+    "Offer",
     "Reasoning",
     "Reply",
     "ReplyEvent",

@@ -5,6 +5,7 @@ from _typeshed import ReadableBuffer
 from typing_extensions import disjoint_base
 
 from maskwright import _vocabulary
+from maskwright._explanation import Explanation
 from maskwright._options import Encode, Limits, RequestOptions, Schema, SchemaOptions
 from maskwright._records import CacheStats, Reply, ReplyEvent
 
@@ -151,6 +152,7 @@ class Grammar(_Immutable):
     def unwritable_texts(self) -> list[str]: ...
     @property
     def size_bytes(self) -> int: ...
+    def explain(self) -> Explanation: ...
     def matcher(
         self, max_tokens: int | None = None, *, stop_tokens: _Tokens | None = None
     ) -> Matcher: ...

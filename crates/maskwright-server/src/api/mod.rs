@@ -20,7 +20,7 @@ use crate::error::ApiError;
 
 type Result<T> = std::result::Result<T, ApiError>;
 
-/// One API's side of one exchange. A value holds what the reply needs to know of the request.
+/// One API's handling of one request. A value holds the request's fields that its reply depends on.
 pub trait Api: Sized + Send + 'static {
     /// Takes from the body every parameter that it understands.
     fn read(body: &mut Fields<'_>, profile: &Profile) -> Result<(Request, Self)>;
@@ -32,7 +32,7 @@ pub trait Api: Sized + Send + 'static {
     fn frames(&mut self, event: &Event, reply: &Reply) -> Vec<Frame>;
 }
 
-/// The request in a body, with the API's side of it and whether it asks for a stream.
+/// Parses a body into the engine's request, the [`Api`] value, and whether it asks for a stream.
 pub fn read<A: Api>(body: &[u8], profile: &Profile) -> Result<(Request, (A, bool))> {
     let mut body = Node::parse(body)?.fields()?;
     check_model(body.require("model")?.string()?, profile)?;

@@ -9,8 +9,9 @@ use axum::http::{HeaderMap, HeaderValue};
 use crate::error::ApiError;
 use crate::settings::ApiKey;
 
-/// With a key, whoever has it. Without one, programs on this machine, but not the web pages open in
-/// its browser: those send an `Origin`, or point a host name of their own at loopback.
+/// With a key, a request must carry it. Without one, programs on this machine may connect, but web
+/// pages in its browser may not. A page is known by its `Origin` header, or by a `Host` that is not
+/// loopback (DNS rebinding).
 pub(super) fn check(key: Option<&ApiKey>, headers: &HeaderMap) -> Result<(), ApiError> {
     match key {
         Some(key) if given_keys(headers).any(|given| key.matches(given)) => Ok(()),

@@ -62,7 +62,7 @@ async fn admit(settings: &Settings, request: Request) -> Result<Request, ApiErro
     Ok(Request::from_parts(head, bytes.into()))
 }
 
-/// All but the body, which [`handle`] writes, since only it knows the vendor.
+/// Sets the status and headers. [`handle`] writes the body, since its shape depends on the vendor.
 impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
         let status = status(&self);

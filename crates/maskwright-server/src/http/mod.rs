@@ -48,7 +48,7 @@ impl Server {
         let engine = Arc::new(Engine::new(name, model, &self.settings)?);
         let runtime = tokio::runtime::Runtime::new()?;
         let served = runtime.block_on(self.serve(engine));
-        // A compile or a step of the model may still be running, for nobody.
+        // Do not wait for a compile or a step of the model whose client has gone.
         runtime.shutdown_background();
         Ok(served?)
     }

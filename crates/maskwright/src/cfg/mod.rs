@@ -8,5 +8,6 @@
 pub(crate) mod chart;
 pub(crate) mod network;
 pub(crate) mod notation;
+pub(crate) mod print;
 pub(crate) mod syntax;
 pub(crate) mod tags;

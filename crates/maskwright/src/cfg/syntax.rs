@@ -5,10 +5,12 @@
 //! - Front ends bound how deep an [`Expr`] nests, so later passes may recurse over one. Chains of
 //!   rules have no such bound.
 
+use std::cell::RefCell;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use crate::error::{CompileError, Location};
+use crate::explanation::ExplainedRule;
 use crate::json::automaton::{Automaton, Node};
 use crate::json::machine::{Arena, Machine, Scratch};
 use crate::json::options::SchemaOptions;
@@ -108,6 +110,34 @@ pub(crate) struct Syntax<'c> {
     pub(crate) vocabulary: &'c Vocabulary,
     pub(crate) lexicon: &'c Lexicon,
     compile_json: &'c CompileJson<'c>,
+    /// Only for an explanation.
+    pub(crate) record: Option<RefCell<Record>>,
+}
+
+/// What a front end knows and the rules do not keep.
+#[derive(Default)]
+pub(crate) struct Record {
+    pub(crate) schemas: Vec<RecordedSchema>,
+    pub(crate) definitions: Vec<RecordedDefinition>,
+}
+
+/// One call of [`Syntax::spelled`].
+pub(crate) struct RecordedSchema {
+    pub(crate) text: String,
+    pub(crate) options: Arc<SchemaOptions>,
+    pub(crate) spelling: Option<Arc<Spelling>>,
+    pub(crate) automaton: Arc<Automaton>,
+    pub(crate) location: Location,
+}
+
+/// A rule or terminal of a grammar as it was written.
+pub(crate) struct RecordedDefinition {
+    pub(crate) shown: ExplainedRule,
+    pub(crate) location: Location,
+    /// The rule that it became, unless it was copied or folded into others.
+    pub(crate) rule: Option<RuleId>,
+    /// Whether the start leads to it.
+    pub(crate) is_used: bool,
 }
 
 /// Compiles the text of a schema, or finds it in the cache.
@@ -120,7 +150,7 @@ impl<'c> Syntax<'c> {
         lexicon: &'c Lexicon,
         compile_json: &'c CompileJson<'c>,
     ) -> Self {
-        Self { rules: Vec::new(), vocabulary, lexicon, compile_json }
+        Self { rules: Vec::new(), vocabulary, lexicon, compile_json, record: None }
     }
 
     /// A new rule, which matches nothing until it is defined.
@@ -134,12 +164,14 @@ impl<'c> Syntax<'c> {
     }
 
     /// Compiles a schema into a terminal. Its `$ref`s and error locations are relative to `schema`.
+    /// `at` says where the schema is in the constraint, and is called only for an explanation.
     pub(crate) fn json(
         &self,
         schema: &str,
         options: &SchemaOptions,
+        at: impl FnOnce() -> Location,
     ) -> Result<JsonValue, CompileError> {
-        self.spelled(schema, options, None)
+        self.spelled(schema, options, None, at)
     }
 
     /// As [`Self::json`], but written in `spelling`. Values that it cannot write are left out.
@@ -148,7 +180,22 @@ impl<'c> Syntax<'c> {
         schema: &str,
         options: &SchemaOptions,
         spelling: Option<&Arc<Spelling>>,
+        at: impl FnOnce() -> Location,
     ) -> Result<JsonValue, CompileError> {
-        Ok(JsonValue { automaton: (self.compile_json)(schema, options, spelling)? })
+        let automaton = (self.compile_json)(schema, options, spelling)?;
+        if let Some(mut record) = self.record.as_ref().map(RefCell::borrow_mut) {
+            // The options hold the resources, which can be large, and seldom differ between calls.
+            let last = record.schemas.last().map(|it| &it.options).filter(|it| ***it == *options);
+            let options = last.cloned().unwrap_or_else(|| Arc::new(options.clone()));
+            let (text, spelling, automaton) = (schema.into(), spelling.cloned(), automaton.clone());
+            record.schemas.push(RecordedSchema {
+                text,
+                options,
+                spelling,
+                automaton,
+                location: at(),
+            });
+        }
+        Ok(JsonValue { automaton })
     }
 }

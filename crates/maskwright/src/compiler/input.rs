@@ -4,6 +4,7 @@ use crate::cfg::syntax::{Expr, Syntax};
 use crate::cfg::{notation, tags};
 use crate::constraint::{ANY_OBJECT, ANY_VALUE, Constraint};
 use crate::error::{CompileError, CompileErrorKind, Location};
+use crate::grammar::GrammarSource;
 use crate::json::options::SchemaOptions;
 use crate::tools::{self, ToolRequest};
 
@@ -46,6 +47,21 @@ impl<'a> Input<'a> {
 }
 
 impl GrammarInput<'_> {
+    /// The copy that the grammar keeps, if it needs one.
+    pub(crate) fn to_source(&self) -> Option<GrammarSource> {
+        let (constraint, options) = match *self {
+            Self::Choice(_) => return None,
+            Self::Regex(pattern) => (Constraint::Regex(pattern.into()), None),
+            Self::Gbnf(grammar) => (Constraint::Gbnf(grammar.into()), None),
+            Self::Lark(grammar, options) => (Constraint::Lark(grammar.into()), Some(options)),
+            Self::StructuralTag(tag, options) => {
+                (Constraint::StructuralTag(tag.into()), Some(options))
+            }
+            Self::Tools(request, options) => (Constraint::Tools(request.clone()), Some(options)),
+        };
+        Some(GrammarSource { constraint, options: options.cloned().unwrap_or_default() })
+    }
+
     /// Adds the constraint's rules to `syntax`, and returns the start symbol.
     pub(crate) fn write(&self, syntax: &mut Syntax<'_>) -> Result<Expr, CompileError> {
         match *self {

@@ -1,10 +1,11 @@
 //! Compiles constraints: picks the front end (`input`), meters its work, and keeps the result
-//! (`cache`).
+//! (`cache`). On request it says what a constraint became (`explain`).
 //!
 //! Invariant: whether a constraint compiles never depends on what the caches hold. A part that is
 //! found in a cache is charged the work that it took to build.
 
 mod cache;
+mod explain;
 mod input;
 
 use std::fmt;
@@ -19,7 +20,7 @@ use crate::cfg::network::Network;
 use crate::cfg::syntax::Syntax;
 use crate::constraint::{ANY_OBJECT, ANY_VALUE, Constraint};
 use crate::error::{CompileError, CompileErrorKind};
-use crate::grammar::Grammar;
+use crate::grammar::{Compiled, Grammar, GrammarSource};
 use crate::json::automaton::Automaton;
 use crate::json::lower::lower;
 use crate::json::options::SchemaOptions;
@@ -228,8 +229,11 @@ impl Compiler {
         let lexicon = self.lexicon(cancellation);
         let source = unless_cancelled(&lexicon, || Source::parse(schema, options, &lexicon.meter))?;
         let key = source.fingerprint();
-        let grammar =
-            self.grammars.get_or_wait(key, || self.lower(&source, &lexicon, options, None))?;
+        let grammar = self.grammars.get_or_wait(key, || {
+            let constraint = Constraint::JsonSchema(schema.into());
+            let kept = GrammarSource { constraint, options: options.clone() };
+            self.lower(&source, &lexicon, options, None, Some(kept))
+        })?;
         self.grammars.remember_text(text_hash, key);
         Ok(grammar)
     }
@@ -248,7 +252,11 @@ impl Compiler {
                     Network::new(syntax, &start).map_err(|it| lexicon.explain(it))
                 })
             })?;
-            self.grammar(Program::Network(Box::new(network)), lexicon.meter.spent())
+            self.grammar(
+                Program::Network(Box::new(network)),
+                input.to_source(),
+                lexicon.meter.spent(),
+            )
         })
     }
 
@@ -289,13 +297,12 @@ impl Compiler {
         let lexicon = Lexicon::new(self.lexemes.clone(), meter.clone());
         let source = Source::parse(schema, options, &lexicon.meter)?;
         let parsing = lexicon.meter.spent() - meter.spent();
-        let mut key = source.fingerprint();
-        if let Some(spelling) = spelling {
-            key = Digester::default().add((key, spelling.fingerprint)).finish_blake3();
-        }
+        // This differs from the key of the same schema alone, whose grammar keeps its text.
+        let spelled = spelling.map(|spelling| spelling.fingerprint);
+        let key = Digester::default().add((source.fingerprint(), spelled)).finish_blake3();
         let grammar = self
             .grammars
-            .get_or_compile(key, || self.lower(&source, &lexicon, options, spelling))?;
+            .get_or_compile(key, || self.lower(&source, &lexicon, options, spelling, None))?;
         meter.spend(parsing + grammar.0.compile_work).map_err(CompileError::at_root)?;
         match &grammar.0.program {
             Program::Json(automaton) => Ok(automaton.clone()),
@@ -309,16 +316,30 @@ impl Compiler {
         lexicon: &Lexicon,
         options: &SchemaOptions,
         spelling: Option<&Arc<Spelling>>,
+        kept: Option<GrammarSource>,
     ) -> Result<Grammar, CompileError> {
         let before = lexicon.meter.spent();
         let automaton = unless_cancelled(lexicon, || {
             lower(&source.rules()?, lexicon, options, spelling).map_err(|it| lexicon.explain(it))
         })?;
-        self.grammar(Program::Json(Arc::new(automaton)), lexicon.meter.spent() - before)
+        self.grammar(Program::Json(Arc::new(automaton)), kept, lexicon.meter.spent() - before)
     }
 
-    fn grammar(&self, program: Program, compile_work: usize) -> Result<Grammar, CompileError> {
-        let grammar = Grammar::new(program, self.masker.clone(), compile_work, self.limits);
+    fn grammar(
+        &self,
+        program: Program,
+        source: Option<GrammarSource>,
+        compile_work: usize,
+    ) -> Result<Grammar, CompileError> {
+        let grammar = Grammar(Arc::new(Compiled {
+            id: Grammar::next_id(),
+            program,
+            masker: self.masker.clone(),
+            lexemes: self.lexemes.clone(),
+            source,
+            compile_work,
+            limits: self.limits,
+        }));
         grammar.check_start().map_err(CompileError::at_root).map(|()| grammar)
     }
 }

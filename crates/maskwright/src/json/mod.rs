@@ -34,6 +34,7 @@
 //! `regular/tests/formats.rs`.
 
 pub(crate) mod automaton;
+pub(crate) mod explain;
 pub(crate) mod lower;
 pub(crate) mod machine;
 pub(crate) mod options;

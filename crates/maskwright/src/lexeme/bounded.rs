@@ -56,6 +56,12 @@ impl BoundedString {
         Bounded::Counted(Self { lexeme, start, length })
     }
 
+    /// The lengths of its members: the counted bounds, narrowed by those that the automaton sets.
+    pub(crate) fn lengths(&self) -> Counts {
+        let max = self.lexeme.longest_text.unwrap_or(u32::MAX);
+        self.length.intersect(Counts { min: self.lexeme.shortest(self.start), max })
+    }
+
     pub(crate) fn language(&self) -> Language {
         Language { dfa: self.lexeme.dfa.clone(), length: self.length }
     }

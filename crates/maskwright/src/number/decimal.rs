@@ -7,7 +7,7 @@ use std::cmp::Ordering;
 use std::io::Write;
 
 /// `±digits × 10^exponent`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Decimal {
     digits: u128,
     exponent: i32,

@@ -12,6 +12,7 @@
 
 mod decimal;
 mod prefix;
+mod print;
 mod range;
 mod set;
 mod shortest;

@@ -70,6 +70,14 @@ impl NumberSet {
         self.range_weight() + self.points_from(prefix).len()
     }
 
+    /// The ranges, and the listed numbers in ascending order.
+    pub(crate) fn parts(&self) -> (&[NumberRange], Vec<Decimal>) {
+        let mut values = Vec::from_iter(self.points.iter().map(|point| point.value));
+        values.sort_unstable();
+        values.dedup();
+        (&self.ranges, values)
+    }
+
     pub(crate) fn size_bytes(&self) -> usize {
         size_of_val(&self.ranges[..]) + size_of_val(&self.points[..])
     }

@@ -16,7 +16,6 @@ use super::minimize::minimize;
 use super::table::{StateId, Table};
 
 /// Automata are compared and hashed by [`Dfa::fingerprint`].
-#[derive(Debug)]
 pub(crate) struct Dfa {
     pub(super) table: Table,
     fingerprint: OnceLock<u128>,

@@ -28,6 +28,7 @@ mod meter;
 mod minimize;
 mod nfa;
 mod pattern;
+mod print;
 pub(crate) mod regex;
 mod subsets;
 mod table;

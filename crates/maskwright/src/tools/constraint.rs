@@ -57,8 +57,10 @@ impl Replies<'_, '_> {
             (None, None) => return self.text_then(calls),
             (None, Some(wrapper)) => Some(self.wrapped(wrapper)?),
             (Some(schema), _) => {
-                let value = (self.writer.syntax.json(schema, self.writer.options))
-                    .map_err(|error| self.root.child("response_schema").enclose(error))?;
+                let at = self.root.child("response_schema");
+                let value =
+                    (self.writer.syntax.json(schema, self.writer.options, || at.location()))
+                        .map_err(|error| at.enclose(error))?;
                 let (begin, end) = plan.answer_frame();
                 Some(sequence([
                     self.writer.fixed(begin.unwrap_or_default()),

@@ -58,15 +58,16 @@ impl Callable<'_> {
         spelling: Option<&Arc<Spelling>>,
     ) -> Result<JsonValue, CompileError> {
         let (schema, options) = (self.tool.parameters(), options.for_arguments());
+        let at = || self.pointer("parameters").location();
         let values = syntax
-            .spelled(schema, &options, spelling)
+            .spelled(schema, &options, spelling, at)
             .map_err(|error| self.pointer("parameters").enclose(error))?;
         if values.root().first == ByteSet::of(b"{") {
             return Ok(values);
         }
         // As a resource, the schema stays its own `$ref` root.
         let narrowed = format!(r#"{{"type": "object", "$ref": "{ARGUMENTS_URI}"}}"#);
-        (syntax.json(&narrowed, &options.resource(ARGUMENTS_URI, schema)))
+        (syntax.json(&narrowed, &options.resource(ARGUMENTS_URI, schema), at))
             .map_err(|error| self.pointer("parameters").error(error.kind().clone()))
     }
 }

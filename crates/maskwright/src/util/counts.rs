@@ -1,7 +1,7 @@
 //! Ranges of lengths and counts.
 
 /// An inclusive range. `u32::MAX`, which no output reaches, stands for no upper bound.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Counts {
     pub(crate) min: u32,
     pub(crate) max: u32,

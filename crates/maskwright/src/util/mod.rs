@@ -8,3 +8,4 @@ pub(crate) mod digest;
 pub(crate) mod fuel;
 pub(crate) mod id;
 pub(crate) mod log;
+pub(crate) mod print;

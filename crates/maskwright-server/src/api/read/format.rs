@@ -20,7 +20,8 @@ pub fn standard(
         "text" => None,
         "json_object" => Some(node.locate(Constraint::JsonObject)),
         "json_schema" => match fields.read("json_schema", Node::fields)? {
-            // Chat Completions keeps here what the others put beside the type, and needs no schema.
+            // Chat Completions nests the fields that the other APIs put beside `type`, and its
+            // `schema` is optional.
             Some(mut nested) => {
                 let format = described_schema(&mut nested, conversation)?;
                 nested.finish()?;

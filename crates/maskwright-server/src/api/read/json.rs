@@ -1,5 +1,5 @@
-//! Takes a body apart one level at a time. Schemas keep their text, and so the order of their keys;
-//! every error has a pointer; and what nobody took is refused.
+//! Parses a body one level at a time, so that a schema keeps its text and the order of its keys.
+//! Every error has a JSON Pointer. A field that no reader takes is refused as unknown.
 
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
@@ -82,7 +82,7 @@ impl<'b> Node<'b> {
     }
 }
 
-/// What has not been taken of an object. SDKs send null for what they mean to leave out.
+/// The fields of an object that have not been read yet. A null counts as absent, as SDKs mean it.
 pub struct Fields<'b> {
     left: BTreeMap<String, &'b RawValue>,
     pub pointer: String,
@@ -109,7 +109,7 @@ impl<'b> Fields<'b> {
         ApiError::invalid(self.pointer_to(key), format!("`{key}` is required"))
     }
 
-    /// Takes a member, if it is there, and reads it so.
+    /// Takes a member, if it is there, and converts it with the given function.
     pub fn read<T>(
         &mut self,
         key: &str,
@@ -129,7 +129,7 @@ impl<'b> Fields<'b> {
         self.left.retain(|key, _| !keys.contains(&key.as_str()));
     }
 
-    /// Takes members that are not implemented, each with the one value that asks for nothing.
+    /// Takes members that are not implemented. Each may have only its default value, such as `n: 1`.
     pub fn allow_only(&mut self, neutral: &[(&str, Value)]) -> Result<()> {
         for (key, neutral) in neutral {
             let is_neutral = |given: Value| {

@@ -1,5 +1,5 @@
-//! Tools and the choice among them. The library reads every API's shapes; this refuses what it
-//! would pass over, and remembers where each schema stood.
+//! Tools and `tool_choice`. The library parses every API's shapes. This module refuses the fields
+//! that the library would ignore, and records where each schema is in the body, for errors.
 
 use std::collections::BTreeMap;
 

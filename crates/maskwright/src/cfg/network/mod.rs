@@ -126,6 +126,10 @@ pub(crate) struct Tokens {
 }
 
 impl Network {
+    pub(crate) fn point_count(&self) -> usize {
+        self.points.len()
+    }
+
     #[inline]
     pub(crate) fn point(&self, id: PointId) -> &Point {
         &self.points[id.index()]

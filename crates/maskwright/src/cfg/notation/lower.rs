@@ -12,10 +12,10 @@
 use std::slice;
 
 use super::automata::{Automata, Effort};
-use super::loops;
 use super::source::Parsed;
 use super::survey::{MAX_DEPTH, Survey, Traits};
 use super::tree::{NameId, Node, NodeId, Tree};
+use super::{loops, print};
 use crate::cfg::syntax::{Expr, RuleId, Syntax};
 use crate::error::CompileErrorKind;
 use crate::regular::Language;
@@ -43,7 +43,7 @@ pub(super) fn lower(syntax: &mut Syntax<'_>, mut tree: Tree<'_>, start: NodeId) 
         let body = lowering.lower(ignored, Effort::Generous)?;
         lowering.ignored = Some(lowering.share(body));
     }
-    let start = lowering.lower(&start, Effort::Modest)?;
+    let (start_node, start) = (start, lowering.lower(&start, Effort::Modest)?);
     // Report this here: later errors are located by rule, and a lone automaton has no rule.
     if matches!(&start, Expr::Language(language) if language.dfa.is_empty()) {
         return tree.source.fail(0, CompileErrorKind::Unsatisfiable);
@@ -52,6 +52,11 @@ pub(super) fn lower(syntax: &mut Syntax<'_>, mut tree: Tree<'_>, start: NodeId) 
     while let Some((name, rule)) = lowering.pending.pop() {
         let body = lowering.lower_body(name)?;
         lowering.syntax.define(rule, body);
+    }
+    if let Some(record) = &lowering.syntax.record {
+        let start = (start_node, &start);
+        let definitions = print::definitions(lowering.syntax, &tree, start, &lowering.uses);
+        record.borrow_mut().definitions.extend(definitions);
     }
     Ok(start)
 }

@@ -15,6 +15,7 @@ mod lark;
 mod loops;
 mod lower;
 mod macros;
+mod print;
 mod regex;
 mod scanner;
 mod source;

@@ -60,7 +60,7 @@ impl Writer<'_, '_> {
             let text = if schema.is_string() { schema.string()? } else { schema.text.to_owned() };
             let value = self
                 .syntax
-                .json(&text, self.options)
+                .json(&text, self.options, || schema.pointer.location())
                 .map_err(|error| schema.pointer.enclose(error))?;
             let whole = sequence([self.fixed(&begin), Expr::Json(value), self.fixed(&end)]);
             tags.push(Tag { begin: Begin::Text(begin), whole, pointer: structure.pointer });

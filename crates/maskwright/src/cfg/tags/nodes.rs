@@ -139,7 +139,8 @@ impl Writer<'_, '_> {
         let excludes = strings(fields.items("excludes")?)?;
         let compile = |writer: &mut Self, name: &str, excludes: &[String]| {
             let spelling = writer.named_spelling(name, excludes, max_blanks, &fields.pointer)?;
-            let value = writer.syntax.spelled(schema, &options, spelling.as_ref());
+            let value =
+                writer.syntax.spelled(schema, &options, spelling.as_ref(), || pointer.location());
             value.map_err(|error| pointer.enclose(error))
         };
         match compile(self, &name, &excludes) {

@@ -16,6 +16,7 @@ mod array;
 mod closing;
 mod distinct;
 mod emptiness;
+mod inspect;
 mod object;
 mod unpruned;
 mod writable;
@@ -25,7 +26,8 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use self::unpruned::{KeyScope, Unpruned};
+pub(crate) use self::inspect::{dropped, list_shapes};
+use self::unpruned::{KeyScope, NonEmpty, Unpruned};
 use self::writable::{ValueSite, Writable};
 use crate::error::CompileError;
 use crate::json::automaton::{ArrayId, Automaton, Node, NodeId, ObjectId, StringId};
@@ -48,35 +50,9 @@ pub(crate) fn lower(
     options: &SchemaOptions,
     spelling: Option<&Arc<Spelling>>,
 ) -> Result<Automaton> {
-    let mut lowering = Lowering {
-        shapes: Normalizer::new(rules, lexicon, options.close_objects),
-        lexicon,
-        options,
-        spelling,
-        site: spelling.and_then(|spelling| spelling.root()),
-        unpruned: Unpruned { nodes: vec![Node::default()], ..Unpruned::default() },
-        terms: vec![(TermId::NOTHING, None)],
-        node_ids: HashMap::from_iter([((TermId::NOTHING, None), NodeId::NOTHING)]),
-        string_ids: HashMap::default(),
-        array_ids: HashMap::default(),
-        object_ids: HashMap::default(),
-    };
-    let root = lowering.shapes.and(TermId::ANYTHING, rules.root());
-    let root = lowering.node(root);
-    loop {
-        while let Some(&(term, value_site)) = lowering.terms.get(lowering.unpruned.nodes.len()) {
-            let node = lowering.lower_node(term, value_site)?;
-            lowering.unpruned.nodes.push(node);
-        }
-        let unpruned = std::mem::take(&mut lowering.unpruned);
-        let found = lowering.find_non_empty(&unpruned)?;
-        let too_narrow = lowering.objects_to_widen(&unpruned, &found)?;
-        if too_narrow.is_empty() {
-            return lowering.prune(unpruned, &found, root);
-        }
-        lowering.unpruned = unpruned;
-        too_narrow.into_iter().try_for_each(|(id, scope)| lowering.widen(id, scope))?;
-    }
+    let (mut lowering, root) = Lowering::new(rules, lexicon, options, spelling);
+    let (unpruned, found) = lowering.solve()?;
+    lowering.prune(unpruned, &found, root)
 }
 
 struct Lowering<'a> {
@@ -97,6 +73,49 @@ struct Lowering<'a> {
 }
 
 impl<'a> Lowering<'a> {
+    /// Also returns the root's node, which is the only one waiting to be lowered.
+    fn new(
+        rules: &'a Rules<'a>,
+        lexicon: &'a Lexicon,
+        options: &'a SchemaOptions,
+        spelling: Option<&'a Arc<Spelling>>,
+    ) -> (Self, NodeId) {
+        let mut lowering = Self {
+            shapes: Normalizer::new(rules, lexicon, options.close_objects),
+            lexicon,
+            options,
+            spelling,
+            site: spelling.and_then(|spelling| spelling.root()),
+            unpruned: Unpruned { nodes: vec![Node::default()], ..Unpruned::default() },
+            terms: vec![(TermId::NOTHING, None)],
+            node_ids: HashMap::from_iter([((TermId::NOTHING, None), NodeId::NOTHING)]),
+            string_ids: HashMap::default(),
+            array_ids: HashMap::default(),
+            object_ids: HashMap::default(),
+        };
+        let root = lowering.shapes.and(TermId::ANYTHING, rules.root());
+        let root = lowering.node(root);
+        (lowering, root)
+    }
+
+    /// Lowers the waiting nodes and all that they reach, and finds which of them hold a value.
+    fn solve(&mut self) -> Result<(Unpruned<'a>, NonEmpty)> {
+        loop {
+            while let Some(&(term, value_site)) = self.terms.get(self.unpruned.nodes.len()) {
+                let node = self.lower_node(term, value_site)?;
+                self.unpruned.nodes.push(node);
+            }
+            let unpruned = std::mem::take(&mut self.unpruned);
+            let found = self.find_non_empty(&unpruned)?;
+            let too_narrow = self.objects_to_widen(&unpruned, &found)?;
+            if too_narrow.is_empty() {
+                return Ok((unpruned, found));
+            }
+            self.unpruned = unpruned;
+            too_narrow.into_iter().try_for_each(|(id, scope)| self.widen(id, scope))?;
+        }
+    }
+
     /// The id of the term's node, which is queued to be built if it is new.
     fn node(&mut self, term: TermId) -> NodeId {
         self.node_within(term, term)

@@ -17,10 +17,12 @@ mod envelope;
 mod keywords;
 mod library;
 mod node;
+mod print;
 mod reader;
 mod resolver;
 pub(crate) mod rules;
 mod source;
+mod survey;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -28,4 +30,5 @@ mod type_names;
 mod unevaluated;
 
 pub(crate) use source::Source;
+pub(crate) use survey::Alternative;
 pub(crate) use table::Rules;

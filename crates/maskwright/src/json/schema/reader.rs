@@ -15,6 +15,7 @@ use super::library::Library;
 use super::node::Node;
 use super::resolver::{Resolver, Subschema};
 use super::rules::Schema;
+use super::survey::Survey;
 use super::table::{Rules, Table};
 use crate::error::CompileError;
 use crate::json::options::SchemaOptions;
@@ -58,6 +59,8 @@ pub(super) struct Reader<'a> {
     /// `None` while a subschema is being read and nothing within has referred back to it.
     schemas: HashMap<SiteKey<'a>, Option<Schema>>,
     postponed: Vec<Site<'a>>,
+    /// Each subschema that has been read, if a survey is wanted.
+    visited: Option<Vec<Site<'a>>>,
     depth: usize,
     pub(super) meter: &'a CompileMeter,
 }
@@ -66,6 +69,7 @@ pub(super) fn read<'a>(
     root: Node<'a>,
     library: &'a Library<'a>,
     options: &'a SchemaOptions,
+    survey: Option<&mut Survey<'a>>,
 ) -> Result<Rules<'a>, CompileError> {
     let (root, is_tool) = envelope::open(root)?;
     let mut resolver = Resolver::new(library);
@@ -85,6 +89,7 @@ pub(super) fn read<'a>(
             scopes,
             schemas: HashMap::with_capacity(expected_subschemas),
             postponed: Vec::new(),
+            visited: survey.is_some().then(Vec::new),
             depth: 0,
             meter: library.meter,
         };
@@ -95,6 +100,9 @@ pub(super) fn read<'a>(
         }
         if !reader.scopes.missed_a_name() {
             reader.rewrite_unevaluated()?;
+            if let Some((survey, sites)) = survey.zip(reader.visited.take()) {
+                *survey = reader.survey(root, &sites)?;
+            }
             return reader.table.finish(schema);
         }
         resolver = reader.resolver;
@@ -195,7 +203,15 @@ impl<'a> Reader<'a> {
         Ok(*known.get_or_insert_with(|| self.table.placeholder(origin)))
     }
 
+    /// The schema of a site that has been read.
+    pub(super) fn schema_at(&self, site: Site<'a>) -> Option<Schema> {
+        *self.schemas.get(&site.key())?
+    }
+
     fn read_now(&mut self, site: Site<'a>) -> Result<Schema, CompileError> {
+        if let Some(visited) = &mut self.visited {
+            visited.push(site);
+        }
         self.depth += 1;
         let schema = self.keywords(site)?;
         self.depth -= 1;

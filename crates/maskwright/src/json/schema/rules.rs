@@ -18,7 +18,7 @@ id! {
 }
 
 /// A rule or its negation.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Schema {
     pub(crate) rule: RuleId,
     pub(crate) negated: bool,

@@ -4,6 +4,7 @@ use super::document::Document;
 use super::library::Library;
 use super::node::Node;
 use super::reader;
+use super::survey::Survey;
 use super::table::Rules;
 use crate::error::CompileError;
 use crate::json::options::SchemaOptions;
@@ -33,6 +34,12 @@ impl<'a> Source<'a> {
     }
 
     pub(crate) fn rules(&self) -> Result<Rules<'_>, CompileError> {
-        reader::read(Node::root(&self.document), &self.library, self.options)
+        reader::read(Node::root(&self.document), &self.library, self.options, None)
+    }
+
+    /// The rules, with a few more that the survey refers to.
+    pub(crate) fn surveyed_rules(&self) -> Result<(Rules<'_>, Survey<'_>), CompileError> {
+        let (root, mut survey) = (Node::root(&self.document), Survey::default());
+        Ok((reader::read(root, &self.library, self.options, Some(&mut survey))?, survey))
     }
 }

@@ -23,6 +23,7 @@ mod naming;
 mod normalizer;
 mod object;
 mod one_of;
+mod print;
 mod scalars;
 mod set;
 mod strings;

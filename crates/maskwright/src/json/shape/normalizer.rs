@@ -109,6 +109,11 @@ impl<'a> Normalizer<'a> {
         self.lexicon.meter.spend(steps.saturating_mul(WORK_PER_STEP)).is_ok()
     }
 
+    /// The schemas that a term is the conjunction of, the last first.
+    pub(crate) fn schemas_of(&self, term: TermId) -> impl Iterator<Item = Schema> {
+        self.terms.steps(term).map(|(_, schema)| schema)
+    }
+
     pub(crate) fn root_rule(&self) -> RuleId {
         self.rules.root().rule
     }

@@ -23,7 +23,7 @@ use super::meter::AutomatonMeter;
 use crate::util::counts::Counts;
 
 /// A format that is enforced.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Format(u8);
 
 type Define = fn() -> Definition;
@@ -90,6 +90,13 @@ const FORMATS: &[(&str, Define)] = &[
 ];
 
 type PerFormat = [OnceLock<Vec<Language>>; FORMATS.len()];
+
+/// Its name.
+impl std::fmt::Debug for Format {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(FORMATS[usize::from(self.0)].0)
+    }
+}
 
 impl Format {
     /// `None` for a name that is only an annotation.

@@ -192,8 +192,10 @@ impl<'s> Reader<'s, '_> {
         }
         self.require_rule(at, within, "`%json`")?;
         let (IgnoredAny, schema) = self.json()?;
-        let value =
-            self.syntax.json(schema, self.schema_options).or_else(|error| match error.kind() {
+        let value = self
+            .syntax
+            .json(schema, self.schema_options, || self.source.locate(at))
+            .or_else(|error| match error.kind() {
                 // Callers tell these from a malformed grammar.
                 kind @ (Unsatisfiable
                 | Unwritable { .. }
