@@ -4,7 +4,7 @@
 //! take theirs from a second mask, whose walk starts one byte down the trie, past the space. Both
 //! are cached as any other mask is. The few irregular tokens are run through the parser.
 
-use super::reach::Spot;
+use super::lexeme::TriePos;
 use super::{MaskScratch, Masker};
 use crate::bitmask::words;
 use crate::error::MatchError;
@@ -25,14 +25,14 @@ impl Masker {
     ) -> Result<(), MatchError> {
         let vocabulary = self.vocabulary();
         let first = vocabulary.first_tokens().expect("only then is a state marked as first");
-        let mut fill = |state: &State, spot, row: &mut [u32]| match limit {
-            None => self.fill_from(spot, grammar, runner, state, scratch, row),
-            Some(limit) => self.fill_within_from(spot, limit, runner, state, scratch, row),
+        let mut fill = |state: &State, pos, row: &mut [u32]| match limit {
+            None => self.fill_from(pos, grammar, runner, state, scratch, row),
+            Some(limit) => self.fill_within_from(pos, limit, runner, state, scratch, row),
         };
-        fill(&state.past_first(), Spot::ROOT, row)?;
+        fill(&state.past_first(), TriePos::ROOT, row)?;
         if let Some(node) = vocabulary.after_space() {
             let mut spaced = vec![0; row.len()];
-            fill(state, Spot::ROOT.child(node), &mut spaced)?;
+            fill(state, TriePos::ROOT.child(node), &mut spaced)?;
             words::combine(row, &spaced, &first.stripped.0, |usual, spaced, stripped| {
                 usual & !stripped | spaced & stripped
             });

@@ -1,32 +1,32 @@
 //! From a parser's state to the tokens that may follow it.
 //!
 //! Most allowed tokens stay inside the lexeme that is being read, and come from its shared
-//! `reach`. A walk (`json` or `chart`) runs the parser over the few that leave. What it `finds`
+//! `mask`. A walk (`json` or `chart`) runs the parser over the few that leave. What it `finds`
 //! is kept as `parts`, under the state's fingerprint in its grammar's `cache`. The parts go to an
 //! `output`: a row of bits, or a `batch` that keeps them apart for a GPU.
 
 mod batch;
+mod builder;
 mod cache;
 mod chart;
 mod counts;
-mod findings;
 mod first;
 mod json;
+mod lexeme;
 mod output;
 mod parts;
-mod reach;
 mod shared_set;
 
 use std::sync::{Arc, Weak};
 
 pub use self::batch::{FactoredMask, MaskBatch};
+use self::builder::{MaskBuilder, TrieView};
 use self::cache::MaskCache;
 use self::chart::{Budget, ChartWalk};
 use self::counts::{MaskCounts, PendingCounts};
-use self::findings::{Findings, Route};
 use self::json::{JsonWalk, Pricing};
+use self::lexeme::{LexemeMasks, TriePos};
 pub(crate) use self::output::MaskOutput;
-use self::reach::{Reaches, Spot};
 pub use self::shared_set::{SharedSet, SharedSetId, SharedSetLease};
 use crate::error::MatchError;
 use crate::lexeme::Alphabet;
@@ -43,7 +43,7 @@ const MAX_TOKENS_TO_TRY: usize = 20_000;
 
 /// A vocabulary, with all that has been learned about masking it.
 pub(crate) struct Masker {
-    reaches: Reaches,
+    lexeme_masks: LexemeMasks,
     /// By grammar.
     mask_caches: Cache<u64, Arc<MaskCache>>,
     max_bytes_per_grammar: usize,
@@ -57,13 +57,13 @@ pub(crate) struct Masker {
 pub(crate) struct MaskScratch {
     cache: Weak<MaskCache>,
     counts: PendingCounts,
-    found: Findings,
+    builder: MaskBuilder,
 }
 
 impl Masker {
     pub(crate) fn new(vocabulary: Vocabulary, alphabet: Alphabet, cache_bytes: usize) -> Self {
         Self {
-            reaches: Reaches::new(vocabulary, alphabet, cache_bytes / 8 * 5),
+            lexeme_masks: LexemeMasks::new(vocabulary, alphabet, cache_bytes / 8 * 5),
             mask_caches: Cache::new(cache_bytes / 4),
             max_bytes_per_grammar: cache_bytes / 16,
             flat: Cache::new(cache_bytes / 8),
@@ -73,11 +73,11 @@ impl Masker {
 
     #[inline]
     pub(crate) fn vocabulary(&self) -> &Vocabulary {
-        &self.reaches.vocabulary
+        &self.lexeme_masks.vocabulary
     }
 
     pub(crate) fn size_bytes(&self) -> usize {
-        self.reaches.size_bytes() + self.mask_caches.size_bytes() + self.flat.size_bytes()
+        self.lexeme_masks.size_bytes() + self.mask_caches.size_bytes() + self.flat.size_bytes()
     }
 
     /// Writes the tokens that the grammar lets follow `state`.
@@ -97,15 +97,15 @@ impl Masker {
                 self.fill_first(grammar, None, runner, state, scratch, row)
             })
         } else {
-            self.fill_from(Spot::ROOT, grammar, runner, state, scratch, output)
+            self.fill_from(TriePos::ROOT, grammar, runner, state, scratch, output)
         }
     }
 
-    /// Right only for the tokens that go on past `spot`, of which it reads the bytes after it.
+    /// Right only for the tokens that go on past `pos`, of which it reads the bytes after it.
     #[inline]
     fn fill_from(
         &self,
-        spot: Spot,
+        pos: TriePos,
         grammar: u64,
         runner: &mut Runner<'_>,
         state: &State,
@@ -122,21 +122,21 @@ impl Masker {
         if scratch.counts.count(cache.write(fingerprint, vocabulary, output)) {
             return Ok(());
         }
-        let found = &mut scratch.found;
-        self.walk(spot, runner, state, found, None);
-        found.decide(|_| true, |token| runner.allows(state, token));
+        let builder = &mut scratch.builder;
+        self.walk(pos, runner, state, builder, None);
+        builder.resolve(|_| true, |token| runner.allows(state, token));
         runner.check_limits()?;
-        if found.effort(vocabulary.mask_words()) > MAX_EFFORT {
+        if builder.effort(vocabulary.mask_words()) > MAX_EFFORT {
             let whole = output.write_bits(vocabulary, |row| {
-                found.mask_parts().write(vocabulary, row);
+                builder.mask_parts().write(vocabulary, row);
                 let copy = || Arc::new(TokenSet::Dense(TokenBits((*row).into())));
                 self.flat.get_or_insert(Digester::default().add(&*row).finish(), copy)
             });
-            found.replace(whole);
+            builder.replace(whole);
         }
-        let is_written = output.write_parts(found.mask_parts(), vocabulary);
+        let is_written = output.write_parts(builder.mask_parts(), vocabulary);
         debug_assert!(is_written, "the walk's results keep their sets from being evicted");
-        if cache.add(fingerprint, found.mask_parts(), self.max_bytes_per_grammar) {
+        if cache.add(fingerprint, builder.mask_parts(), self.max_bytes_per_grammar) {
             // `mask_caches` weighs a value only when it is put in.
             self.mask_caches.insert(grammar, cache);
         }
@@ -159,23 +159,23 @@ impl Masker {
         } else if state.is_first {
             return self.fill_first(grammar, Some(limit), runner, state, scratch, row);
         }
-        self.fill_within_from(Spot::ROOT, limit, runner, state, scratch, row)
+        self.fill_within_from(TriePos::ROOT, limit, runner, state, scratch, row)
     }
 
     fn fill_within_from(
         &self,
-        spot: Spot,
+        pos: TriePos,
         limit: Cost,
         runner: &mut Runner<'_>,
         state: &State,
         scratch: &mut MaskScratch,
         row: &mut [u32],
     ) -> Result<(), MatchError> {
-        let found = &mut scratch.found;
+        let builder = &mut scratch.builder;
         // Prices are partly hopeful, so they leave out what is already known to lie beyond hope.
         let by_price = Cost(limit.0.saturating_sub(runner.detour(state).0));
-        self.walk(spot, runner, state, found, Some(by_price));
-        let mut is_whole = found.suspect_beyond(by_price, self.vocabulary());
+        self.walk(pos, runner, state, builder, Some(by_price));
+        let mut is_whole = builder.mark_uncertain_over(by_price, self.vocabulary());
         let fits = |token| {
             let (may_play, markup) = (runner.tokens_tried < MAX_TOKENS_TO_TRY, runner.markup());
             // Where endings may have to be played out, a bound can often spare that.
@@ -188,8 +188,8 @@ impl Masker {
             is_whole &= fits;
             fits
         };
-        found.decide(|price| price <= by_price, fits);
-        found.mask_parts().write(self.vocabulary(), row);
+        builder.resolve(|bound| bound <= by_price, fits);
+        builder.mask_parts().write(self.vocabulary(), row);
         if !is_whole {
             for token in runner.best_tokens(state) {
                 token.set_in(row, runner.fits(state, token, limit, Cost::NEVER));
@@ -218,14 +218,14 @@ impl Masker {
     /// A walk for a budget has a `limit`: the most that may be left of the text after a token.
     fn walk(
         &self,
-        spot: Spot,
+        pos: TriePos,
         runner: &mut Runner<'_>,
         state: &State,
-        found: &mut Findings,
+        builder: &mut MaskBuilder,
         limit: Option<Cost>,
     ) {
-        found.clear();
-        let (reaches, mark) = (&self.reaches, runner.mark());
+        builder.clear();
+        let (lexeme_masks, mark) = (&self.lexeme_masks, runner.mark());
         match runner.parser() {
             Parser::Json(mut machine) => {
                 let budget = machine.automaton().known_costs().zip(limit);
@@ -235,16 +235,14 @@ impl Masker {
                     beyond: ByOutlook::new(|_| Cost::ZERO),
                     has_hopes: costs.has_hopes,
                 });
-                JsonWalk { reaches, machine: &mut machine, found, pricing, around: None }.visit(
-                    &state.json,
-                    Route::Vocabulary,
-                    spot,
-                );
+                JsonWalk { lexeme_masks, machine: &mut machine, builder, pricing, around: None }
+                    .visit(&state.json, TrieView::Vocabulary, pos);
             }
             Parser::Chart(mut chart) => {
                 let budget = chart.network.known_costs().zip(limit);
                 let budget = budget.map(|(costs, limit)| Budget { costs, limit });
-                ChartWalk { reaches, chart: &mut chart, found, budget }.run(&state.chart, spot);
+                ChartWalk { lexeme_masks, chart: &mut chart, builder, budget }
+                    .run(&state.chart, pos);
             }
         }
         runner.rewind(mark);

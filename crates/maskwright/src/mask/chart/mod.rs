@@ -1,12 +1,12 @@
-//! Runs the chart parser down the vocabulary's trie, and takes a reach wherever one applies.
+//! Runs the chart parser down the vocabulary's trie, and takes a lexeme mask wherever one applies.
 
-mod visits;
+mod states;
 
-use self::visits::VisitId;
-pub(super) use self::visits::Visits;
-use super::findings::{Findings, Route, Spill, cost_bound, ways_out};
+use self::states::WalkStateId;
+pub(super) use self::states::WalkStates;
+use super::builder::{MaskBuilder, TrieView, ValueEnd, continuations, cost_bound};
 use super::json::{JsonWalk, Pricing, SpelledContext};
-use super::reach::{Exit, Reaches, Spot, held_past};
+use super::lexeme::{LexemeMasks, Terminator, TriePos, safe_length};
 use crate::cfg::chart::{Chart, InText, State, TerminalState};
 use crate::cfg::network::{JsonId, NetworkCosts, Text};
 use crate::json::machine::Phase;
@@ -16,9 +16,9 @@ use crate::util::counts::Counts;
 use crate::vocabulary::TrieNode;
 
 pub(super) struct ChartWalk<'w, 'c> {
-    pub(super) reaches: &'w Reaches,
+    pub(super) lexeme_masks: &'w LexemeMasks,
     pub(super) chart: &'w mut Chart<'c>,
-    pub(super) found: &'w mut Findings,
+    pub(super) builder: &'w mut MaskBuilder,
     pub(super) budget: Option<Budget<'w>>,
 }
 
@@ -30,25 +30,25 @@ pub(super) struct Budget<'b> {
     pub(super) limit: Cost,
 }
 
-/// A terminal with a reach of its own, wherever it leads.
+/// A terminal with a lexeme mask of its own, wherever it leads.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Shared {
+enum Terminal {
     Text(InText),
     Json(JsonId, u32),
     Spelled(JsonId, u32),
 }
 
-fn shared(at: &TerminalState) -> Option<Shared> {
+fn masked_terminal(at: &TerminalState) -> Option<Terminal> {
     match *at {
-        TerminalState::Text(text, _) => Some(Shared::Text(text)),
-        TerminalState::Json { id, state, .. } => Some(Shared::Json(id, state)),
-        TerminalState::Spelled { id, state, .. } => Some(Shared::Spelled(id, state)),
+        TerminalState::Text(text, _) => Some(Terminal::Text(text)),
+        TerminalState::Json { id, state, .. } => Some(Terminal::Json(id, state)),
+        TerminalState::Spelled { id, state, .. } => Some(Terminal::Spelled(id, state)),
         TerminalState::Fixed { .. } | TerminalState::Tokens(..) | TerminalState::Done(_) => None,
     }
 }
 
 impl ChartWalk<'_, '_> {
-    pub(super) fn run(&mut self, state: &State, spot: Spot) {
+    pub(super) fn run(&mut self, state: &State, pos: TriePos) {
         for index in 0..self.chart.items(state).len() {
             let at = self.chart.items(state)[index].at;
             let set = match (at, self.chart.specials(&at)) {
@@ -56,8 +56,8 @@ impl ChartWalk<'_, '_> {
                     Some(&self.chart.network.tokens[id.index()].set)
                 }
                 (_, Some(specials)) => {
-                    self.found
-                        .suspects
+                    self.builder
+                        .uncertain
                         .extend(specials.overlapping.iter().map(|&(token, _)| token));
                     Some(&specials.harmless)
                 }
@@ -66,86 +66,87 @@ impl ChartWalk<'_, '_> {
             if let Some(set) = set {
                 let costs = self.costs_after(|walk| {
                     let after = walk.chart.after(state, |other| *other == at);
-                    walk.meet(after)
+                    walk.intern(after)
                 });
                 let bound = costs.map_or(Cost::NEVER, |costs| costs[Outlook::Sure]);
-                self.found.add(set, None, bound);
+                self.builder.add(set, None, bound);
             }
         }
-        self.chart.markers(state, &mut self.found.added);
-        let start = self.meet(*state);
-        self.visit(start, Route::Vocabulary, spot);
+        self.chart.markers(state, &mut self.builder.added);
+        let start = self.intern(*state);
+        self.visit(start, TrieView::Vocabulary, pos);
         if !self.chart.network.token_limited.is_empty() {
-            self.suspect_unfinished(state);
+            self.mark_unfinished_uncertain(state);
         }
     }
 
-    /// Near a limit on tokens, suspects those that may leave the text where it cannot end.
-    fn suspect_unfinished(&mut self, state: &State) {
-        let vocabulary = &self.reaches.vocabulary;
+    /// Near a limit on tokens, uncertain tokens those that may leave the text where it cannot end.
+    fn mark_unfinished_uncertain(&mut self, state: &State) {
+        let vocabulary = &self.lexeme_masks.vocabulary;
         let last_bytes = self.chart.tight_texts(state).map(|text| text.string.lexeme.unfinishing());
         let Some(last_bytes) = last_bytes.reduce(|all, bytes| all | bytes) else { return };
-        self.found.suspects.extend(vocabulary.partial_char_tokens());
+        self.builder.uncertain.extend(vocabulary.partial_char_tokens());
         if !last_bytes.is_empty() {
             let tokens = vocabulary.trie().under(TrieNode::ROOT).iter().map(|entry| entry.token);
             let last = |token| vocabulary.text(token).last().copied().unwrap_or_default();
-            self.found.suspects.extend(tokens.filter(|&token| last_bytes.contains(last(token))));
+            self.builder.uncertain.extend(tokens.filter(|&token| last_bytes.contains(last(token))));
         }
     }
 
-    /// Finds the allowed tokens that go on past `spot`, where the parser is in the state `from`.
+    /// Finds the allowed tokens that go on past `pos`, where the parser is in the state `from`.
     /// The mask is the union of the masks of the items, so each may be taken on its own.
-    fn visit(&mut self, mut from: VisitId, route: Route<'_>, spot: Spot) {
-        if route.can_share(&self.reaches.vocabulary, spot) {
-            if !self.is_new(from, spot.node) {
+    fn visit(&mut self, mut from: WalkStateId, view: TrieView<'_>, pos: TriePos) {
+        if view.has_lexeme_masks(&self.lexeme_masks.vocabulary, pos) {
+            if !self.is_new(from, pos.node) {
                 return;
             }
             let (terminals, fixed) = self.split(from);
-            if !self.chart.fuel.burn(self.reaches.moves_to_scan(terminals.len(), spot)) {
+            if !self.chart.fuel.burn(self.lexeme_masks.moves_to_scan(terminals.len(), pos)) {
                 return;
             }
             for index in terminals {
-                if !self.pay() {
+                if !self.charge() {
                     return;
                 }
                 let after = |walk: &mut Self| walk.after_terminal(from, index);
-                match self.found.visits.terminal(index) {
-                    Shared::Text(text) => self.visit_text(text, spot, after),
-                    value @ (Shared::Json(id, _) | Shared::Spelled(id, _)) => {
-                        self.visit_value(from, id, value, spot, after)
+                match self.builder.states.terminal(index) {
+                    Terminal::Text(text) => self.visit_text(text, pos, after),
+                    value @ (Terminal::Json(id, _) | Terminal::Spelled(id, _)) => {
+                        self.visit_value(from, id, value, pos, after)
                     }
                 }
             }
             from = fixed;
         }
-        let trie = route.trie(&self.reaches.vocabulary);
-        for (byte, node) in trie.children(spot.node, self.next_bytes(from)) {
-            if !self.pay() {
+        let trie = view.trie(&self.lexeme_masks.vocabulary);
+        for (byte, node) in trie.children(pos.node, self.next_bytes(from)) {
+            if !self.charge() {
                 return;
             }
             self.after_byte(from, byte, |walk, next| {
-                let before = walk.found.added.len();
-                walk.found.added.extend(route.tokens(trie.at(node)));
-                if walk.budget.is_some() && walk.found.added.len() > before && walk.fits(next) {
-                    walk.found.afford(before);
+                let before = walk.builder.added.len();
+                walk.builder.added.extend(view.tokens(trie.at(node)));
+                if walk.budget.is_some() && walk.builder.added.len() > before && walk.fits(next) {
+                    walk.builder.mark_affordable(before);
                 }
                 if !trie.is_leaf(node) {
-                    walk.visit(next, route, spot.child(node));
+                    walk.visit(next, view, pos.child(node));
                 }
             });
         }
     }
 
     /// `after` gives the state that follows the terminal.
-    fn visit_text(&mut self, text: InText, spot: Spot, after: impl Fn(&mut Self) -> VisitId) {
-        let (network, vocabulary) = (self.chart.network, &self.reaches.vocabulary);
+    fn visit_text(&mut self, text: InText, pos: TriePos, after: impl Fn(&mut Self) -> WalkStateId) {
+        let (network, vocabulary) = (self.chart.network, &self.lexeme_masks.vocabulary);
         let &Text { ref string, follow, counts_overlap, .. } = &network.texts[text.id.index()];
-        let exit = Exit::Before {
+        let terminator = Terminator::Before {
             follow,
             non_ascii_starts: if follow.is_empty() { follow } else { network.non_ascii_starts },
-            held_past: held_past(string, text.chars, vocabulary).filter(|_| counts_overlap),
+            safe_length: safe_length(string, text.chars, vocabulary).filter(|_| counts_overlap),
         };
-        let reach = self.reaches.of_string(&string.lexeme, text.state, text.decoder, spot, exit);
+        let mask =
+            self.lexeme_masks.of_string(&string.lexeme, text.state, text.decoder, pos, terminator);
         let more = Counts {
             min: string.length.min.saturating_sub(text.chars),
             max: string.length.max - text.chars,
@@ -154,25 +155,25 @@ impl ChartWalk<'_, '_> {
         let half_written =
             Cost(if text.decoder == Decoder::Ready { 0 } else { Decoder::LONGEST_CHAR });
         let to_go = self.costs_after(&after).map_or(Cost::NEVER, |costs| {
-            string.most_bytes_to_go(reach.farthest, text.chars)
+            string.most_bytes_to_go(mask.farthest, text.chars)
                 + half_written
                 + cost_bound(costs, self.has_hopes())
         });
-        self.found.add_inside(&reach, more.max, to_go, vocabulary);
+        self.builder.add_inside(&mask, more.max, to_go, vocabulary);
 
-        for (route, spot) in ways_out(&reach, more, vocabulary) {
+        for (view, pos) in continuations(&mask, more, vocabulary) {
             let after = after(self);
-            self.visit(after, route, spot);
+            self.visit(after, view, pos);
         }
     }
 
     fn visit_value(
         &mut self,
-        from: VisitId,
+        from: WalkStateId,
         id: JsonId,
-        value: Shared,
-        spot: Spot,
-        after: impl Fn(&mut Self) -> VisitId,
+        value: Terminal,
+        pos: TriePos,
+        after: impl Fn(&mut Self) -> WalkStateId,
     ) {
         let beyond = self.costs_after(&after);
         let pricing = beyond.zip(self.budget).map(|(beyond, budget)| Pricing {
@@ -182,42 +183,43 @@ impl ChartWalk<'_, '_> {
             has_hopes: self.has_hopes(),
         });
         let state = self.closure(from);
-        let (first_spill, reaches, found) =
-            (self.found.spills.len(), self.reaches, &mut *self.found);
+        let (first_end, lexeme_masks, builder) =
+            (self.builder.value_ends.len(), self.lexeme_masks, &mut *self.builder);
         match value {
-            Shared::Json(_, inner) => {
+            Terminal::Json(_, inner) => {
                 let (machine, inner) = &mut self.chart.json(id, inner);
-                let mut walk = JsonWalk { reaches, machine, found, pricing, around: None };
+                let mut walk = JsonWalk { lexeme_masks, machine, builder, pricing, around: None };
                 if inner.is_at_edge() && matches!(inner.phase, Phase::Value { .. }) {
                     let bytes = walk.machine.next_bytes(inner);
-                    walk.visit_between(inner, Route::Vocabulary, spot, bytes);
+                    walk.visit_between(inner, TrieView::Vocabulary, pos, bytes);
                 } else {
-                    walk.visit(inner, Route::Vocabulary, spot);
+                    walk.visit(inner, TrieView::Vocabulary, pos);
                 }
             }
-            Shared::Spelled(_, inner) => {
+            Terminal::Spelled(_, inner) => {
                 let follow = self.chart.bytes_after_spelled(&state, id);
                 let (machine, inner) = &mut self.chart.spelled(id, inner);
                 let around = Some(SpelledContext { at: *inner, pricing, follow });
-                let mut walk = JsonWalk { reaches, machine, found, pricing, around };
-                walk.visit_spelled(inner, Route::Vocabulary, spot);
+                let mut walk = JsonWalk { lexeme_masks, machine, builder, pricing, around };
+                walk.visit_spelled(inner, TrieView::Vocabulary, pos);
             }
-            Shared::Text(_) => {}
+            Terminal::Text(_) => {}
         }
-        while self.found.spills.len() > first_spill
-            && let Some(Spill { exits, spot: spill }) = self.found.spills.pop()
+        while self.builder.value_ends.len() > first_end
+            && let Some(ValueEnd { dependent, pos: end }) = self.builder.value_ends.pop()
         {
-            // A value that could end before this spot has already been followed.
-            if exits.is_some() || spill != spot {
-                let route = exits.as_ref().map(|(reach, chars)| Route::Exits(reach, *chars));
+            // A value that could end before this position has already been followed.
+            if dependent.is_some() || end != pos {
+                let view =
+                    dependent.as_ref().map(|(mask, chars)| TrieView::Dependent(mask, *chars));
                 let after = after(self);
-                self.visit(after, route.unwrap_or(Route::Vocabulary), spill);
+                self.visit(after, view.unwrap_or(TrieView::Vocabulary), end);
             }
         }
     }
 
     /// What is left of the text in the state that `after` gives, if the walk is for a budget.
-    fn costs_after(&mut self, after: impl Fn(&mut Self) -> VisitId) -> Option<ByOutlook<Cost>> {
+    fn costs_after(&mut self, after: impl Fn(&mut Self) -> WalkStateId) -> Option<ByOutlook<Cost>> {
         let (costs, after) = (self.budget?.costs, after(self));
         let after = self.closure(after);
         Some(ByOutlook::new(|outlook| self.chart.cost(&after, costs, outlook)))

@@ -2,8 +2,8 @@
 
 use super::JsonWalk;
 use crate::json::machine::{Phase, State};
-use crate::mask::findings::Route;
-use crate::mask::reach::{Bone, Skeleton, Spot};
+use crate::mask::builder::TrieView;
+use crate::mask::lexeme::{PunctuationNode, PunctuationTrie, TriePos};
 use crate::number::NUMBER_BYTES;
 use crate::util::byte_set::ByteSet;
 use crate::util::cost::{Cost, Outlook};
@@ -12,56 +12,63 @@ use crate::util::counts::Counts;
 impl JsonWalk<'_, '_> {
     /// At the start of a token.
     pub(super) fn visit_gap(&mut self, state: &State) {
-        let gaps = self.reaches.gaps(self.machine.automaton().blank_kind());
+        let gaps = self.lexeme_masks.gaps(self.machine.automaton().blank_kind());
         let room = self.machine.blanks_left(state);
-        if !self.follow(state, Route::Vocabulary, &gaps.from_root, gaps.from_root.root()) {
+        if !self.walk_punctuation(
+            state,
+            TrieView::Vocabulary,
+            &gaps.from_root,
+            gaps.from_root.root(),
+        ) {
             let bytes = self.bytes_or_blanks(state);
-            return self.visit_between(state, Route::Vocabulary, Spot::ROOT, bytes);
+            return self.visit_between(state, TrieView::Vocabulary, TriePos::ROOT, bytes);
         }
         let bound = self.costs(state).map_or(Cost::NEVER, |costs| costs[Outlook::Sure]);
-        self.found.add(gaps.blanks.up_to(room), None, bound);
+        self.builder.add(gaps.blanks.up_to(room), None, bound);
     }
 
-    /// Takes the tokens at `bone` and past it. Fails, having done nothing, if their whitespace
+    /// Takes the tokens at `merged` and past it. Fails, having done nothing, if their whitespace
     /// matters: inside a string, where there may be too much, or after the end of a value that
     /// is part of a longer text.
-    pub(super) fn follow(
+    pub(super) fn walk_punctuation(
         &mut self,
         state: &State,
-        route: Route<'_>,
-        skeleton: &Skeleton,
-        bone: &Bone,
+        view: TrieView<'_>,
+        punctuation: &PunctuationTrie,
+        merged: &PunctuationNode,
     ) -> bool {
         if state.phase == Phase::String
             || state.is_at_edge()
-            || bone.most_blanks > self.machine.blanks_left(state)
+            || merged.most_blanks > self.machine.blanks_left(state)
         {
             return false;
         }
         // Near a budget's end, a token may need a price of its own.
-        let prefix_chars = if let Route::Exits(_, chars) = route { chars } else { Counts::ANY };
-        let (entries, set) = skeleton.tokens(bone, self.pricing.is_none().then_some(prefix_chars));
-        self.add(state, route, entries);
-        set.into_iter().for_each(|set| self.found.add(set, None, Cost::NEVER));
+        let prefix_chars =
+            if let TrieView::Dependent(_, chars) = view { chars } else { Counts::ANY };
+        let (entries, set) =
+            punctuation.tokens(merged, self.pricing.is_none().then_some(prefix_chars));
+        self.add(state, view, entries);
+        set.into_iter().for_each(|set| self.builder.add(set, None, Cost::NEVER));
 
-        let (children, numbers) = (skeleton.children(bone), skeleton.numbers(bone));
+        let (children, numbers) = (punctuation.children(merged), punctuation.numbers(merged));
         if children.is_empty() && numbers.is_empty() {
             return true;
         }
         let (bytes, mark) = (self.machine.next_bytes(state), self.machine.mark());
         if matches!(state.phase, Phase::Value { .. }) && !(bytes & NUMBER_BYTES).is_empty() {
-            for &spot in numbers {
-                self.visit_between(state, route, spot, bytes & NUMBER_BYTES);
+            for &pos in numbers {
+                self.visit_between(state, view, pos, bytes & NUMBER_BYTES);
             }
         }
         for child in children.iter().filter(|child| bytes.contains(child.byte)) {
             let mut next = *state;
             let is_allowed = self.machine.advance(&mut next, &[child.byte]);
-            let spots = skeleton.spots(child).iter();
+            let positions = punctuation.positions(child).iter();
             if self.machine.take_doubt() {
-                spots.for_each(|&spot| self.suspect_all(route, spot));
-            } else if is_allowed && !self.follow(&next, route, skeleton, child) {
-                spots.for_each(|&spot| self.take(&next, route, spot));
+                positions.for_each(|&pos| self.mark_uncertain(view, pos));
+            } else if is_allowed && !self.walk_punctuation(&next, view, punctuation, child) {
+                positions.for_each(|&pos| self.take(&next, view, pos));
             }
             self.machine.rewind(mark);
         }
@@ -72,19 +79,19 @@ impl JsonWalk<'_, '_> {
     pub(in crate::mask) fn visit_between(
         &mut self,
         state: &State,
-        route: Route<'_>,
-        spot: Spot,
+        view: TrieView<'_>,
+        pos: TriePos,
         mut bytes: ByteSet,
     ) {
         if !(bytes & NUMBER_BYTES).is_empty()
-            && route.can_share(&self.reaches.vocabulary, spot)
+            && view.has_lexeme_masks(&self.lexeme_masks.vocabulary, pos)
             && !state.may_repeat_item()
         {
-            self.visit_number(state, spot);
+            self.visit_number(state, pos);
             bytes = bytes - NUMBER_BYTES;
         }
         if !bytes.is_empty() {
-            self.descend(state, route, spot, bytes);
+            self.descend(state, view, pos, bytes);
         }
     }
 

@@ -1,15 +1,15 @@
-//! Runs the JSON machine down the vocabulary's trie, and takes a reach wherever one applies.
+//! Runs the JSON machine down the vocabulary's trie, and takes a lexeme mask wherever one applies.
 
+mod collisions;
 mod gaps;
 mod literals;
-mod rivals;
 mod spelled;
 
 use std::sync::Arc;
 
 pub(super) use self::spelled::SpelledContext;
-use super::findings::{Findings, Route, Spill, cost_bound};
-use super::reach::{Exit, Reaches, Spot};
+use super::builder::{MaskBuilder, TrieView, ValueEnd, cost_bound};
+use super::lexeme::{LexemeMasks, Terminator, TriePos};
 use crate::json::automaton::Costs;
 use crate::json::machine::{Machine, OpenString, Phase, State};
 use crate::lexeme::Decoder;
@@ -20,9 +20,9 @@ use crate::util::counts::Counts;
 use crate::vocabulary::Entry;
 
 pub(super) struct JsonWalk<'w, 'm> {
-    pub(super) reaches: &'w Reaches,
+    pub(super) lexeme_masks: &'w LexemeMasks,
     pub(super) machine: &'w mut Machine<'m>,
-    pub(super) found: &'w mut Findings,
+    pub(super) builder: &'w mut MaskBuilder,
     pub(super) pricing: Option<Pricing<'w>>,
     /// Set while the walk is in a spelled value.
     pub(super) around: Option<SpelledContext<'w>>,
@@ -40,7 +40,7 @@ pub(super) struct Pricing<'p> {
 }
 
 /// How a string stands with those that it must not equal.
-struct Contest {
+struct Collisions {
     /// Whether the text so far is one of them. Tokens that close it at once are then yet to be found.
     is_taken: bool,
     /// Whether a budget may be too small for the way round one.
@@ -48,111 +48,117 @@ struct Contest {
 }
 
 impl JsonWalk<'_, '_> {
-    /// Finds the allowed tokens that go on past `spot`, where the machine is in `state`.
-    pub(super) fn visit(&mut self, state: &State, route: Route<'_>, spot: Spot) {
-        let can_share = route.can_share(&self.reaches.vocabulary, spot);
+    /// Finds the allowed tokens that go on past `pos`, where the machine is in `state`.
+    pub(super) fn visit(&mut self, state: &State, view: TrieView<'_>, pos: TriePos) {
+        let has_lexeme_masks = view.has_lexeme_masks(&self.lexeme_masks.vocabulary, pos);
         match state.phase {
             Phase::String if self.machine.open_strings(state).next().is_none() => {
-                self.visit_literals(state, route, spot)
+                self.visit_literals(state, view, pos)
             }
-            Phase::String if can_share => self.visit_string(state, spot),
+            Phase::String if has_lexeme_masks => self.visit_string(state, pos),
             Phase::String | Phase::Word { .. } => {
-                self.descend(state, route, spot, self.machine.next_bytes(state))
+                self.descend(state, view, pos, self.machine.next_bytes(state))
             }
-            Phase::Number(_) if can_share && !state.may_repeat_item() => {
-                self.visit_number(state, spot)
+            Phase::Number(_) if has_lexeme_masks && !state.may_repeat_item() => {
+                self.visit_number(state, pos)
             }
-            Phase::Number(_) if state.is_at_edge() => {
-                self.descend(state, route, spot, NUMBER_BYTES)
-            }
-            Phase::Number(_) => self.descend(state, route, spot, self.bytes_or_blanks(state)),
-            _ if can_share && spot == Spot::ROOT => self.visit_gap(state),
-            _ => self.visit_between(state, route, spot, self.bytes_or_blanks(state)),
+            Phase::Number(_) if state.is_at_edge() => self.descend(state, view, pos, NUMBER_BYTES),
+            Phase::Number(_) => self.descend(state, view, pos, self.bytes_or_blanks(state)),
+            _ if has_lexeme_masks && pos == TriePos::ROOT => self.visit_gap(state),
+            _ => self.visit_between(state, view, pos, self.bytes_or_blanks(state)),
         }
     }
 
     /// Steps into each child that one of `bytes` leads to.
-    pub(super) fn descend(&mut self, state: &State, route: Route<'_>, spot: Spot, bytes: ByteSet) {
+    pub(super) fn descend(
+        &mut self,
+        state: &State,
+        view: TrieView<'_>,
+        pos: TriePos,
+        bytes: ByteSet,
+    ) {
         let mark = self.machine.mark();
-        for (byte, node) in route.trie(&self.reaches.vocabulary).children(spot.node, bytes) {
+        for (byte, node) in view.trie(&self.lexeme_masks.vocabulary).children(pos.node, bytes) {
             let mut next = *state;
             let is_allowed = self.machine.advance(&mut next, &[byte]);
-            self.arrive(is_allowed.then_some(&next), route, spot.child(node));
+            self.arrive(is_allowed.then_some(&next), view, pos.child(node));
             self.machine.rewind(mark);
         }
     }
 
-    /// Takes the tokens at `spot` and past it, if the machine got there.
+    /// Takes the tokens at `pos` and past it, if the machine got there.
     #[inline]
-    fn arrive(&mut self, state: Option<&State>, route: Route<'_>, spot: Spot) {
+    fn arrive(&mut self, state: Option<&State>, view: TrieView<'_>, pos: TriePos) {
         if self.machine.take_doubt() {
-            self.suspect_all(route, spot);
+            self.mark_uncertain(view, pos);
         } else if let Some(state) = state {
-            let skeleton =
-                route.skeleton(self.reaches, spot, self.machine.automaton().blank_kind());
-            if !skeleton.is_some_and(|bones| self.follow(state, route, bones, bones.root())) {
-                self.take(state, route, spot);
+            let punctuation =
+                view.punctuation(self.lexeme_masks, pos, self.machine.automaton().blank_kind());
+            if !punctuation
+                .is_some_and(|trie| self.walk_punctuation(state, view, trie, trie.root()))
+            {
+                self.take(state, view, pos);
             }
         }
     }
 
-    /// Takes the tokens at `spot`, and those past it that are allowed.
+    /// Takes the tokens at `pos`, and those past it that are allowed.
     #[inline]
-    fn take(&mut self, state: &State, route: Route<'_>, spot: Spot) {
-        let trie = route.trie(&self.reaches.vocabulary);
-        self.add(state, route, trie.at(spot.node));
-        if !trie.is_leaf(spot.node) {
-            self.go_on(state, route, spot);
+    fn take(&mut self, state: &State, view: TrieView<'_>, pos: TriePos) {
+        let trie = view.trie(&self.lexeme_masks.vocabulary);
+        self.add(state, view, trie.at(pos.node));
+        if !trie.is_leaf(pos.node) {
+            self.go_on(state, view, pos);
         }
     }
 
     /// Adds tokens that all leave the machine in `state`, and so have one price.
     #[inline]
-    fn add(&mut self, state: &State, route: Route<'_>, entries: &[Entry]) {
-        let before = self.found.added.len();
-        self.found.added.extend(route.tokens(entries));
+    fn add(&mut self, state: &State, view: TrieView<'_>, entries: &[Entry]) {
+        let before = self.builder.added.len();
+        self.builder.added.extend(view.tokens(entries));
         if let Some(Pricing { costs, limit, beyond, .. }) = self.pricing
-            && self.found.added.len() > before
+            && self.builder.added.len() > before
             && self.machine.cost(state, costs, Outlook::Sure) + beyond[Outlook::Sure] <= limit
         {
-            self.found.afford(before);
+            self.builder.mark_affordable(before);
         }
     }
 
-    fn suspect_all(&mut self, route: Route<'_>, spot: Spot) {
-        let entries = route.trie(&self.reaches.vocabulary).under(spot.node);
-        self.found.suspects.extend(route.tokens(entries));
+    fn mark_uncertain(&mut self, view: TrieView<'_>, pos: TriePos) {
+        let entries = view.trie(&self.lexeme_masks.vocabulary).under(pos.node);
+        self.builder.uncertain.extend(view.tokens(entries));
     }
 
     /// Hands what follows a whole value back to the grammar around it.
     #[inline]
-    fn go_on(&mut self, state: &State, route: Route<'_>, spot: Spot) {
+    fn go_on(&mut self, state: &State, view: TrieView<'_>, pos: TriePos) {
         if state.is_at_edge() && self.machine.ends_value(state) {
-            self.leave_json(state, route, spot);
+            self.leave_json(state, view, pos);
             if state.phase == Phase::After {
                 return;
             }
         }
-        self.visit(state, route, spot);
+        self.visit(state, view, pos);
     }
 
-    fn spill(&mut self, route: Route<'_>, spot: Spot) {
-        let exits = match route {
-            Route::Exits(reach, chars) => Some((reach.clone(), chars)),
-            Route::Vocabulary => None,
+    fn note_value_end(&mut self, view: TrieView<'_>, pos: TriePos) {
+        let dependent = match view {
+            TrieView::Dependent(mask, chars) => Some((mask.clone(), chars)),
+            TrieView::Vocabulary => None,
         };
-        self.found.spills.push(Spill { exits, spot });
+        self.builder.value_ends.push(ValueEnd { dependent, pos });
     }
 
-    fn visit_number(&mut self, state: &State, spot: Spot) {
+    fn visit_number(&mut self, state: &State, pos: TriePos) {
         let Some(prefix) = self.machine.number_prefix(state) else { return };
-        let (reaches, first) = (self.reaches, self.found.numbers.len());
-        let follow = state.is_at_edge().then(|| self.bytes_after_json());
+        let (lexeme_masks, first) = (self.lexeme_masks, self.builder.numbers.len());
+        let walk_punctuation = state.is_at_edge().then(|| self.bytes_after_json());
         for numbers in self.machine.awaited_numbers(state) {
-            let digester = &mut self.found.digester;
-            let reach = reaches.of_number(numbers, prefix, spot, follow, digester);
-            if !self.found.numbers[first..].iter().any(|known| Arc::ptr_eq(known, &reach)) {
-                self.found.numbers.push(reach);
+            let digester = &mut self.builder.digester;
+            let mask = lexeme_masks.of_number(numbers, prefix, pos, walk_punctuation, digester);
+            if !self.builder.numbers[first..].iter().any(|known| Arc::ptr_eq(known, &mask)) {
+                self.builder.numbers.push(mask);
             }
         }
         // With one alternative, all that a number can add to the cost is its own bytes.
@@ -160,45 +166,50 @@ impl JsonWalk<'_, '_> {
         let bound =
             costs.map_or(Cost::NEVER, |costs| costs[Outlook::Sure] + Cost(MAX_NUMBER_BYTES));
         let mark = self.machine.mark();
-        while self.found.numbers.len() > first
-            && let Some(reach) = self.found.numbers.pop()
+        while self.builder.numbers.len() > first
+            && let Some(mask) = self.builder.numbers.pop()
         {
-            self.found.add(&reach.inside, None, bound);
-            if reach.has_numerals {
-                self.found.add(&reaches.numerals.set, None, bound);
+            self.builder.add(&mask.inside, None, bound);
+            if mask.has_numerals {
+                self.builder.add(&lexeme_masks.numerals.set, None, bound);
             }
-            for &stop in &reach.stops {
+            for &end in &mask.end_nodes {
                 let mut after = *state;
-                if self.machine.advance(&mut after, &stop.path(&reaches.vocabulary)[spot.depth..])
+                if self
+                    .machine
+                    .advance(&mut after, &end.path(&lexeme_masks.vocabulary)[pos.depth..])
                     && self.machine.end_number(&mut after)
                 {
-                    self.go_on(&after, Route::Vocabulary, stop);
+                    self.go_on(&after, TrieView::Vocabulary, end);
                 }
                 self.machine.rewind(mark);
             }
         }
     }
 
-    /// Pushes the string's places in languages onto [`Findings::places`], each once, and returns
+    /// Pushes the string's places in languages onto [`MaskBuilder::places`], each once, and returns
     /// where they begin. It pushes none if the step has no moves left for them.
     #[inline]
-    fn list_places(&mut self, state: &State, spot: Spot) -> usize {
-        let first = self.found.places.len();
+    fn list_places(&mut self, state: &State, pos: TriePos) -> usize {
+        let first = self.builder.places.len();
         for place in self.machine.open_strings(state) {
-            if !self.found.places[first..].contains(&place) {
-                self.found.places.push(place);
+            if !self.builder.places[first..].contains(&place) {
+                self.builder.places.push(place);
             }
         }
-        if !self.machine.burn(self.reaches.moves_to_scan(self.found.places.len() - first, spot)) {
-            self.found.places.truncate(first);
+        if !self
+            .machine
+            .burn(self.lexeme_masks.moves_to_scan(self.builder.places.len() - first, pos))
+        {
+            self.builder.places.truncate(first);
         }
         first
     }
 
     /// The mask is the union of the masks of the string's cursors, so each language can be
     /// taken on its own, and the literals together.
-    fn visit_string(&mut self, state: &State, spot: Spot) {
-        let first = self.list_places(state, spot);
+    fn visit_string(&mut self, state: &State, pos: TriePos) {
+        let first = self.list_places(state, pos);
         // One cursor alone does not know whether another's arrays will compare their items, which
         // makes an ending less sure. So its tokens are priced one by one.
         let pricing = self.pricing;
@@ -206,16 +217,16 @@ impl JsonWalk<'_, '_> {
             self.pricing = pricing.map(|pricing| Pricing { limit: Cost::ZERO, ..pricing });
         }
         let (mut is_taken, mut is_tight) = (false, false);
-        while self.found.places.len() > first
-            && let Some(place) = self.found.places.pop()
+        while self.builder.places.len() > first
+            && let Some(place) = self.builder.places.pop()
         {
-            let contest = self.visit_language(state, place, spot);
-            (is_taken, is_tight) = (is_taken | contest.is_taken, is_tight | contest.is_tight);
+            let collisions = self.visit_language(state, place, pos);
+            (is_taken, is_tight) = (is_taken | collisions.is_taken, is_tight | collisions.is_tight);
         }
         if is_taken {
-            self.descend(state, Route::Vocabulary, spot, const { ByteSet::of(b"\"") });
+            self.descend(state, TrieView::Vocabulary, pos, const { ByteSet::of(b"\"") });
         }
-        // Of a key that may be any string, the listed names add only their rivals' suspects.
+        // Of a key that may be any string, the listed names add only their reserved strings' uncertain tokens.
         let (mark, mut literal) = (self.machine.mark(), *state);
         let has_literals = if is_tight {
             self.machine.keep_cursors(&mut literal, None)
@@ -223,29 +234,30 @@ impl JsonWalk<'_, '_> {
             self.machine.keep_needed_literals(&mut literal)
         };
         if has_literals {
-            self.visit_literals(&literal, Route::Vocabulary, spot);
+            self.visit_literals(&literal, TrieView::Vocabulary, pos);
         }
         self.pricing = pricing;
         self.machine.rewind(mark);
     }
 
-    fn visit_language(&mut self, state: &State, place: OpenString, spot: Spot) -> Contest {
+    fn visit_language(&mut self, state: &State, place: OpenString, pos: TriePos) -> Collisions {
         let (string, vocabulary) =
-            (self.machine.automaton().string(place.string), &self.reaches.vocabulary);
+            (self.machine.automaton().string(place.string), &self.lexeme_masks.vocabulary);
         let (decoder, chars) = state.string_progress();
-        let exit = Exit::Quote { ends_value: state.is_at_edge() };
-        let reach = self.reaches.of_string(&string.lexeme, place.state, decoder, spot, exit);
+        let terminator = Terminator::Quote { ends_value: state.is_at_edge() };
+        let mask =
+            self.lexeme_masks.of_string(&string.lexeme, place.state, decoder, pos, terminator);
 
         let (mark, mut state) = (self.machine.mark(), *state);
         self.machine.keep_cursors(&mut state, Some(place));
         let may_collide = self.machine.may_collide(&state);
-        let is_taken = may_collide && self.suspect_endings(&state, string, &reach);
+        let is_taken = may_collide && self.mark_colliding_endings(&state, string, &mask);
         let more = Counts {
             min: string.length.min.saturating_sub(chars).max(is_taken.into()),
             max: string.length.max - chars,
         };
-        let (exits, mut to_go) = (Route::Exits(&reach, more), Cost::NEVER);
-        if exits.is_taken(vocabulary) || self.pricing.is_some() {
+        let (dependent, mut to_go) = (TrieView::Dependent(&mask, more), Cost::NEVER);
+        if dependent.has_tokens(vocabulary) || self.pricing.is_some() {
             let mut after = state;
             let after = self.machine.assume_string_ends(&mut after).then_some(&after);
             if let Some((costs, pricing)) =
@@ -253,13 +265,13 @@ impl JsonWalk<'_, '_> {
             {
                 let half_written =
                     if decoder == Decoder::Ready { 0 } else { Decoder::LONGEST_CHAR };
-                to_go = string.most_bytes_to_go(reach.farthest, chars)
+                to_go = string.most_bytes_to_go(mask.farthest, chars)
                     + Cost(half_written + 1)
                     + cost_bound(costs, pricing.has_hopes);
             }
-            self.arrive(after, exits, Spot::ROOT);
+            self.arrive(after, dependent, TriePos::ROOT);
         }
-        self.found.add_inside(&reach, more.max, to_go, vocabulary);
+        self.builder.add_inside(&mask, more.max, to_go, vocabulary);
         let is_tight = self.pricing.is_some_and(|Pricing { costs, limit, has_hopes, .. }| {
             has_hopes
                 || !string.is_any()
@@ -267,10 +279,10 @@ impl JsonWalk<'_, '_> {
         });
         let can_run_out = self.machine.string_can_run_out(&state) && !string.is_always_boundless();
         if may_collide && (is_tight || can_run_out) {
-            self.follow_rivals(&state, spot.node);
+            self.mark_reserved_prefixes(&state, pos.node);
         }
         self.machine.rewind(mark);
-        Contest { is_taken, is_tight }
+        Collisions { is_taken, is_tight }
     }
 
     /// What is left of the whole text, if the walk is for a budget.

@@ -5,15 +5,15 @@
 //! - The allowed tokens are the union over the current op and every op that moves lead to, so each
 //!   is walked on its own.
 //! - A cached lexeme mask knows nothing of pads or of keys already written. Every token for which
-//!   that could matter goes into `suspects`, to be run through the parser.
+//!   that could matter goes into `uncertain`, to be run through the parser.
 //! - Each method leaves the machine's arena as it found it, or its caller rewinds it.
 
 use super::{JsonWalk, Pricing};
 use crate::json::machine::{OpenString, Spelled, State, Symbol, raw_bytes};
 use crate::json::spelling::{Op, Reads};
 use crate::lexeme::Decoder;
-use crate::mask::findings::{Route, cost_bound, ways_out};
-use crate::mask::reach::{Exit, Spot, held_past};
+use crate::mask::builder::{TrieView, continuations, cost_bound};
+use crate::mask::lexeme::{Terminator, TriePos, safe_length};
 use crate::util::byte_set::ByteSet;
 use crate::util::cost::{ByOutlook, Cost};
 use crate::util::counts::Counts;
@@ -31,64 +31,71 @@ pub(in crate::mask) struct SpelledContext<'p> {
 }
 
 impl JsonWalk<'_, '_> {
-    /// Finds the allowed tokens that go on past `spot`, by the op itself or after any moves.
-    pub(in crate::mask) fn visit_spelled(&mut self, at: &Spelled, route: Route<'_>, spot: Spot) {
-        let can_share = || route.can_share(&self.reaches.vocabulary, spot);
+    /// Finds the allowed tokens that go on past `pos`, by the op itself or after any moves.
+    pub(in crate::mask) fn visit_spelled(
+        &mut self,
+        at: &Spelled,
+        view: TrieView<'_>,
+        pos: TriePos,
+    ) {
+        let has_lexeme_masks = || view.has_lexeme_masks(&self.lexeme_masks.vocabulary, pos);
         match self.machine.op(at).reads {
-            Reads::Nothing if at.is_over() => return self.spill(route, spot),
+            Reads::Nothing if at.is_over() => return self.note_value_end(view, pos),
             Reads::Nothing | Reads::Marker(_) => {}
-            Reads::Byte(_) => return self.visit_fixed_text(*at, route, spot),
-            Reads::Json => self.visit_json_within(at, route, spot),
-            Reads::Blanks if spot == Spot::ROOT && can_share() => self.visit_style_blanks(at),
-            Reads::Key | Reads::Raw
-                if can_share() && self.machine.open_strings(&at.value).next().is_some() =>
-            {
-                self.visit_raw(at, spot)
+            Reads::Byte(_) => return self.visit_fixed_text(*at, view, pos),
+            Reads::Json => self.visit_json_within(at, view, pos),
+            Reads::Blanks if pos == TriePos::ROOT && has_lexeme_masks() => {
+                self.visit_style_blanks(at)
             }
-            _ => self.descend_spelled(at, route, spot),
+            Reads::Key | Reads::Raw
+                if has_lexeme_masks() && self.machine.open_strings(&at.value).next().is_some() =>
+            {
+                self.visit_raw(at, pos)
+            }
+            _ => self.descend_spelled(at, view, pos),
         }
-        self.visit_moves(at, route, spot);
+        self.visit_moves(at, view, pos);
     }
 
     /// Follows fixed text down the trie. Its ops have no moves, and do not touch the machine.
-    fn visit_fixed_text(&mut self, mut at: Spelled, route: Route<'_>, mut spot: Spot) {
-        let trie = route.trie(&self.reaches.vocabulary);
+    fn visit_fixed_text(&mut self, mut at: Spelled, view: TrieView<'_>, mut pos: TriePos) {
+        let trie = view.trie(&self.lexeme_masks.vocabulary);
         while let Reads::Byte(byte) = self.machine.op(&at).reads {
-            let Some(node) = trie.child(spot.node, byte) else { return };
-            self.found.added.extend(route.tokens(trie.at(node)));
+            let Some(node) = trie.child(pos.node, byte) else { return };
+            self.builder.added.extend(view.tokens(trie.at(node)));
             if trie.is_leaf(node) {
                 return;
             }
             self.machine.read(&mut at, Symbol::Byte(byte));
-            spot = spot.child(node);
+            pos = pos.child(node);
         }
-        self.visit_spelled(&at, route, spot);
+        self.visit_spelled(&at, view, pos);
     }
 
     /// The tokens that begin with a blank. There are hundreds, so they come from the cache.
     fn visit_style_blanks(&mut self, at: &Spelled) {
-        let (vocabulary, spelling) = (&self.reaches.vocabulary, self.machine.spelling());
+        let (vocabulary, spelling) = (&self.lexeme_masks.vocabulary, self.machine.spelling());
         let follow = self.bytes_from(spelling.op(self.machine.op(at).then));
-        let reach = self.reaches.of_style_blanks(spelling.max_blanks - at.blanks(), follow);
+        let mask = self.lexeme_masks.of_style_blanks(spelling.max_blanks - at.blanks(), follow);
         let bound = self.spelled_bound(at);
-        self.found.add(&reach.inside, None, bound);
-        for (route, spot) in ways_out(&reach, Counts::ANY, vocabulary) {
-            self.visit_moves(at, route, spot);
+        self.builder.add(&mask.inside, None, bound);
+        for (view, pos) in continuations(&mask, Counts::ANY, vocabulary) {
+            self.visit_moves(at, view, pos);
         }
     }
 
-    fn visit_moves(&mut self, at: &Spelled, route: Route<'_>, spot: Spot) {
-        let (trie, mark) = (route.trie(&self.reaches.vocabulary), self.machine.mark());
+    fn visit_moves(&mut self, at: &Spelled, view: TrieView<'_>, pos: TriePos) {
+        let (trie, mark) = (view.trie(&self.lexeme_masks.vocabulary), self.machine.mark());
         for step in &self.machine.op(at).moves {
             let bytes = self.bytes_from(self.machine.spelling().op(step.to));
-            if trie.children(spot.node, bytes).next().is_none() {
+            if trie.children(pos.node, bytes).next().is_none() {
                 continue;
             }
             let next = self.machine.after_move(at, step);
             if self.machine.take_doubt() {
-                self.suspect_all(route, spot);
+                self.mark_uncertain(view, pos);
             } else if let Some(next) = next {
-                self.visit_spelled(&next, route, spot);
+                self.visit_spelled(&next, view, pos);
             }
             self.machine.rewind(mark);
         }
@@ -119,17 +126,17 @@ impl JsonWalk<'_, '_> {
     }
 
     /// Steps into each child that the op itself may read.
-    fn descend_spelled(&mut self, at: &Spelled, route: Route<'_>, spot: Spot) {
-        let (trie, mark) = (route.trie(&self.reaches.vocabulary), self.machine.mark());
-        for (byte, node) in trie.children(spot.node, self.machine.op_bytes(at)) {
+    fn descend_spelled(&mut self, at: &Spelled, view: TrieView<'_>, pos: TriePos) {
+        let (trie, mark) = (view.trie(&self.lexeme_masks.vocabulary), self.machine.mark());
+        for (byte, node) in trie.children(pos.node, self.machine.op_bytes(at)) {
             let mut next = *at;
             let is_allowed = self.machine.read(&mut next, Symbol::Byte(byte));
             if self.machine.take_doubt() {
-                self.suspect_all(route, spot.child(node));
+                self.mark_uncertain(view, pos.child(node));
             } else if is_allowed {
-                self.found.added.extend(route.tokens(trie.at(node)));
+                self.builder.added.extend(view.tokens(trie.at(node)));
                 if !trie.is_leaf(node) {
-                    self.visit_spelled(&next, route, spot.child(node));
+                    self.visit_spelled(&next, view, pos.child(node));
                 }
             }
             self.machine.rewind(mark);
@@ -137,127 +144,129 @@ impl JsonWalk<'_, '_> {
     }
 
     /// Hands a value that is written as JSON to the walk for JSON, until [`Self::leave_json`].
-    fn visit_json_within(&mut self, at: &Spelled, route: Route<'_>, spot: Spot) {
+    fn visit_json_within(&mut self, at: &Spelled, view: TrieView<'_>, pos: TriePos) {
         let (around, pricing) = (self.around, self.pricing);
         self.around = around.map(|around| SpelledContext { at: *at, pricing, ..around });
         self.pricing = pricing.map(|pricing| {
             let text = self.machine.text_cost(at);
             Pricing { beyond: ByOutlook::new(|outlook| pricing.beyond[outlook] + text), ..pricing }
         });
-        self.visit(&at.value, route, spot);
+        self.visit(&at.value, view, pos);
         (self.around, self.pricing) = (around, pricing);
     }
 
     /// Goes on with the spelled value, after JSON that is whole in `state`.
-    pub(super) fn leave_json(&mut self, state: &State, route: Route<'_>, spot: Spot) {
+    pub(super) fn leave_json(&mut self, state: &State, view: TrieView<'_>, pos: TriePos) {
         let Some(SpelledContext { mut at, pricing, .. }) = self.around else {
-            return self.spill(route, spot);
+            return self.note_value_end(view, pos);
         };
         at.value = *state;
         let inner = std::mem::replace(&mut self.pricing, pricing);
-        self.visit_moves(&at, route, spot);
+        self.visit_moves(&at, view, pos);
         self.pricing = inner;
     }
 
     /// As [`Self::visit_string`]: each language on its own, and the literals together.
-    fn visit_raw(&mut self, at: &Spelled, spot: Spot) {
-        let first = self.list_places(&at.value, spot);
-        while self.found.places.len() > first
-            && let Some(place) = self.found.places.pop()
+    fn visit_raw(&mut self, at: &Spelled, pos: TriePos) {
+        let first = self.list_places(&at.value, pos);
+        while self.builder.places.len() > first
+            && let Some(place) = self.builder.places.pop()
         {
             let (mark, mut at) = (self.machine.mark(), *at);
             self.machine.keep_cursors(&mut at.value, Some(place));
-            self.visit_raw_language(&at, place, spot);
+            self.visit_raw_language(&at, place, pos);
             self.machine.rewind(mark);
         }
         let (mark, mut literal) = (self.machine.mark(), *at);
         if self.machine.keep_cursors(&mut literal.value, None) {
-            self.descend_spelled(&literal, Route::Vocabulary, spot);
+            self.descend_spelled(&literal, TrieView::Vocabulary, pos);
         }
         self.machine.rewind(mark);
     }
 
-    fn visit_raw_language(&mut self, at: &Spelled, place: OpenString, spot: Spot) {
-        let (vocabulary, spelling) = (&self.reaches.vocabulary, self.machine.spelling());
+    fn visit_raw_language(&mut self, at: &Spelled, place: OpenString, pos: TriePos) {
+        let (vocabulary, spelling) = (&self.lexeme_masks.vocabulary, self.machine.spelling());
         let string = self.machine.automaton().string(place.string);
         let then = spelling.op(self.machine.op(at).then);
         let (decoder, chars) = at.value.string_progress();
         let more =
             Counts { min: string.length.min.saturating_sub(chars), max: string.length.max - chars };
-        let exit = Exit::Before {
+        let terminator = Terminator::Before {
             follow: then.ahead.bytes,
             non_ascii_starts: ByteSet::ALL,
-            held_past: held_past(string, chars, vocabulary),
+            safe_length: safe_length(string, chars, vocabulary),
         };
-        let reach = self.reaches.of_string(&string.lexeme, place.state, decoder, spot, exit);
+        let mask =
+            self.lexeme_masks.of_string(&string.lexeme, place.state, decoder, pos, terminator);
 
-        let (before, mut to_go) = (self.found.added.len(), Cost::NEVER);
-        let mut exits = ways_out(&reach, more, vocabulary).peekable();
-        if exits.peek().is_some() || self.pricing.is_some() {
+        let (before, mut to_go) = (self.builder.added.len(), Cost::NEVER);
+        let mut dependent = continuations(&mask, more, vocabulary).peekable();
+        if dependent.peek().is_some() || self.pricing.is_some() {
             let after = self.machine.assume_raw_ends(at);
             let is_doubtful = self.machine.take_doubt();
             if let Some(after) = after.filter(|_| self.pricing.is_some()) {
                 let half_written =
                     if decoder == Decoder::Ready { 0 } else { Decoder::LONGEST_CHAR };
-                let rest = string.most_bytes_to_go(reach.farthest, chars) + Cost(half_written);
+                let rest = string.most_bytes_to_go(mask.farthest, chars) + Cost(half_written);
                 // Where the closing tag repeats the key, the whole key is paid for twice.
                 let is_repeated = spelling.repeats_keys && self.machine.op(at).reads == Reads::Key;
                 let again = rest + Cost(at.value.string_bytes() + vocabulary.longest());
                 to_go = rest + self.spelled_bound(&after) + again * is_repeated.into();
             }
-            for (route, spot) in exits {
+            for (view, pos) in dependent {
                 match &after {
-                    _ if is_doubtful => self.suspect_all(route, spot),
-                    Some(after) => self.visit_spelled(after, route, spot),
+                    _ if is_doubtful => self.mark_uncertain(view, pos),
+                    Some(after) => self.visit_spelled(after, view, pos),
                     None => {}
                 }
             }
         }
         if then.reads == Reads::Pad {
-            // The exits were walked as if the string did not end in a line feed. If it does, the pad
+            // The context-dependent tokens were walked as if the string did not end in a line feed. If it does, the pad
             // is compulsory, so tokens with a line feed before their exit need a check.
             let has_line_feed = |token: &&TokenId| {
                 vocabulary.text(**token).windows(2).any(|pair| pair[0] == b'\n' && pair[1] != b'\n')
             };
-            let exits = self.found.added[before..].iter();
-            self.found.suspects.extend(exits.filter(has_line_feed));
+            let dependent = self.builder.added[before..].iter();
+            self.builder.uncertain.extend(dependent.filter(has_line_feed));
         }
-        self.found.add_inside(&reach, more.max, to_go, vocabulary);
+        self.builder.add_inside(&mask, more.max, to_go, vocabulary);
 
         // Without its opening pad, a string may not begin with a line feed. If any string will do,
         // such tokens are allowed anyway, with that line feed as the pad.
         let is_free = more.min == 0 && *string.lexeme.dfa() == *spelling.strings.dfa;
         if at.bars_line_feed()
             && !is_free
-            && let Some(node) = vocabulary.trie().child(spot.node, b'\n')
+            && let Some(node) = vocabulary.trie().child(pos.node, b'\n')
         {
-            self.suspect_all(Route::Vocabulary, spot.child(node));
+            self.mark_uncertain(TrieView::Vocabulary, pos.child(node));
         }
         if self.machine.may_collide(&at.value) {
-            self.follow_raw_rivals(at, spot.node, then.ahead.bytes, false);
+            self.mark_raw_reserved_prefixes(at, pos.node, then.ahead.bytes, false);
         }
     }
 
     /// Walks the trie along the reserved strings, such as keys already written, that this one may
     /// still turn out to equal. Suspects the tokens that finish one of them and go on with one of
-    /// `follow`. `has_been_written` is false at the first node, whose exits the caller's moves cover.
-    fn follow_raw_rivals(
+    /// `follow`. `has_been_written` is false at the first node, whose context-dependent tokens the caller's moves cover.
+    fn mark_raw_reserved_prefixes(
         &mut self,
         at: &Spelled,
         node: TrieNode,
         follow: ByteSet,
         has_been_written: bool,
     ) {
-        let (trie, mut bytes) = (self.reaches.vocabulary.trie(), self.rival_bytes(&at.value));
+        let (trie, mut bytes) =
+            (self.lexeme_masks.vocabulary.trie(), self.reserved_bytes(&at.value));
         if bytes.is_empty() {
             return;
         }
         if self.pricing.is_some() || self.machine.string_can_run_out(&at.value) {
-            self.found.suspects.extend(trie.at(node).iter().map(|entry| entry.token));
+            self.builder.uncertain.extend(trie.at(node).iter().map(|entry| entry.token));
         }
         if has_been_written && bytes.contains(b'"') {
-            let exits = trie.children(node, follow).flat_map(|(_, child)| trie.under(child));
-            self.found.suspects.extend(exits.map(|entry| entry.token));
+            let dependent = trie.children(node, follow).flat_map(|(_, child)| trie.under(child));
+            self.builder.uncertain.extend(dependent.map(|entry| entry.token));
         }
         // Reserved strings are stored as JSON and compared by whole characters. At an escape, or
         // inside a character, their next byte says nothing about the raw one.
@@ -267,7 +276,7 @@ impl JsonWalk<'_, '_> {
         for (byte, child) in trie.children(node, bytes) {
             let mut next = *at;
             if self.machine.read_raw(&mut next, byte) {
-                self.follow_raw_rivals(&next, child, follow, true);
+                self.mark_raw_reserved_prefixes(&next, child, follow, true);
             }
             self.machine.rewind(mark);
         }

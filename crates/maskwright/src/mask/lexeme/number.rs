@@ -1,8 +1,8 @@
-//! The reach of a number, which ends without a byte of its own.
+//! The lexeme mask of a number, which ends without a byte of its own.
 
 use std::sync::Arc;
 
-use super::{Reaches, Spot};
+use super::{LexemeMasks, TriePos};
 use crate::lexeme::NumberLexeme;
 use crate::number::{NUMBER_BYTES, NumberPrefix};
 use crate::util::byte_set::ByteSet;
@@ -21,13 +21,13 @@ pub(super) struct Key {
     node: TrieNode,
 }
 
-pub(in crate::mask) struct NumberReach {
-    /// Whether all of [`Reaches::numerals`] stay inside the number. Most numbers take them all.
+pub(in crate::mask) struct NumberMask {
+    /// Whether all of [`LexemeMasks::numerals`] stay inside the number. Most numbers take them all.
     pub(in crate::mask) has_numerals: bool,
     /// The other tokens that do.
     pub(in crate::mask) inside: Arc<TokenSet>,
     /// Where it may end and some token goes on.
-    pub(in crate::mask) stops: Vec<Spot>,
+    pub(in crate::mask) end_nodes: Vec<TriePos>,
 }
 
 /// The tokens that are a whole number above zero.
@@ -52,34 +52,34 @@ fn is_numeral(text: &[u8]) -> bool {
     text[0] != b'0' && text.iter().all(u8::is_ascii_digit)
 }
 
-impl Reaches {
-    /// Of the tokens that go on past `spot`. `follow` has the bytes that may come after the
+impl LexemeMasks {
+    /// Of the tokens that go on past `pos`. `follow` has the bytes that may come after the
     /// number, or is `None` where only JSON's punctuation may.
     pub(in crate::mask) fn of_number(
         &self,
         numbers: &NumberLexeme,
         prefix: NumberPrefix,
-        spot: Spot,
+        pos: TriePos,
         follow: Option<ByteSet>,
         digester: &mut Digester,
-    ) -> Arc<NumberReach> {
+    ) -> Arc<NumberMask> {
         numbers.describe(prefix, digester.add(follow));
-        self.numbers.get_or_insert(Key { prefix: digester.finish(), node: spot.node }, || {
+        self.numbers.get_or_insert(Key { prefix: digester.finish(), node: pos.node }, || {
             let mut scan = Scan {
                 trie: self.vocabulary.trie(),
                 numbers,
                 then: follow.unwrap_or(AFTER_NUMBER),
                 inside: Vec::new(),
-                stops: Vec::new(),
+                end_nodes: Vec::new(),
             };
-            scan.explore(&[spot.node], spot.depth, prefix);
-            let Scan { mut inside, stops, .. } = scan;
+            scan.explore(&[pos.node], pos.depth, prefix);
+            let Scan { mut inside, end_nodes, .. } = scan;
             let is_numeral = |&token: &TokenId| self.numerals.set.contains(token);
             let has_numerals = inside.len() >= self.numerals.count
                 && inside.iter().copied().filter(is_numeral).count() == self.numerals.count;
             inside.retain(|token| !(has_numerals && is_numeral(token)));
             let inside = TokenSet::new(None, inside, self.vocabulary.mask_words());
-            Arc::new(NumberReach { has_numerals, inside, stops })
+            Arc::new(NumberMask { has_numerals, inside, end_nodes })
         })
     }
 }
@@ -90,17 +90,17 @@ struct Scan<'s> {
     /// The bytes that may follow the number.
     then: ByteSet,
     inside: Vec<TokenId>,
-    stops: Vec<Spot>,
+    end_nodes: Vec<TriePos>,
 }
 
 impl Scan<'_> {
     /// `prefix` stands for the text at each of `nodes`: the same bytes may follow them all.
     fn explore(&mut self, nodes: &[TrieNode], depth: usize, prefix: NumberPrefix) {
         let (trie, then) = (self.trie, self.then);
-        let mut stops =
+        let mut end_nodes =
             nodes.iter().filter(|&&node| trie.children(node, then).next().is_some()).peekable();
-        if stops.peek().is_some() && self.numbers.set().accepts(prefix) {
-            self.stops.extend(stops.map(|&node| Spot { node, depth }));
+        if end_nodes.peek().is_some() && self.numbers.set().accepts(prefix) {
+            self.end_nodes.extend(end_nodes.map(|&node| TriePos { node, depth }));
         }
         let mut bytes: ByteSet = (nodes.iter().flat_map(|&node| trie.children(node, NUMBER_BYTES)))
             .map(|(byte, _)| byte)
@@ -124,8 +124,8 @@ impl Scan<'_> {
     }
 }
 
-impl Weigh for NumberReach {
+impl Weigh for NumberMask {
     fn size_bytes(&self) -> usize {
-        self.inside.size_bytes() + size_of_val(&self.stops[..])
+        self.inside.size_bytes() + size_of_val(&self.end_nodes[..])
     }
 }

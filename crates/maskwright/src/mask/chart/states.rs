@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use foldhash::{HashMap, HashSet};
 
-use super::{ChartWalk, Shared, shared};
+use super::{ChartWalk, Terminal, masked_terminal};
 use crate::cfg::chart::{State, TerminalState};
 use crate::lexeme::BLANKS;
 use crate::util::byte_set::ByteSet;
@@ -20,45 +20,45 @@ const BYTES_PER_MOVE: usize = 8;
 
 id! {
     /// A state met in one walk.
-    VisitId
+    WalkStateId
 }
 
 #[derive(Default)]
-pub(in crate::mask) struct Visits {
-    all: Vec<Visit>,
-    by_items: HashMap<u128, VisitId>,
-    moves: HashMap<(VisitId, u8), Option<VisitId>>,
+pub(in crate::mask) struct WalkStates {
+    all: Vec<WalkState>,
+    by_items: HashMap<u128, WalkStateId>,
+    moves: HashMap<(WalkStateId, u8), Option<WalkStateId>>,
     /// The terminals of the states that have been split, each with the state after it once needed.
-    terminals: Vec<(Shared, Option<VisitId>)>,
+    terminals: Vec<(Terminal, Option<WalkStateId>)>,
     /// How many states that are kept have been closed, and so may point to newer storage.
     closures: usize,
     /// Where in the vocabulary each state's terminals have been taken from.
-    taken: HashSet<(VisitId, TrieNode)>,
+    visited: HashSet<(WalkStateId, TrieNode)>,
     /// The most that the parser and the walk have held so far.
-    paid_bytes: usize,
+    charged_bytes: usize,
 }
 
-struct Visit {
+struct WalkState {
     /// As it was reached, until one of the rest is needed. It is then closed.
     state: State,
     /// Whether it is part-way through fixed texts, and nothing else. Such a state seldom recurs.
-    is_passing: bool,
+    is_transient: bool,
     next_bytes: Option<ByteSet>,
     fits: Option<bool>,
-    split: Option<(Range<usize>, VisitId)>,
+    split: Option<(Range<usize>, WalkStateId)>,
 }
 
-impl Visits {
+impl WalkStates {
     pub(in crate::mask) fn clear(&mut self) {
         self.all.clear();
         self.by_items.clear();
         self.moves.clear();
         self.terminals.clear();
-        self.taken.clear();
-        self.paid_bytes = 0;
+        self.visited.clear();
+        self.charged_bytes = 0;
     }
 
-    pub(super) fn terminal(&self, index: usize) -> Shared {
+    pub(super) fn terminal(&self, index: usize) -> Terminal {
         self.terminals[index].0
     }
 }
@@ -70,58 +70,58 @@ fn is_fixed(at: &TerminalState) -> bool {
 impl ChartWalk<'_, '_> {
     /// Charges the step for a move, and for any more memory than before. Whether it may go on.
     #[inline]
-    pub(super) fn pay(&mut self) -> bool {
-        let lists = size_of_val(&self.found.added[..]) + size_of_val(&self.found.suspects[..]);
-        let Visits { all, paid_bytes, .. } = &mut self.found.visits;
+    pub(super) fn charge(&mut self) -> bool {
+        let lists = size_of_val(&self.builder.added[..]) + size_of_val(&self.builder.uncertain[..]);
+        let WalkStates { all, charged_bytes, .. } = &mut self.builder.states;
         let held = self.chart.size_bytes() + size_of_val(&all[..]) + lists;
         // What the text before this step holds is not the walk's doing.
-        let before = if *paid_bytes == 0 { held } else { *paid_bytes };
-        *paid_bytes = before.max(held);
-        self.chart.fuel.burn(1 + (*paid_bytes - before) / BYTES_PER_MOVE)
+        let before = if *charged_bytes == 0 { held } else { *charged_bytes };
+        *charged_bytes = before.max(held);
+        self.chart.fuel.burn(1 + (*charged_bytes - before) / BYTES_PER_MOVE)
     }
 
     /// Whether the walk has not yet gone on from `node` in this state. In an ambiguous grammar, it
     /// gets there by many ways.
-    pub(super) fn is_new(&mut self, id: VisitId, node: TrieNode) -> bool {
-        let Visits { all, taken, .. } = &mut self.found.visits;
-        all[id.index()].is_passing || taken.insert((id, node))
+    pub(super) fn is_new(&mut self, id: WalkStateId, node: TrieNode) -> bool {
+        let WalkStates { all, visited, .. } = &mut self.builder.states;
+        all[id.index()].is_transient || visited.insert((id, node))
     }
 
-    pub(super) fn meet(&mut self, state: State) -> VisitId {
-        let Visits { all, by_items, .. } = &mut self.found.visits;
-        let is_passing = self.chart.items(&state).iter().all(|item| is_fixed(&item.at));
-        let new = VisitId::new(all.len());
-        let id = if is_passing {
+    pub(super) fn intern(&mut self, state: State) -> WalkStateId {
+        let WalkStates { all, by_items, .. } = &mut self.builder.states;
+        let is_transient = self.chart.items(&state).iter().all(|item| is_fixed(&item.at));
+        let new = WalkStateId::new(all.len());
+        let id = if is_transient {
             new
         } else {
             *by_items.entry(self.chart.identity(&state)).or_insert(new)
         };
         if id == new {
-            all.push(Visit { state, is_passing, next_bytes: None, fits: None, split: None });
+            all.push(WalkState { state, is_transient, next_bytes: None, fits: None, split: None });
         }
         id
     }
 
-    pub(super) fn closure(&mut self, id: VisitId) -> State {
-        let visit = &mut self.found.visits.all[id.index()];
+    pub(super) fn closure(&mut self, id: WalkStateId) -> State {
+        let visit = &mut self.builder.states.all[id.index()];
         if !visit.state.is_closed {
             visit.state = self.chart.closure(visit.state);
-            self.found.visits.closures += usize::from(!visit.is_passing);
+            self.builder.states.closures += usize::from(!visit.is_transient);
         }
         visit.state
     }
 
     /// At least the bytes that may come next.
-    pub(super) fn next_bytes(&mut self, id: VisitId) -> ByteSet {
+    pub(super) fn next_bytes(&mut self, id: WalkStateId) -> ByteSet {
         let state = self.closure(id);
-        let known = &mut self.found.visits.all[id.index()].next_bytes;
+        let known = &mut self.builder.states.all[id.index()].next_bytes;
         *known.get_or_insert_with(|| self.chart.next_bytes(&state, BLANKS))
     }
 
     /// Whether a budget surely has room for what is left of the text.
-    pub(super) fn fits(&mut self, id: VisitId) -> bool {
+    pub(super) fn fits(&mut self, id: WalkStateId) -> bool {
         let (state, Some(budget)) = (self.closure(id), self.budget) else { return true };
-        let known = &mut self.found.visits.all[id.index()].fits;
+        let known = &mut self.builder.states.all[id.index()].fits;
         *known.get_or_insert_with(|| {
             self.chart.cost(&state, budget.costs, Outlook::Sure) <= budget.limit
         })
@@ -131,18 +131,18 @@ impl ChartWalk<'_, '_> {
     #[inline]
     pub(super) fn after_byte(
         &mut self,
-        from: VisitId,
+        from: WalkStateId,
         byte: u8,
-        work: impl FnOnce(&mut Self, VisitId),
+        work: impl FnOnce(&mut Self, WalkStateId),
     ) {
-        let Visit { mut state, is_passing, .. } = self.found.visits.all[from.index()];
+        let WalkState { mut state, is_transient, .. } = self.builder.states.all[from.index()];
         let mut step =
-            |walk: &mut Self| walk.chart.advance(&mut state, &[byte]).then(|| walk.meet(state));
-        if !is_passing {
-            let known = self.found.visits.moves.get(&(from, byte)).copied();
+            |walk: &mut Self| walk.chart.advance(&mut state, &[byte]).then(|| walk.intern(state));
+        if !is_transient {
+            let known = self.builder.states.moves.get(&(from, byte)).copied();
             let next = known.unwrap_or_else(|| {
                 let next = step(self);
-                self.found.visits.moves.insert((from, byte), next);
+                self.builder.states.moves.insert((from, byte), next);
                 next
             });
             if let Some(next) = next {
@@ -150,46 +150,46 @@ impl ChartWalk<'_, '_> {
             }
             return;
         }
-        let (mark, closures) = (self.chart.mark(), self.found.visits.closures);
+        let (mark, closures) = (self.chart.mark(), self.builder.states.closures);
         let Some(next) = step(self) else { return };
         work(self, next);
         // A passing state can be forgotten, unless it has led to something that is kept.
-        let visits = &mut self.found.visits;
-        let is_last = matches!(visits.all[next.index()..], [Visit { is_passing: true, .. }]);
-        if is_last && visits.closures == closures {
-            visits.all.pop();
+        let states = &mut self.builder.states;
+        let is_last = matches!(states.all[next.index()..], [WalkState { is_transient: true, .. }]);
+        if is_last && states.closures == closures {
+            states.all.pop();
             self.chart.rewind(mark);
         }
     }
 
-    /// The terminals that have reaches of their own, and the state with only fixed texts left.
-    pub(super) fn split(&mut self, id: VisitId) -> (Range<usize>, VisitId) {
+    /// The terminals that have lexeme masks of their own, and the state with only fixed texts left.
+    pub(super) fn split(&mut self, id: WalkStateId) -> (Range<usize>, WalkStateId) {
         let state = self.closure(id);
-        match &self.found.visits.all[id.index()] {
-            Visit { is_passing: true, .. } => return (0..0, id),
-            Visit { split: Some(split), .. } => return split.clone(),
+        match &self.builder.states.all[id.index()] {
+            WalkState { is_transient: true, .. } => return (0..0, id),
+            WalkState { split: Some(split), .. } => return split.clone(),
             _ => {}
         }
         let mut own: Vec<_> =
-            self.chart.items(&state).iter().filter_map(|item| shared(&item.at)).collect();
+            self.chart.items(&state).iter().filter_map(|item| masked_terminal(&item.at)).collect();
         own.sort_unstable();
         own.dedup();
         let fixed = self.chart.only(state, is_fixed);
-        let fixed = self.meet(fixed);
-        let Visits { all, terminals, .. } = &mut self.found.visits;
+        let fixed = self.intern(fixed);
+        let WalkStates { all, terminals, .. } = &mut self.builder.states;
         let first = terminals.len();
         terminals.extend(own.into_iter().map(|terminal| (terminal, None)));
         all[id.index()].split.insert((first..terminals.len(), fixed)).clone()
     }
 
     /// The state after one of the terminals that [`Self::split`] has listed for `from`.
-    pub(super) fn after_terminal(&mut self, from: VisitId, index: usize) -> VisitId {
-        let (terminal, known) = self.found.visits.terminals[index];
+    pub(super) fn after_terminal(&mut self, from: WalkStateId, index: usize) -> WalkStateId {
+        let (terminal, known) = self.builder.states.terminals[index];
         known.unwrap_or_else(|| {
             let state = self.closure(from);
-            let after = self.chart.after(&state, |at| shared(at) == Some(terminal));
-            let after = self.meet(after);
-            *self.found.visits.terminals[index].1.insert(after)
+            let after = self.chart.after(&state, |at| masked_terminal(at) == Some(terminal));
+            let after = self.intern(after);
+            *self.builder.states.terminals[index].1.insert(after)
         })
     }
 }

@@ -2,9 +2,11 @@
 
 use std::sync::{Arc, Weak};
 
-use super::chart::Visits;
+use super::chart::WalkStates;
+use super::lexeme::{
+    LexemeMasks, MIN_TOKENS_TO_POINT_TO, NumberMask, PunctuationTrie, StringMask, TriePos,
+};
 use super::parts::{MaskParts, Part};
-use super::reach::{MIN_TOKENS_TO_POINT_TO, NumberReach, Reaches, Skeleton, Spot, StringReach};
 use crate::json::machine::OpenString;
 use crate::lexeme::{BlankKind, Decoder};
 use crate::util::cost::{ByOutlook, Cost, Outlook};
@@ -21,81 +23,82 @@ const MAX_TOKENS_TO_CHECK: usize = 2_048;
 
 /// The trie being walked.
 #[derive(Clone, Copy)]
-pub(super) enum Route<'r> {
+pub(super) enum TrieView<'r> {
     Vocabulary,
     /// What follows a lexeme, in the tokens that write such a number of its characters.
-    Exits(&'r Arc<StringReach>, Counts),
+    Dependent(&'r Arc<StringMask>, Counts),
 }
 
-impl<'r> Route<'r> {
+impl<'r> TrieView<'r> {
     #[inline]
     pub(super) fn trie(self, vocabulary: &'r Vocabulary) -> &'r Trie {
         match self {
             Self::Vocabulary => vocabulary.trie(),
-            Self::Exits(reach, _) => &reach.exits.trie,
+            Self::Dependent(mask, _) => &mask.dependent.trie,
         }
     }
 
     #[inline]
     pub(super) fn tokens(self, entries: &[Entry]) -> impl Iterator<Item = TokenId> {
-        let chars = if let Self::Exits(_, chars) = self { chars } else { Counts::ANY };
+        let chars = if let Self::Dependent(_, chars) = self { chars } else { Counts::ANY };
         entries
             .iter()
             .filter(move |entry| chars.contains(entry.prefix_chars))
             .map(|entry| entry.token)
     }
 
-    /// Whether reaches are worth using for the tokens that go on past `spot`.
+    /// Whether lexeme masks are worth using for the tokens that go on past `pos`.
     #[inline]
-    pub(super) fn can_share(self, vocabulary: &Vocabulary, spot: Spot) -> bool {
+    pub(super) fn has_lexeme_masks(self, vocabulary: &Vocabulary, pos: TriePos) -> bool {
         matches!(self, Self::Vocabulary)
-            && vocabulary.trie().under(spot.node).len() >= MIN_TOKENS_TO_SHARE
+            && vocabulary.trie().under(pos.node).len() >= MIN_TOKENS_TO_SHARE
     }
 
-    /// The skeleton that begins at `spot`, if there is one.
+    /// The punctuation trie that begins at `pos`, if there is one.
     #[inline]
-    pub(super) fn skeleton(
+    pub(super) fn punctuation(
         self,
-        reaches: &'r Reaches,
-        spot: Spot,
+        lexeme_masks: &'r LexemeMasks,
+        pos: TriePos,
         kind: BlankKind,
-    ) -> Option<&'r Skeleton> {
-        match (self, &reaches.gaps(kind).after_quote) {
-            (Self::Exits(reach, _), _) if spot == Spot::ROOT => {
-                Some(reach.exits.skeleton(&reaches.vocabulary, kind))
+    ) -> Option<&'r PunctuationTrie> {
+        match (self, &lexeme_masks.gaps(kind).after_quote) {
+            (Self::Dependent(mask, _), _) if pos == TriePos::ROOT => {
+                Some(mask.dependent.punctuation(&lexeme_masks.vocabulary, kind))
             }
-            (Self::Vocabulary, Some((node, skeleton))) if spot.node == *node => Some(skeleton),
+            (Self::Vocabulary, Some((node, punctuation))) if pos.node == *node => Some(punctuation),
             _ => None,
         }
     }
 
     /// Whether any token takes it.
-    pub(super) fn is_taken(self, vocabulary: &Vocabulary) -> bool {
+    pub(super) fn has_tokens(self, vocabulary: &Vocabulary) -> bool {
         self.tokens(self.trie(vocabulary).under(TrieNode::ROOT)).next().is_some()
     }
 }
 
 /// Where the tokens go on that end a lexeme after a number of characters within `chars`.
-pub(super) fn ways_out<'r>(
-    reach: &'r Arc<StringReach>,
+pub(super) fn continuations<'r>(
+    mask: &'r Arc<StringMask>,
     chars: Counts,
     vocabulary: &Vocabulary,
-) -> impl Iterator<Item = (Route<'r>, Spot)> + use<'r> {
-    let exits = Some(Route::Exits(reach, chars)).filter(|exits| exits.is_taken(vocabulary));
-    let stops = reach.stops.iter().filter(move |(_, written)| chars.contains(*written));
-    let stops = stops.map(|&(spot, _)| (Route::Vocabulary, spot));
-    exits.map(|exits| (exits, Spot::ROOT)).into_iter().chain(stops)
+) -> impl Iterator<Item = (TrieView<'r>, TriePos)> + use<'r> {
+    let dependent =
+        Some(TrieView::Dependent(mask, chars)).filter(|dependent| dependent.has_tokens(vocabulary));
+    let end_nodes = mask.end_nodes.iter().filter(move |(_, written)| chars.contains(*written));
+    let end_nodes = end_nodes.map(|&(pos, _)| (TrieView::Vocabulary, pos));
+    dependent.map(|dependent| (dependent, TriePos::ROOT)).into_iter().chain(end_nodes)
 }
 
 /// Where tokens go on past the end of a JSON value that is part of a longer text.
-pub(super) struct Spill {
-    /// What [`Route::Exits`] borrows, unless the route is the vocabulary.
-    pub(super) exits: Option<(Arc<StringReach>, Counts)>,
-    pub(super) spot: Spot,
+pub(super) struct ValueEnd {
+    /// What [`TrieView::Dependent`] borrows, unless the route is the vocabulary.
+    pub(super) dependent: Option<(Arc<StringMask>, Counts)>,
+    pub(super) pos: TriePos,
 }
 
 #[derive(Default)]
-pub(super) struct Findings {
+pub(super) struct MaskBuilder {
     /// Each with its price: at least what is left of the text after any of its tokens that ends
     /// between two characters. Only a walk for a budget works those out.
     parts: Vec<(Part<Arc<TokenSet>>, Cost)>,
@@ -103,16 +106,16 @@ pub(super) struct Findings {
     /// In a walk for a budget, tokens that are known to fit it. Those `added` are yet to be priced.
     affordable: Vec<TokenId>,
     /// Tokens that a shortcut may have got wrong. Each is then run through the parser.
-    pub(super) suspects: Vec<TokenId>,
+    pub(super) uncertain: Vec<TokenId>,
     removed: Vec<TokenId>,
     /// The parts that the mask takes.
     taken: Vec<Part<Weak<TokenSet>>>,
-    pub(super) spills: Vec<Spill>,
+    pub(super) value_ends: Vec<ValueEnd>,
     /// A stack of lists, one for each JSON string that the walk is inside.
     pub(super) places: Vec<OpenString>,
     /// The same for each number.
-    pub(super) numbers: Vec<Arc<NumberReach>>,
-    pub(super) visits: Visits,
+    pub(super) numbers: Vec<Arc<NumberMask>>,
+    pub(super) states: WalkStates,
     pub(super) text: Vec<u8>,
     pub(super) digester: Digester,
 }
@@ -129,12 +132,12 @@ pub(super) fn cost_bound(costs: ByOutlook<Cost>, has_hopes: bool) -> Cost {
     }
 }
 
-impl Findings {
+impl MaskBuilder {
     pub(super) fn clear(&mut self) {
         self.parts.clear();
         self.added.clear();
         self.affordable.clear();
-        self.visits.clear();
+        self.states.clear();
     }
 
     pub(super) fn add(&mut self, set: &Arc<TokenSet>, max_length: Option<u32>, bound: Cost) {
@@ -154,14 +157,14 @@ impl Findings {
     }
 
     /// Marks the tokens that were added since there were `before` as fitting the budget.
-    pub(super) fn afford(&mut self, before: usize) {
+    pub(super) fn mark_affordable(&mut self, before: usize) {
         self.affordable.extend(self.added.drain(before..));
     }
 
     /// Adds the tokens that stay inside a lexeme and leave it a way to end within `room` characters.
     pub(super) fn add_inside(
         &mut self,
-        reach: &StringReach,
+        mask: &StringMask,
         room: u32,
         bound: Cost,
         vocabulary: &Vocabulary,
@@ -169,22 +172,22 @@ impl Findings {
         let letters = vocabulary.letters();
         // Tokens up to the first length fit, and those past the second do not.
         let (fit, may_fit) =
-            (i64::from(room) - reach.overhang.end(), i64::from(room) - reach.overhang.start());
+            (i64::from(room) - mask.extra_chars.end(), i64::from(room) - mask.extra_chars.start());
         if fit >= vocabulary.longest().into() {
-            return self.add_all_inside(reach, bound);
+            return self.add_all_inside(mask, bound);
         }
         let length = |token: TokenId| i64::from(letters.length(token));
-        match &*reach.inside {
+        match &*mask.inside {
             TokenSet::Sparse(tokens) => {
                 self.added.extend(tokens.iter().filter(|&&token| length(token) <= fit));
-                self.suspects.extend(
+                self.uncertain.extend(
                     tokens.iter().filter(|&&token| (fit + 1..=may_fit).contains(&length(token))),
                 );
             }
             TokenSet::Dense(bits) => {
                 let [fit, may_fit] = [fit, may_fit].map(|length| u32::try_from(length).ok());
                 if fit.is_some() {
-                    self.add(&reach.inside, fit, bound);
+                    self.add(&mask.inside, fit, bound);
                 }
                 if let Some(may_fit) = may_fit.filter(|&length| Some(length) != fit) {
                     let mut between = bits.clone();
@@ -192,43 +195,43 @@ impl Findings {
                     if let Some(fit) = fit {
                         between.combine(letters.up_to_length(fit), |left, right| left & !right);
                     }
-                    self.suspects.extend(between.as_mask().iter());
+                    self.uncertain.extend(between.as_mask().iter());
                 }
             }
         }
-        self.suspects.extend(reach.escaped.iter().take_while(|&&token| length(token) > may_fit));
+        self.uncertain.extend(mask.escaped.iter().take_while(|&&token| length(token) > may_fit));
     }
 
-    fn add_all_inside(&mut self, reach: &StringReach, bound: Cost) {
+    fn add_all_inside(&mut self, mask: &StringMask, bound: Cost) {
         let closing = self.parts.iter_mut().find_map(|part| {
             let union =
-                reach.unions.iter().find(|union| Arc::ptr_eq(&part.0.set, &union.closing))?;
+                mask.unions.iter().find(|union| Arc::ptr_eq(&part.0.set, &union.closing))?;
             Some((part, union))
         });
         match closing {
             Some(((part, _), union)) => part.set = union.both.clone(),
-            None => self.add(&reach.inside, None, bound),
+            None => self.add(&mask.inside, None, bound),
         }
     }
 
     /// Suspects every token that is not known to leave at most `limit` to go, unless too many.
     /// Returns whether every part is affordable.
-    pub(super) fn suspect_beyond(&mut self, limit: Cost, vocabulary: &Vocabulary) -> bool {
-        self.suspects.append(&mut self.added);
+    pub(super) fn mark_uncertain_over(&mut self, limit: Cost, vocabulary: &Vocabulary) -> bool {
+        self.uncertain.append(&mut self.added);
         self.added.append(&mut self.affordable);
         for (part, bound) in &self.parts {
             if *bound > limit && part.set.iter().nth(MAX_TOKENS_TO_CHECK).is_none() {
-                self.suspects.extend(part.set.iter());
+                self.uncertain.extend(part.set.iter());
             } else if *bound <= limit && *bound + Cost(Decoder::LONGEST_CHAR) > limit {
                 match &*part.set {
-                    TokenSet::Dense(bits) => self.suspects.extend(
+                    TokenSet::Dense(bits) => self.uncertain.extend(
                         vocabulary
                             .partial_char_tokens()
                             .iter()
                             .filter(|&&token| bits.as_mask().contains(token)),
                     ),
                     TokenSet::Sparse(tokens) => {
-                        self.suspects.extend(tokens.iter().filter(|token| {
+                        self.uncertain.extend(tokens.iter().filter(|token| {
                             vocabulary.partial_char_tokens().binary_search(token).is_ok()
                         }))
                     }
@@ -242,7 +245,7 @@ impl Findings {
     pub(super) fn replace(&mut self, set: Arc<TokenSet>) {
         self.clear();
         self.parts.push((Part { set, max_length: None }, Cost::NEVER));
-        self.decide(|_| true, |_| true);
+        self.resolve(|_| true, |_| true);
     }
 
     /// About how many tokens could be set in a mask of so many words while its parts are written.
@@ -254,16 +257,16 @@ impl Findings {
         sets.sum::<usize>() + self.added.len() + self.removed.len()
     }
 
-    /// Takes the parts whose price `is_affordable`, and the suspects that `is_allowed`.
-    pub(super) fn decide(
+    /// Takes the parts whose price `is_affordable`, and the uncertain tokens that `is_allowed`.
+    pub(super) fn resolve(
         &mut self,
         is_affordable: impl Fn(Cost) -> bool,
         mut is_allowed: impl FnMut(TokenId) -> bool,
     ) {
         self.removed.clear();
-        self.suspects.sort_unstable();
-        self.suspects.dedup();
-        for token in self.suspects.drain(..) {
+        self.uncertain.sort_unstable();
+        self.uncertain.dedup();
+        for token in self.uncertain.drain(..) {
             (if is_allowed(token) { &mut self.added } else { &mut self.removed }).push(token);
         }
         self.parts.sort_by_key(|(part, _)| matches!(*part.set, TokenSet::Sparse(_)));

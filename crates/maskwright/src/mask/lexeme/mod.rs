@@ -1,24 +1,24 @@
-//! A lexeme's *reach*: the tokens that stay inside it from some state, and those that leave it.
+//! A lexeme's *lexeme mask*: the tokens that stay inside it from some state, and those that leave it.
 //! It does not depend on the grammar around the lexeme, so it is found once and shared.
 
 mod blanks;
 mod bulk;
+mod dependent;
 mod equivalence;
-mod exits;
 mod number;
+mod punctuation;
 mod scan;
-mod skeleton;
-mod stretch;
+mod slices;
 mod string;
 
 use std::sync::Arc;
 
 use self::blanks::Blanks;
-use self::exits::Exits;
-pub(super) use self::number::NumberReach;
+use self::dependent::ContextDependent;
+pub(super) use self::number::NumberMask;
 use self::number::Numerals;
-pub(super) use self::skeleton::{Bone, MIN_TOKENS_TO_POINT_TO, Skeleton};
-pub(super) use self::string::{Exit, StringReach, held_past};
+pub(super) use self::punctuation::{MIN_TOKENS_TO_POINT_TO, PunctuationNode, PunctuationTrie};
+pub(super) use self::string::{StringMask, Terminator, safe_length};
 use crate::json::spelling::MAX_BLANKS;
 use crate::lexeme::{Alphabet, BlankKind, Encoding, StringLexeme};
 use crate::regular::{AutomatonMeter, Dfa, Language};
@@ -31,19 +31,19 @@ const TOKENS_PER_MOVE: usize = 40;
 
 /// A node of a trie, and how many bytes lead to it.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Spot {
+pub(super) struct TriePos {
     pub(super) node: TrieNode,
     pub(super) depth: usize,
 }
 
-impl Spot {
+impl TriePos {
     pub(super) const ROOT: Self = Self { node: TrieNode::ROOT, depth: 0 };
 
     pub(super) fn child(self, node: TrieNode) -> Self {
         Self { node, depth: self.depth + 1 }
     }
 
-    /// The bytes that lead to a spot in the vocabulary's own trie.
+    /// The bytes that lead to a position in the vocabulary's own trie.
     pub(super) fn path(self, vocabulary: &Vocabulary) -> &[u8] {
         &vocabulary.text(vocabulary.trie().under(self.node)[0].token)[..self.depth]
     }
@@ -53,38 +53,39 @@ impl Spot {
 pub(super) struct Gaps {
     pub(super) blanks: Blanks,
     /// Of the tokens that begin between lexemes.
-    pub(super) from_root: Skeleton,
+    pub(super) from_root: PunctuationTrie,
     /// Of those that begin with a closing quote, from its node.
-    pub(super) after_quote: Option<(TrieNode, Skeleton)>,
+    pub(super) after_quote: Option<(TrieNode, PunctuationTrie)>,
 }
 
 impl Gaps {
     fn new(vocabulary: &Vocabulary, kind: BlankKind) -> Self {
         let (trie, words) = (vocabulary.trie(), vocabulary.mask_words());
-        let after = |node| (node, Skeleton::new(trie, Spot::ROOT.child(node), kind, true, words));
+        let after =
+            |node| (node, PunctuationTrie::new(trie, TriePos::ROOT.child(node), kind, true, words));
         Self {
             blanks: Blanks::new(vocabulary, kind),
-            from_root: Skeleton::new(trie, Spot::ROOT, kind, false, words),
+            from_root: PunctuationTrie::new(trie, TriePos::ROOT, kind, false, words),
             after_quote: trie.child(TrieNode::ROOT, b'"').map(after),
         }
     }
 }
 
-pub(super) struct Reaches {
+pub(super) struct LexemeMasks {
     pub(super) vocabulary: Vocabulary,
     pub(super) numerals: Numerals,
     gaps: [Gaps; BlankKind::ALL.len()],
-    /// Any JSON string. The reaches of others are parts of its own.
+    /// Any JSON string. The lexeme masks of others are parts of its own.
     free: StringLexeme,
     /// The longest run of blanks that any style allows between its elements.
     style_blanks: StringLexeme,
-    exits: Cache<u128, Arc<Exits>>,
-    strings: Cache<string::Key, Arc<StringReach>>,
-    numbers: Cache<number::Key, Arc<NumberReach>>,
+    dependent: Cache<u128, Arc<ContextDependent>>,
+    strings: Cache<string::Key, Arc<StringMask>>,
+    numbers: Cache<number::Key, Arc<NumberMask>>,
     classes: Cache<bulk::Key, Arc<TokenBits>>,
 }
 
-impl Reaches {
+impl LexemeMasks {
     pub(super) fn new(vocabulary: Vocabulary, alphabet: Alphabet, cache_bytes: usize) -> Self {
         let tenths = |count| cache_bytes / 10 * count;
         Self {
@@ -93,7 +94,7 @@ impl Reaches {
             vocabulary,
             style_blanks: StringLexeme::new(style_blanks(), Encoding::Utf8, alphabet.clone()),
             free: StringLexeme::new(Dfa::any(), Encoding::Json, alphabet),
-            exits: Cache::new(tenths(1)),
+            dependent: Cache::new(tenths(1)),
             strings: Cache::new(tenths(7)),
             numbers: Cache::new(tenths(1)),
             classes: Cache::new(tenths(1)),
@@ -105,16 +106,16 @@ impl Reaches {
         &self.gaps[kind as usize]
     }
 
-    /// What to charge a step for the reaches of rival terminals, cached or not. One is every
+    /// What to charge a step for the lexeme masks of reserved string terminals, cached or not. One is every
     /// step's due.
-    pub(super) fn moves_to_scan(&self, terminals: usize, spot: Spot) -> usize {
-        let under = self.vocabulary.trie().under(spot.node).len();
-        let tokens = if spot == Spot::ROOT { self.vocabulary.width() } else { under };
+    pub(super) fn moves_to_scan(&self, terminals: usize, pos: TriePos) -> usize {
+        let under = self.vocabulary.trie().under(pos.node).len();
+        let tokens = if pos == TriePos::ROOT { self.vocabulary.width() } else { under };
         terminals.saturating_sub(1) * (tokens / TOKENS_PER_MOVE)
     }
 
     pub(super) fn size_bytes(&self) -> usize {
-        self.exits.size_bytes()
+        self.dependent.size_bytes()
             + self.strings.size_bytes()
             + self.numbers.size_bytes()
             + self.classes.size_bytes()

@@ -1,9 +1,9 @@
-//! Finds a string's reach by trying tokens.
+//! Finds a string's lexeme mask by trying tokens.
 
 use std::cmp::Reverse;
 
 use super::bulk::Bulk;
-use super::{Exit, Exits, Spot, StringReach};
+use super::{ContextDependent, StringMask, Terminator, TriePos};
 use crate::lexeme::{BLANKS, Decoded, Decoder, StringLexeme};
 use crate::regular::StateId;
 use crate::util::byte_set::ByteSet;
@@ -11,13 +11,13 @@ use crate::vocabulary::letters::length_of;
 use crate::vocabulary::{Entry, TokenId, TokenSet, Vocabulary};
 
 /// More tokens than this that leave at one node are walked where they are, not copied.
-const MAX_EXITS_TO_MERGE: usize = 64;
+const MAX_DEPENDENT_TO_COPY: usize = 64;
 /// Fewer children than this are quicker to try than to rule out by their bytes.
 const MIN_CHILDREN_TO_FILTER: usize = 8;
 
 /// A point in a lexeme, relative to where a scan began.
 #[derive(Clone, Copy)]
-struct Point {
+struct ScanState {
     state: StateId,
     decoder: Decoder,
     chars: u32,
@@ -32,73 +32,74 @@ pub(super) struct Scan<'s> {
     vocabulary: &'s Vocabulary,
     lexeme: &'s StringLexeme,
     /// `None` if only the tokens that stay inside are wanted.
-    exit: Option<Exit>,
+    terminator: Option<Terminator>,
     /// By state, the bytes that are worth a step between two characters.
     next_bytes: foldhash::HashMap<StateId, ByteSet>,
     /// The bytes and characters after which the lexeme could have ended on the way here.
     ends: Vec<(usize, u32)>,
     inside: Vec<TokenId>,
-    overhang: (i64, i64),
+    extra_chars: (i64, i64),
     farthest: u32,
     escaped: Vec<TokenId>,
-    exits: Vec<(&'s [u8], Entry)>,
-    stops: Vec<(Spot, u32)>,
+    dependent: Vec<(&'s [u8], Entry)>,
+    end_nodes: Vec<(TriePos, u32)>,
 }
 
 impl<'s> Scan<'s> {
     pub(super) fn new(
         vocabulary: &'s Vocabulary,
         lexeme: &'s StringLexeme,
-        exit: Option<Exit>,
+        terminator: Option<Terminator>,
     ) -> Self {
-        let (next_bytes, ends, inside, escaped, exits, stops) = Default::default();
-        let (overhang, farthest) = ((i64::MAX, i64::MIN), 0);
+        let (next_bytes, ends, inside, escaped, dependent, end_nodes) = Default::default();
+        let (extra_chars, farthest) = ((i64::MAX, i64::MIN), 0);
         Self {
             vocabulary,
             lexeme,
-            exit,
+            terminator,
             next_bytes,
             ends,
             inside,
-            overhang,
+            extra_chars,
             farthest,
             escaped,
-            exits,
-            stops,
+            dependent,
+            end_nodes,
         }
     }
 
-    /// Of the tokens past `spot`. Only those that `bulk` has not decided are tried.
+    /// Of the tokens past `pos`. Only those that `bulk` has not decided are tried.
     pub(super) fn run(
         mut self,
         state: StateId,
         decoder: Decoder,
-        spot: Spot,
+        pos: TriePos,
         bulk: Option<Bulk>,
-    ) -> StringReach {
+    ) -> StringMask {
         let vocabulary = self.vocabulary;
-        let length = length_of(spot.path(vocabulary));
-        let start = Point { state, decoder, chars: 0, distance: 0, length, has_escape: false };
+        let length = length_of(pos.path(vocabulary));
+        let start = ScanState { state, decoder, chars: 0, distance: 0, length, has_escape: false };
         if let Some(Bulk { distances: (nearest, farthest), undecided, .. }) = &bulk {
-            let overhang = |&distance| i64::from(distance) - spot.depth as i64;
-            (self.overhang, self.farthest) = ((overhang(nearest), overhang(farthest)), *farthest);
-            undecided.as_mask().iter().for_each(|token| self.try_token(start, token, spot.depth));
+            let extra_chars = |&distance| i64::from(distance) - pos.depth as i64;
+            (self.extra_chars, self.farthest) =
+                ((extra_chars(nearest), extra_chars(farthest)), *farthest);
+            undecided.as_mask().iter().for_each(|token| self.try_token(start, token, pos.depth));
         }
         let decided = bulk.as_ref().map_or(ByteSet::EMPTY, |bulk| bulk.next_bytes);
-        self.explore(start, spot, ByteSet::ALL - decided);
+        self.explore(start, pos, ByteSet::ALL - decided);
         self.escaped.sort_unstable_by_key(|&token| Reverse(vocabulary.letters().length(token)));
-        let (least, most) = if self.overhang.1 == i64::MIN { (0, 0) } else { self.overhang };
-        StringReach {
+        let (least, most) = if self.extra_chars.1 == i64::MIN { (0, 0) } else { self.extra_chars };
+        StringMask {
             inside: TokenSet::new(
                 bulk.map(|bulk| bulk.inside),
                 self.inside,
                 vocabulary.mask_words(),
             ),
-            overhang: least.min(most)..=most,
+            extra_chars: least.min(most)..=most,
             farthest: self.farthest,
             escaped: self.escaped.into(),
-            exits: Exits::new(self.exits, spot.depth),
-            stops: self.stops,
+            dependent: ContextDependent::new(self.dependent, pos.depth),
+            end_nodes: self.end_nodes,
             unions: Vec::new(),
         }
     }
@@ -106,8 +107,10 @@ impl<'s> Scan<'s> {
     /// At least the bytes that the lexeme takes in `state`, or that may follow its end there.
     fn next_bytes(&mut self, state: StateId) -> ByteSet {
         *self.next_bytes.entry(state).or_insert_with(|| {
-            let others = match self.exit {
-                Some(Exit::Before { follow, .. }) if self.lexeme.dfa().is_accepting(state) => {
+            let others = match self.terminator {
+                Some(Terminator::Before { follow, .. })
+                    if self.lexeme.dfa().is_accepting(state) =>
+                {
                     follow
                 }
                 _ => ByteSet::EMPTY,
@@ -118,14 +121,14 @@ impl<'s> Scan<'s> {
 
     /// Also notes whether the lexeme can end here, `depth` bytes into a token that has `byte` next.
     #[inline(always)]
-    fn step(&mut self, from: Point, byte: u8, depth: usize) -> Option<Point> {
+    fn step(&mut self, from: ScanState, byte: u8, depth: usize) -> Option<ScanState> {
         let is_accepting =
             || from.decoder == Decoder::Ready && self.lexeme.dfa().is_accepting(from.state);
-        match self.exit {
-            Some(Exit::Quote { .. }) if byte == b'"' && is_accepting() => {
+        match self.terminator {
+            Some(Terminator::Quote { .. }) if byte == b'"' && is_accepting() => {
                 self.ends.push((depth + 1, from.chars))
             }
-            Some(Exit::Before { follow, .. })
+            Some(Terminator::Before { follow, .. })
                 if from.chars > 0 && follow.contains(byte) && is_accepting() =>
             {
                 self.ends.push((depth, from.chars))
@@ -140,7 +143,7 @@ impl<'s> Scan<'s> {
             (Decoder::Ready, from.chars + 1)
         };
         let has_escape = from.has_escape || byte == b'\\' && self.lexeme.encoding().is_quoted();
-        Some(Point {
+        Some(ScanState {
             state,
             decoder,
             chars,
@@ -150,38 +153,38 @@ impl<'s> Scan<'s> {
         })
     }
 
-    fn explore(&mut self, from: Point, spot: Spot, mut bytes: ByteSet) {
+    fn explore(&mut self, from: ScanState, pos: TriePos, mut bytes: ByteSet) {
         let (trie, ends) = (self.vocabulary.trie(), self.ends.len());
         if ends == 0
             && from.decoder == Decoder::Ready
-            && trie.child_count(spot.node) >= MIN_CHILDREN_TO_FILTER
+            && trie.child_count(pos.node) >= MIN_CHILDREN_TO_FILTER
         {
             bytes = bytes & self.next_bytes(from.state);
         }
-        for (byte, child) in trie.children(spot.node, bytes) {
-            if let Some(next) = self.step(from, byte, spot.depth) {
+        for (byte, child) in trie.children(pos.node, bytes) {
+            if let Some(next) = self.step(from, byte, pos.depth) {
                 trie.at(child).iter().for_each(|entry| self.stays(entry.token, next));
                 if !trie.is_leaf(child) {
-                    self.explore(next, spot.child(child), ByteSet::ALL);
+                    self.explore(next, pos.child(child), ByteSet::ALL);
                 }
             } else if !self.ends.is_empty() {
-                let is_crowded =
-                    trie.under(spot.node).len() > MAX_EXITS_TO_MERGE && trie.under(child).len() > 1;
+                let is_crowded = trie.under(pos.node).len() > MAX_DEPENDENT_TO_COPY
+                    && trie.under(child).len() > 1;
                 if is_crowded
-                    && let Some((_, chars)) = self.ends.pop_if(|(depth, _)| *depth == spot.depth)
+                    && let Some((_, chars)) = self.ends.pop_if(|(depth, _)| *depth == pos.depth)
                 {
-                    self.stops
-                        .extend((!self.stops.contains(&(spot, chars))).then_some((spot, chars)));
+                    self.end_nodes
+                        .extend((!self.end_nodes.contains(&(pos, chars))).then_some((pos, chars)));
                 }
                 if !self.ends.is_empty() {
-                    trie.under(child).iter().for_each(|entry| self.leaves(entry.token, spot.depth));
+                    trie.under(child).iter().for_each(|entry| self.leaves(entry.token, pos.depth));
                 }
             }
             self.ends.truncate(ends);
         }
     }
 
-    fn try_token(&mut self, start: Point, token: TokenId, depth: usize) {
+    fn try_token(&mut self, start: ScanState, token: TokenId, depth: usize) {
         let mut bytes = self.vocabulary.text(token).iter().enumerate().skip(depth);
         match bytes.try_fold(start, |at, (depth, &byte)| self.step(at, byte, depth).ok_or(depth)) {
             Ok(end) => self.stays(token, end),
@@ -191,22 +194,23 @@ impl<'s> Scan<'s> {
     }
 
     #[inline(always)]
-    fn stays(&mut self, token: TokenId, end: Point) {
-        let overhang = i64::from(end.chars + end.distance) - i64::from(end.length);
+    fn stays(&mut self, token: TokenId, end: ScanState) {
+        let extra_chars = i64::from(end.chars + end.distance) - i64::from(end.length);
         self.inside.push(token);
-        if let Some(Exit::Before { held_past: Some(length), .. }) = self.exit
+        if let Some(Terminator::Before { safe_length: Some(length), .. }) = self.terminator
             && end.length > length
         {
             let text = self.vocabulary.text(token);
-            let exit = |&(depth, chars): &_| (&text[depth..], Entry { token, prefix_chars: chars });
-            self.exits.extend(self.ends.iter().map(exit));
+            let entry =
+                |&(depth, chars): &_| (&text[depth..], Entry { token, prefix_chars: chars });
+            self.dependent.extend(self.ends.iter().map(entry));
         }
         self.farthest = self.farthest.max(end.distance - u32::from(end.decoder != Decoder::Ready));
-        self.overhang.1 = self.overhang.1.max(overhang);
+        self.extra_chars.1 = self.extra_chars.1.max(extra_chars);
         if end.has_escape {
             self.escaped.push(token)
         } else {
-            self.overhang.0 = self.overhang.0.min(overhang)
+            self.extra_chars.0 = self.extra_chars.0.min(extra_chars)
         }
     }
 
@@ -215,22 +219,22 @@ impl<'s> Scan<'s> {
     fn leaves(&mut self, token: TokenId, refused: usize) {
         let text = self.vocabulary.text(token);
         for &(depth, chars) in &self.ends {
-            let is_possible = match self.exit {
+            let is_possible = match self.terminator {
                 None => false,
-                Some(Exit::Quote { ends_value }) => {
+                Some(Terminator::Quote { ends_value }) => {
                     ends_value
                         || text[depth..]
                             .iter()
                             .find(|&&byte| !BLANKS.contains(byte))
                             .is_none_or(|byte| b",:]}".contains(byte))
                 }
-                Some(Exit::Before { held_past: Some(_), .. }) => true,
-                Some(Exit::Before { non_ascii_starts, .. }) => {
+                Some(Terminator::Before { safe_length: Some(_), .. }) => true,
+                Some(Terminator::Before { non_ascii_starts, .. }) => {
                     text[refused].is_ascii()
                         || text[depth..=refused].iter().any(|&byte| non_ascii_starts.contains(byte))
                 }
             };
-            self.exits.extend(
+            self.dependent.extend(
                 is_possible.then_some((&text[depth..], Entry { token, prefix_chars: chars })),
             );
         }

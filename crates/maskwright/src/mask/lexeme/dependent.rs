@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::{Reaches, Skeleton, Spot};
+use super::{LexemeMasks, PunctuationTrie, TriePos};
 use crate::lexeme::{Alphabet, BlankKind, Decoded, Decoder, Encoding, StringLexeme};
 use crate::regular::StateId;
 use crate::util::cache::Weigh;
@@ -12,11 +12,11 @@ use crate::vocabulary::{Entry, TokenId, Trie, TrieNode, Vocabulary};
 /// What the parts that are made on demand may come to take, for each token.
 const LAZY_BYTES_PER_TOKEN: usize = 128;
 
-pub(in crate::mask) struct Exits {
+pub(in crate::mask) struct ContextDependent {
     pub(in crate::mask) trie: Trie,
-    /// How many bytes of each token lie before the lexeme's reach begins.
+    /// How many bytes of each token lie before the lexeme's lexeme mask begins.
     depth: usize,
-    skeletons: [OnceLock<Skeleton>; BlankKind::ALL.len()],
+    punctuation: [OnceLock<PunctuationTrie>; BlankKind::ALL.len()],
     endings: OnceLock<Vec<(Box<[u8]>, TokenId)>>,
     closings: OnceLock<Closings>,
 }
@@ -29,10 +29,10 @@ struct Closings {
     of_entry: Vec<usize>,
 }
 
-impl Exits {
+impl ContextDependent {
     pub(super) fn new(rests: Vec<(&[u8], Entry)>, depth: usize) -> Arc<Self> {
-        let (skeletons, endings, closings) = Default::default();
-        Arc::new(Self { trie: Trie::new(rests), depth, skeletons, endings, closings })
+        let (punctuation, endings, closings) = Default::default();
+        Arc::new(Self { trie: Trie::new(rests), depth, punctuation, endings, closings })
     }
 
     #[inline]
@@ -41,10 +41,14 @@ impl Exits {
     }
 
     #[inline]
-    pub(in crate::mask) fn skeleton(&self, vocabulary: &Vocabulary, kind: BlankKind) -> &Skeleton {
+    pub(in crate::mask) fn punctuation(
+        &self,
+        vocabulary: &Vocabulary,
+        kind: BlankKind,
+    ) -> &PunctuationTrie {
         let words = vocabulary.mask_words();
-        self.skeletons[kind as usize]
-            .get_or_init(|| Skeleton::new(&self.trie, Spot::ROOT, kind, true, words))
+        self.punctuation[kind as usize]
+            .get_or_init(|| PunctuationTrie::new(&self.trie, TriePos::ROOT, kind, true, words))
     }
 
     /// Of the tokens that begin between two characters and write some before they close a JSON
@@ -100,16 +104,16 @@ fn decode(decoder: Decoder, bytes: &[u8]) -> impl Iterator<Item = Decoded> {
     })
 }
 
-impl Reaches {
-    /// Those of a free string's exits, which `name` stands for, that `lexeme` can end in. Few
+impl LexemeMasks {
+    /// Those of a free string's context-dependent tokens, which `name` stands for, that `lexeme` can end in. Few
     /// subsets occur, so they are shared.
-    pub(super) fn exits_among(
+    pub(super) fn dependent_among(
         &self,
-        (name, free): (impl std::hash::Hash, &Arc<Exits>),
+        (name, free): (impl std::hash::Hash, &Arc<ContextDependent>),
         lexeme: &StringLexeme,
         state: StateId,
         decoder: Decoder,
-    ) -> Arc<Exits> {
+    ) -> Arc<ContextDependent> {
         let Closings { texts, of_entry } = free.closings(&self.vocabulary, decoder);
         let closes = |text: &[u8]| {
             let step = |state, decoded| Some(lexeme.step(state, decoded)?.0);
@@ -120,17 +124,17 @@ impl Reaches {
         if !is_kept.contains(&false) {
             return free.clone();
         }
-        self.exits.get_or_insert(Digester::default().add((name, &is_kept)).finish(), || {
+        self.dependent.get_or_insert(Digester::default().add((name, &is_kept)).finish(), || {
             let kept = free.entries().iter().zip(of_entry).filter(|&(_, &text)| is_kept[text]);
             let rests = kept.map(|(&entry, &text)| {
                 (&self.vocabulary.text(entry.token)[free.depth + texts[text].len()..], entry)
             });
-            Exits::new(rests.collect(), free.depth)
+            ContextDependent::new(rests.collect(), free.depth)
         })
     }
 }
 
-impl Weigh for Exits {
+impl Weigh for ContextDependent {
     fn size_bytes(&self) -> usize {
         self.trie.size_bytes() + self.entries().len() * LAZY_BYTES_PER_TOKEN
     }

@@ -13,10 +13,10 @@ const MAX_DEPTH_TO_WALK: u32 = 1;
 /// Rarer characters are not worth counting to find a lexeme's commonest class of them.
 const MIN_TOKENS_TO_COUNT: usize = 200;
 /// Beyond this many states, assume that any letter may come.
-const MAX_STATES_TO_SURVEY: usize = 512;
+const MAX_STATES_TO_EXPLORE: usize = 512;
 
 /// Any text of these letters is accepted from some state, if it is no longer than `depth`.
-pub(super) struct Stretch {
+pub(super) struct LetterSlice {
     pub(super) letters: ByteSet,
     pub(super) depth: u32,
     /// Whether every longer one is refused.
@@ -106,48 +106,48 @@ impl<'c> Classes<'c> {
     }
 
     /// `None` if the trie is quicker to walk.
-    pub(super) fn stretches(&self, state: StateId, usable: ByteSet) -> Option<Vec<Stretch>> {
-        let mut stretches = vec![self.main_path(state)?];
+    pub(super) fn slices(&self, state: StateId, usable: ByteSet) -> Option<Vec<LetterSlice>> {
+        let mut slices = vec![self.main_path(state)?];
         let alive =
             self.by_target(state, ByteSet::ALL).into_iter().filter(|(next, _)| next.is_some());
         let alive = alive.fold(ByteSet::EMPTY, |all, (_, letters)| all | letters);
         // Letters that go another way are left to be tried, unless they are common.
-        if 50 * self.weight(alive - stretches[0].letters) > self.weight(ByteSet::ALL) {
-            stretches.extend(
+        if 50 * self.weight(alive - slices[0].letters) > self.weight(ByteSet::ALL) {
+            slices.extend(
                 self.never_refused(state).into_iter().chain([self.until_refused(state, alive)]),
             );
         }
-        let is_wide = |stretch: &Stretch| {
-            let weight = self.weight(stretch.letters);
+        let is_useful = |slice: &LetterSlice| {
+            let weight = self.weight(slice.letters);
             3 * weight > self.weight(usable)
                 && 20 * weight > self.weight(ByteSet::ALL)
-                && stretch.depth > MAX_DEPTH_TO_WALK
+                && slice.depth > MAX_DEPTH_TO_WALK
         };
-        stretches.retain(is_wide);
-        (!stretches.is_empty()).then_some(stretches)
+        slices.retain(is_useful);
+        (!slices.is_empty()).then_some(slices)
     }
 
     /// How far the letters can go, by any path, before one is refused.
-    fn until_refused(&self, state: StateId, letters: ByteSet) -> Stretch {
+    fn until_refused(&self, state: StateId, letters: ByteSet) -> LetterSlice {
         let classes = self.plain.iter().filter(|(_, own)| !(*own & letters).is_empty());
-        let (mut survey, mut level, mut depth) = (Survey::new(self.lexeme, state), 0..1, 0);
-        while !level.is_empty() && !survey.is_too_large() {
+        let (mut reachable, mut level, mut depth) = (Reachable::new(self.lexeme, state), 0..1, 0);
+        while !level.is_empty() && !reachable.is_too_large() {
             let takes_all = |index| {
-                let state = survey.states[index];
-                classes.clone().all(|&(class, _)| survey.follow(state, class))
+                let state = reachable.states[index];
+                classes.clone().all(|&(class, _)| reachable.follow(state, class))
             };
             if !level.clone().all(takes_all) {
-                survey.states.truncate(level.end);
+                reachable.states.truncate(level.end);
                 break;
             }
-            level = level.end..survey.states.len();
+            level = level.end..reachable.states.len();
             depth = if level.is_empty() { u32::MAX } else { depth + 1 };
         }
-        Stretch { letters, depth, is_exact: false, states: survey.states }
+        LetterSlice { letters, depth, is_exact: false, states: reachable.states }
     }
 
     /// Follows the commonest letters that all go the same way, until they loop or are refused.
-    fn main_path(&self, mut state: StateId) -> Option<Stretch> {
+    fn main_path(&self, mut state: StateId) -> Option<LetterSlice> {
         let (mut letters, mut states) = (ByteSet::ALL, vec![state]);
         for depth in 0..self.vocabulary.longest() {
             let mut groups = self.by_target(state, letters);
@@ -155,32 +155,32 @@ impl<'c> Classes<'c> {
             let (next, group) = groups.into_iter().max_by_key(|&(_, group)| self.weight(group))?;
             letters = group;
             match next {
-                None => return Some(Stretch { letters, depth, is_exact: true, states }),
+                None => return Some(LetterSlice { letters, depth, is_exact: true, states }),
                 Some(next) if states.contains(&next) => break,
                 Some(next) => state = next,
             }
             states.push(state);
         }
-        Some(Stretch { letters, depth: u32::MAX, is_exact: true, states })
+        Some(LetterSlice { letters, depth: u32::MAX, is_exact: true, states })
     }
 
     /// Letters that no state they lead to refuses, as in a pattern that only searches. The
     /// commonest are taken first, so that it is a rare letter that blocks the way to a refusal.
-    fn never_refused(&self, state: StateId) -> Option<Stretch> {
+    fn never_refused(&self, state: StateId) -> Option<LetterSlice> {
         let mut candidates = self.plain.clone();
         candidates.sort_by_cached_key(|&(_, letters)| Reverse(self.weight(letters)));
         let (mut classes, mut letters) = (Vec::new(), ByteSet::EMPTY);
-        let mut survey = Survey::new(self.lexeme, state);
+        let mut reachable = Reachable::new(self.lexeme, state);
         for (class, more_letters) in candidates {
             classes.push(class);
-            if survey.widen(&classes, classes.len() - 1) {
+            if reachable.close_under(&classes, classes.len() - 1) {
                 letters |= more_letters;
             } else {
                 classes.pop();
             }
         }
-        let states = survey.states;
-        (!classes.is_empty()).then_some(Stretch {
+        let states = reachable.states;
+        (!classes.is_empty()).then_some(LetterSlice {
             letters,
             depth: u32::MAX,
             is_exact: true,
@@ -191,15 +191,16 @@ impl<'c> Classes<'c> {
     /// At least the letters that can still be written from `state`, now or later.
     pub(super) fn usable(&self, state: StateId) -> ByteSet {
         let mut is_usable = vec![false; self.lexeme.dfa().class_count()];
-        let (mut survey, mut index) = (Survey::new(self.lexeme, state), 0);
-        while let Some(&state) = survey.states.get(index).filter(|_| !survey.is_too_large()) {
+        let (mut reachable, mut index) = (Reachable::new(self.lexeme, state), 0);
+        while let Some(&state) = reachable.states.get(index).filter(|_| !reachable.is_too_large()) {
             for (class, is_usable) in is_usable.iter_mut().enumerate() {
-                *is_usable |= survey.follow(state, ClassId::new(class));
+                *is_usable |= reachable.follow(state, ClassId::new(class));
             }
             index += 1;
         }
         let classes = self.plain.iter().chain(&self.non_ascii);
-        let usable = classes.filter(|(class, _)| survey.is_too_large() || is_usable[class.index()]);
+        let usable =
+            classes.filter(|(class, _)| reachable.is_too_large() || is_usable[class.index()]);
         usable.fold(ByteSet::EMPTY, |all, &(_, letters)| all | letters)
     }
 }
@@ -207,18 +208,18 @@ impl<'c> Classes<'c> {
 /// The states that follow `state`, itself included, if no text is ever refused from there on.
 pub(super) fn total_states(lexeme: &StringLexeme, state: StateId) -> Option<Vec<StateId>> {
     let classes: Vec<_> = (0..lexeme.dfa().class_count()).map(ClassId::new).collect();
-    let mut survey = Survey::new(lexeme, state);
-    survey.widen(&classes, 0).then_some(survey.states)
+    let mut reachable = Reachable::new(lexeme, state);
+    reachable.close_under(&classes, 0).then_some(reachable.states)
 }
 
 /// Some states of a lexeme, in the order that they were reached.
-struct Survey<'s> {
+struct Reachable<'s> {
     lexeme: &'s StringLexeme,
     states: Vec<StateId>,
     is_known: Vec<bool>,
 }
 
-impl<'s> Survey<'s> {
+impl<'s> Reachable<'s> {
     fn new(lexeme: &'s StringLexeme, start: StateId) -> Self {
         let mut is_known = vec![false; lexeme.dfa().state_count()];
         is_known[start.index()] = true;
@@ -226,7 +227,7 @@ impl<'s> Survey<'s> {
     }
 
     fn is_too_large(&self) -> bool {
-        self.states.len() > MAX_STATES_TO_SURVEY
+        self.states.len() > MAX_STATES_TO_EXPLORE
     }
 
     /// Adds the state that `class` leads to, and says whether there is one.
@@ -241,7 +242,7 @@ impl<'s> Survey<'s> {
 
     /// Adds all that `classes` lead to, of which the first few have been `followed` already.
     /// Fails, and adds nothing, if one of them is refused somewhere or the states are too many.
-    fn widen(&mut self, classes: &[ClassId], followed: usize) -> bool {
+    fn close_under(&mut self, classes: &[ClassId], followed: usize) -> bool {
         let (known, mut index) = (self.states.len(), 0);
         while let Some(&state) = self.states.get(index) {
             let new = &classes[if index < known { followed } else { 0 }..];

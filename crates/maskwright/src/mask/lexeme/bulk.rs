@@ -6,8 +6,8 @@
 
 use std::sync::Arc;
 
-use super::stretch::Classes;
-use super::{Exit, Reaches, Spot};
+use super::slices::Classes;
+use super::{LexemeMasks, Terminator, TriePos};
 use crate::lexeme::StringLexeme;
 use crate::regular::{ClassId, Dfa, StateId};
 use crate::util::byte_set::ByteSet;
@@ -28,7 +28,7 @@ pub(super) enum LetterPosition {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Key {
     Letters(LetterPosition, ByteSet),
-    Misfits(u128, ClassId),
+    Outsiders(u128, ClassId),
 }
 
 /// What is known of the tokens that go on with one of `next_bytes`.
@@ -41,35 +41,37 @@ pub(super) struct Bulk {
     pub(super) undecided: TokenBits,
 }
 
-impl Reaches {
-    /// Of the tokens past `spot`, if at most their first letter lies before it.
+impl LexemeMasks {
+    /// Of the tokens past `pos`, if at most their first letter lies before it.
     pub(super) fn bulk(
         &self,
         lexeme: &StringLexeme,
         state: StateId,
-        spot: Spot,
-        exit: Option<Exit>,
+        pos: TriePos,
+        terminator: Option<Terminator>,
     ) -> Option<Bulk> {
         let (vocabulary, index) = (&self.vocabulary, self.vocabulary.letters());
         let is_common = |tokens| tokens > vocabulary.width() / MIN_SHARE_OF_TOKENS;
-        let under = vocabulary.trie().under(spot.node);
-        if spot.depth > 1 || !is_common(under.len()) {
+        let under = vocabulary.trie().under(pos.node);
+        if pos.depth > 1 || !is_common(under.len()) {
             return None;
         }
         let classes = Classes::new(vocabulary, lexeme);
-        let groups = match *spot.path(vocabulary) {
+        let groups = match *pos.path(vocabulary) {
             [letter @ ..0x80] => vec![(Some(state), ByteSet::of(&[letter]))],
             [] => classes.by_target(state, ByteSet::ALL),
             _ => return None,
         };
         // Any letter may follow one of these.
-        let exit_letters = match exit {
+        let unindexed = match terminator {
             None => ByteSet::of(b"\\"),
-            Some(Exit::Quote { .. }) => ByteSet::of(b"\"\\"),
-            Some(Exit::Before { follow, .. }) if follow.iter().all(|byte| byte.is_ascii()) => {
+            Some(Terminator::Quote { .. }) => ByteSet::of(b"\"\\"),
+            Some(Terminator::Before { follow, .. })
+                if follow.iter().all(|byte| byte.is_ascii()) =>
+            {
                 follow
             }
-            Some(Exit::Before { follow, .. }) => {
+            Some(Terminator::Before { follow, .. }) => {
                 follow | ByteSet::of(&[NON_ASCII, NON_ASCII_SPACE])
             }
         };
@@ -77,7 +79,7 @@ impl Reaches {
         for (next, first) in groups {
             let Some(next) = next.filter(|_| is_common(index.first_count(first))) else { continue };
             let usable = classes.usable(next);
-            let Some(stretches) = classes.stretches(next, usable) else { continue };
+            let Some(slices) = classes.slices(next, usable) else { continue };
             let Bulk { next_bytes, inside, distances, undecided } =
                 bulk.get_or_insert_with(|| Bulk {
                     next_bytes: ByteSet::EMPTY,
@@ -86,47 +88,52 @@ impl Reaches {
                     undecided: TokenBits::new(vocabulary.mask_words()),
                 });
             let later = |letters| self.class(LetterPosition::Later, letters);
-            let (mut held, mut doubtful) =
+            let (mut accepted, mut doubtful) =
                 (TokenBits::new(vocabulary.mask_words()), TokenBits::clone(&later(usable)));
-            for stretch in stretches {
+            for slice in slices {
                 let (known, short) =
-                    (later(stretch.letters), index.up_to_length(stretch.depth.saturating_add(1)));
-                held.combine_two(&known, short, |held, known, short| held | known & short);
-                if stretch.is_exact {
+                    (later(slice.letters), index.up_to_length(slice.depth.saturating_add(1)));
+                accepted
+                    .combine_two(&known, short, |accepted, known, short| accepted | known & short);
+                if slice.is_exact {
                     doubtful.combine(&known, |doubtful, known| doubtful & !known);
                 }
-                for distance in stretch.states.into_iter().map(|state| lexeme.shortest(state)) {
+                for distance in slice.states.into_iter().map(|state| lexeme.shortest(state)) {
                     *distances = (distances.0.min(distance), distances.1.max(distance));
                 }
             }
             if let Some(class) = classes.main_non_ascii {
-                let misfits = &self.misfits(lexeme.dfa(), class);
+                let outsiders = &self.outsiders(lexeme.dfa(), class);
                 let are_possible = if classes.takes_other_non_ascii { u32::MAX } else { 0 };
-                held.combine(misfits, |held, misfits| held & !misfits);
-                doubtful.combine(misfits, |doubtful, misfits| {
-                    doubtful & !misfits | misfits & are_possible
+                accepted.combine(outsiders, |accepted, outsiders| accepted & !outsiders);
+                doubtful.combine(outsiders, |doubtful, outsiders| {
+                    doubtful & !outsiders | outsiders & are_possible
                 });
                 for &token in vocabulary.partial_char_tokens() {
-                    token.set_in(&mut held.0, false);
+                    token.set_in(&mut accepted.0, false);
                     doubtful.insert(token);
                 }
             }
-            if let Some(Exit::Before { held_past: Some(length), .. }) = exit {
+            if let Some(Terminator::Before { safe_length: Some(length), .. }) = terminator {
                 let (staying, short) =
-                    (later(ByteSet::ALL - exit_letters), index.up_to_length(length));
-                held.combine_two(&staying, short, |held, staying, short| held & (staying | short));
+                    (later(ByteSet::ALL - unindexed), index.up_to_length(length));
+                accepted.combine_two(&staying, short, |accepted, staying, short| {
+                    accepted & (staying | short)
+                });
             }
             let starting = self.class(LetterPosition::First, first);
             doubtful.combine_two(
-                &later(ByteSet::ALL - exit_letters),
-                &held,
-                |doubtful, staying, held| (doubtful | !staying) & !held,
+                &later(ByteSet::ALL - unindexed),
+                &accepted,
+                |doubtful, staying, accepted| (doubtful | !staying) & !accepted,
             );
-            inside.combine_two(&starting, &held, |inside, starting, held| inside | starting & held);
+            inside.combine_two(&starting, &accepted, |inside, starting, accepted| {
+                inside | starting & accepted
+            });
             undecided.combine_two(&starting, &doubtful, |undecided, starting, doubtful| {
                 undecided | starting & doubtful
             });
-            *next_bytes |= if spot.depth == 0 { first } else { ByteSet::ALL };
+            *next_bytes |= if pos.depth == 0 { first } else { ByteSet::ALL };
             if first.contains(NON_ASCII) {
                 *next_bytes |= (0x80..=0xFF).collect();
                 undecided.combine(
@@ -139,13 +146,13 @@ impl Reaches {
     }
 
     /// The tokens that hold a whole [`NON_ASCII`] character that is not of the class.
-    fn misfits(&self, dfa: &Dfa, class: ClassId) -> Arc<TokenBits> {
-        self.classes.get_or_insert(Key::Misfits(dfa.fingerprint(), class), || {
-            let mut misfits = TokenBits::new(self.vocabulary.mask_words());
+    fn outsiders(&self, dfa: &Dfa, class: ClassId) -> Arc<TokenBits> {
+        self.classes.get_or_insert(Key::Outsiders(dfa.fingerprint(), class), || {
+            let mut outsiders = TokenBits::new(self.vocabulary.mask_words());
             let others =
                 self.vocabulary.letters().non_ascii().filter(|&(c, _)| dfa.class_of(c) != class);
-            others.flat_map(|(_, tokens)| tokens).for_each(|&token| misfits.insert(token));
-            Arc::new(misfits)
+            others.flat_map(|(_, tokens)| tokens).for_each(|&token| outsiders.insert(token));
+            Arc::new(outsiders)
         })
     }
 
