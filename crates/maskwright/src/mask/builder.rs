@@ -2,100 +2,16 @@
 
 use std::sync::{Arc, Weak};
 
-use super::chart::WalkStates;
-use super::lexeme::{
-    LexemeMasks, MIN_TOKENS_TO_POINT_TO, NumberMask, PunctuationTrie, StringMask, TriePos,
-};
+use super::lexeme::{MIN_TOKENS_TO_POINT_TO, StringMask};
 use super::parts::{MaskParts, Part};
-use crate::json::machine::OpenString;
-use crate::lexeme::{BlankKind, Decoder};
+use crate::lexeme::Decoder;
 use crate::util::cost::{ByOutlook, Cost, Outlook};
-use crate::util::counts::Counts;
-use crate::util::digest::Digester;
-use crate::vocabulary::{Entry, TokenId, TokenSet, Trie, TrieNode, Vocabulary};
+use crate::vocabulary::{TokenId, TokenSet, Vocabulary};
 
-/// Fewer tokens than this are quicker to walk than to look up.
-const MIN_TOKENS_TO_SHARE: usize = 12;
 /// So many words of a mask are combined in the time that it takes to set one token.
 const WORDS_PER_TOKEN_SET: usize = 12;
 /// Near a budget's end, a set with more tokens than this is taken or left whole.
 const MAX_TOKENS_TO_CHECK: usize = 2_048;
-
-/// The trie being walked.
-#[derive(Clone, Copy)]
-pub(super) enum TrieView<'r> {
-    Vocabulary,
-    /// What follows a lexeme, in the tokens that write such a number of its characters.
-    Dependent(&'r Arc<StringMask>, Counts),
-}
-
-impl<'r> TrieView<'r> {
-    #[inline]
-    pub(super) fn trie(self, vocabulary: &'r Vocabulary) -> &'r Trie {
-        match self {
-            Self::Vocabulary => vocabulary.trie(),
-            Self::Dependent(mask, _) => &mask.dependent.trie,
-        }
-    }
-
-    #[inline]
-    pub(super) fn tokens(self, entries: &[Entry]) -> impl Iterator<Item = TokenId> {
-        let chars = if let Self::Dependent(_, chars) = self { chars } else { Counts::ANY };
-        entries
-            .iter()
-            .filter(move |entry| chars.contains(entry.prefix_chars))
-            .map(|entry| entry.token)
-    }
-
-    /// Whether lexeme masks are worth using for the tokens that go on past `pos`.
-    #[inline]
-    pub(super) fn has_lexeme_masks(self, vocabulary: &Vocabulary, pos: TriePos) -> bool {
-        matches!(self, Self::Vocabulary)
-            && vocabulary.trie().under(pos.node).len() >= MIN_TOKENS_TO_SHARE
-    }
-
-    /// The punctuation trie that begins at `pos`, if there is one.
-    #[inline]
-    pub(super) fn punctuation(
-        self,
-        lexeme_masks: &'r LexemeMasks,
-        pos: TriePos,
-        kind: BlankKind,
-    ) -> Option<&'r PunctuationTrie> {
-        match (self, &lexeme_masks.gaps(kind).after_quote) {
-            (Self::Dependent(mask, _), _) if pos == TriePos::ROOT => {
-                Some(mask.dependent.punctuation(&lexeme_masks.vocabulary, kind))
-            }
-            (Self::Vocabulary, Some((node, punctuation))) if pos.node == *node => Some(punctuation),
-            _ => None,
-        }
-    }
-
-    /// Whether any token takes it.
-    pub(super) fn has_tokens(self, vocabulary: &Vocabulary) -> bool {
-        self.tokens(self.trie(vocabulary).under(TrieNode::ROOT)).next().is_some()
-    }
-}
-
-/// Where the tokens go on that end a lexeme after a number of characters within `chars`.
-pub(super) fn continuations<'r>(
-    mask: &'r Arc<StringMask>,
-    chars: Counts,
-    vocabulary: &Vocabulary,
-) -> impl Iterator<Item = (TrieView<'r>, TriePos)> + use<'r> {
-    let dependent =
-        Some(TrieView::Dependent(mask, chars)).filter(|dependent| dependent.has_tokens(vocabulary));
-    let end_nodes = mask.end_nodes.iter().filter(move |(_, written)| chars.contains(*written));
-    let end_nodes = end_nodes.map(|&(pos, _)| (TrieView::Vocabulary, pos));
-    dependent.map(|dependent| (dependent, TriePos::ROOT)).into_iter().chain(end_nodes)
-}
-
-/// Where tokens go on past the end of a JSON value that is part of a longer text.
-pub(super) struct ValueEnd {
-    /// What [`TrieView::Dependent`] borrows, unless the route is the vocabulary.
-    pub(super) dependent: Option<(Arc<StringMask>, Counts)>,
-    pub(super) pos: TriePos,
-}
 
 #[derive(Default)]
 pub(super) struct MaskBuilder {
@@ -110,14 +26,6 @@ pub(super) struct MaskBuilder {
     removed: Vec<TokenId>,
     /// The parts that the mask takes.
     taken: Vec<Part<Weak<TokenSet>>>,
-    pub(super) value_ends: Vec<ValueEnd>,
-    /// A stack of lists, one for each JSON string that the walk is inside.
-    pub(super) places: Vec<OpenString>,
-    /// The same for each number.
-    pub(super) numbers: Vec<Arc<NumberMask>>,
-    pub(super) states: WalkStates,
-    pub(super) text: Vec<u8>,
-    pub(super) digester: Digester,
 }
 
 /// A price for what is left after a lexeme, from its costs.
@@ -137,7 +45,6 @@ impl MaskBuilder {
         self.parts.clear();
         self.added.clear();
         self.affordable.clear();
-        self.states.clear();
     }
 
     pub(super) fn add(&mut self, set: &Arc<TokenSet>, max_length: Option<u32>, bound: Cost) {

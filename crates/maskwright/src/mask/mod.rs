@@ -6,6 +6,7 @@
 //! `output`: a row of bits, or a `batch` that keeps them apart for a GPU.
 
 mod batch;
+mod budget;
 mod builder;
 mod cache;
 mod chart;
@@ -16,30 +17,30 @@ mod lexeme;
 mod output;
 mod parts;
 mod shared_set;
+mod view;
 
 use std::sync::{Arc, Weak};
 
 pub use self::batch::{FactoredMask, MaskBatch};
-use self::builder::{MaskBuilder, TrieView};
+use self::builder::MaskBuilder;
 use self::cache::MaskCache;
-use self::chart::{Budget, ChartWalk};
+use self::chart::{Budget, ChartWalk, WalkStates};
 use self::counts::{MaskCounts, PendingCounts};
-use self::json::{JsonWalk, Pricing};
+use self::json::{JsonScratch, JsonWalk, Pricing};
 use self::lexeme::{LexemeMasks, TriePos};
 pub(crate) use self::output::MaskOutput;
 pub use self::shared_set::{SharedSet, SharedSetId, SharedSetLease};
+use self::view::TrieView;
 use crate::error::MatchError;
 use crate::lexeme::Alphabet;
 use crate::runner::{Parser, Runner, State};
 use crate::util::cache::Cache;
-use crate::util::cost::{ByOutlook, Cost, Outlook};
+use crate::util::cost::{ByOutlook, Cost};
 use crate::util::digest::Digester;
 use crate::vocabulary::{TokenBits, TokenSet, Vocabulary};
 
 /// A mask whose parts take longer to write than setting so many tokens is cached as one set.
 const MAX_EFFORT: usize = 2_500;
-/// Once the endings played out for one mask have weighed this many, its other tokens go by a bound.
-const MAX_TOKENS_TO_TRY: usize = 20_000;
 
 /// A vocabulary, with all that has been learned about masking it.
 pub(crate) struct Masker {
@@ -58,6 +59,8 @@ pub(crate) struct MaskScratch {
     cache: Weak<MaskCache>,
     counts: PendingCounts,
     builder: MaskBuilder,
+    json: JsonScratch,
+    chart: WalkStates,
 }
 
 impl Masker {
@@ -122,8 +125,8 @@ impl Masker {
         if scratch.counts.count(cache.write(fingerprint, vocabulary, output)) {
             return Ok(());
         }
+        self.walk(pos, runner, state, scratch, None);
         let builder = &mut scratch.builder;
-        self.walk(pos, runner, state, builder, None);
         builder.resolve(|_| true, |token| runner.allows(state, token));
         runner.check_limits()?;
         if builder.effort(vocabulary.mask_words()) > MAX_EFFORT {
@@ -162,42 +165,6 @@ impl Masker {
         self.fill_within_from(TriePos::ROOT, limit, runner, state, scratch, row)
     }
 
-    fn fill_within_from(
-        &self,
-        pos: TriePos,
-        limit: Cost,
-        runner: &mut Runner<'_>,
-        state: &State,
-        scratch: &mut MaskScratch,
-        row: &mut [u32],
-    ) -> Result<(), MatchError> {
-        let builder = &mut scratch.builder;
-        // Prices are partly hopeful, so they leave out what is already known to lie beyond hope.
-        let by_price = Cost(limit.0.saturating_sub(runner.detour(state).0));
-        self.walk(pos, runner, state, builder, Some(by_price));
-        let mut is_whole = builder.mark_uncertain_over(by_price, self.vocabulary());
-        let fits = |token| {
-            let (may_play, markup) = (runner.tokens_tried < MAX_TOKENS_TO_TRY, runner.markup());
-            // Where endings may have to be played out, a bound can often spare that.
-            let is_within_bound = (markup > 1 || !may_play)
-                && runner.costs_after(state, token).is_some_and(|costs| {
-                    costs[Outlook::Sure] <= limit || costs[Outlook::Hopeful] * markup <= by_price
-                });
-            let fits =
-                is_within_bound || may_play && runner.fits(state, token, limit, limit + Cost::ONE);
-            is_whole &= fits;
-            fits
-        };
-        builder.resolve(|bound| bound <= by_price, fits);
-        builder.mask_parts().write(self.vocabulary(), row);
-        if !is_whole {
-            for token in runner.best_tokens(state) {
-                token.set_in(row, runner.fits(state, token, limit, Cost::NEVER));
-            }
-        }
-        runner.check_limits()
-    }
-
     /// Walks and shared sets take the parser's word that the text can be finished, so a program
     /// with dead ends cannot use them.
     #[cold]
@@ -221,9 +188,10 @@ impl Masker {
         pos: TriePos,
         runner: &mut Runner<'_>,
         state: &State,
-        builder: &mut MaskBuilder,
+        scratch: &mut MaskScratch,
         limit: Option<Cost>,
     ) {
+        let MaskScratch { builder, json, chart: states, .. } = scratch;
         builder.clear();
         let (lexeme_masks, mark) = (&self.lexeme_masks, runner.mark());
         match runner.parser() {
@@ -235,16 +203,32 @@ impl Masker {
                     beyond: ByOutlook::new(|_| Cost::ZERO),
                     has_hopes: costs.has_hopes,
                 });
-                JsonWalk { lexeme_masks, machine: &mut machine, builder, pricing, around: None }
-                    .visit(&state.json, TrieView::Vocabulary, pos);
+                JsonWalk {
+                    lexeme_masks,
+                    machine: &mut machine,
+                    builder,
+                    scratch: json,
+                    pricing,
+                    around: None,
+                }
+                .visit(&state.json, TrieView::Vocabulary, pos);
             }
             Parser::Chart(mut chart) => {
                 let budget = chart.network.known_costs().zip(limit);
                 let budget = budget.map(|(costs, limit)| Budget { costs, limit });
-                ChartWalk { lexeme_masks, chart: &mut chart, builder, budget }
-                    .run(&state.chart, pos);
+                states.clear();
+                ChartWalk {
+                    lexeme_masks,
+                    chart: &mut chart,
+                    builder,
+                    states,
+                    json_scratch: json,
+                    budget,
+                }
+                .run(&state.chart, pos);
             }
         }
+        debug_assert!(json.is_empty());
         runner.rewind(mark);
     }
 }

@@ -4,9 +4,10 @@ mod states;
 
 use self::states::WalkStateId;
 pub(super) use self::states::WalkStates;
-use super::builder::{MaskBuilder, TrieView, ValueEnd, continuations, cost_bound};
-use super::json::{JsonWalk, Pricing, SpelledContext};
+use super::builder::{MaskBuilder, cost_bound};
+use super::json::{JsonScratch, JsonWalk, Pricing, SpelledContext, ValueEnd};
 use super::lexeme::{LexemeMasks, Terminator, TriePos, safe_length};
+use super::view::{TrieView, continuations};
 use crate::cfg::chart::{Chart, InText, State, TerminalState};
 use crate::cfg::network::{JsonId, NetworkCosts, Text};
 use crate::json::machine::Phase;
@@ -19,6 +20,8 @@ pub(super) struct ChartWalk<'w, 'c> {
     pub(super) lexeme_masks: &'w LexemeMasks,
     pub(super) chart: &'w mut Chart<'c>,
     pub(super) builder: &'w mut MaskBuilder,
+    pub(super) states: &'w mut WalkStates,
+    pub(super) json_scratch: &'w mut JsonScratch,
     pub(super) budget: Option<Budget<'w>>,
 }
 
@@ -109,7 +112,7 @@ impl ChartWalk<'_, '_> {
                     return;
                 }
                 let after = |walk: &mut Self| walk.after_terminal(from, index);
-                match self.builder.states.terminal(index) {
+                match self.states.terminal(index) {
                     Terminal::Text(text) => self.visit_text(text, pos, after),
                     value @ (Terminal::Json(id, _) | Terminal::Spelled(id, _)) => {
                         self.visit_value(from, id, value, pos, after)
@@ -183,12 +186,13 @@ impl ChartWalk<'_, '_> {
             has_hopes: self.has_hopes(),
         });
         let state = self.closure(from);
-        let (first_end, lexeme_masks, builder) =
-            (self.builder.value_ends.len(), self.lexeme_masks, &mut *self.builder);
+        let (first_end, lexeme_masks) = (self.json_scratch.value_ends.len(), self.lexeme_masks);
+        let (builder, scratch) = (&mut *self.builder, &mut *self.json_scratch);
         match value {
             Terminal::Json(_, inner) => {
                 let (machine, inner) = &mut self.chart.json(id, inner);
-                let mut walk = JsonWalk { lexeme_masks, machine, builder, pricing, around: None };
+                let mut walk =
+                    JsonWalk { lexeme_masks, machine, builder, scratch, pricing, around: None };
                 if inner.is_at_edge() && matches!(inner.phase, Phase::Value { .. }) {
                     let bytes = walk.machine.next_bytes(inner);
                     walk.visit_between(inner, TrieView::Vocabulary, pos, bytes);
@@ -200,13 +204,14 @@ impl ChartWalk<'_, '_> {
                 let follow = self.chart.bytes_after_spelled(&state, id);
                 let (machine, inner) = &mut self.chart.spelled(id, inner);
                 let around = Some(SpelledContext { at: *inner, pricing, follow });
-                let mut walk = JsonWalk { lexeme_masks, machine, builder, pricing, around };
+                let mut walk =
+                    JsonWalk { lexeme_masks, machine, builder, scratch, pricing, around };
                 walk.visit_spelled(inner, TrieView::Vocabulary, pos);
             }
             Terminal::Text(_) => {}
         }
-        while self.builder.value_ends.len() > first_end
-            && let Some(ValueEnd { dependent, pos: end }) = self.builder.value_ends.pop()
+        while self.json_scratch.value_ends.len() > first_end
+            && let Some(ValueEnd { dependent, pos: end }) = self.json_scratch.value_ends.pop()
         {
             // A value that could end before this position has already been followed.
             if dependent.is_some() || end != pos {

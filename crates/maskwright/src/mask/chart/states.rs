@@ -72,7 +72,7 @@ impl ChartWalk<'_, '_> {
     #[inline]
     pub(super) fn charge(&mut self) -> bool {
         let lists = size_of_val(&self.builder.added[..]) + size_of_val(&self.builder.uncertain[..]);
-        let WalkStates { all, charged_bytes, .. } = &mut self.builder.states;
+        let WalkStates { all, charged_bytes, .. } = &mut *self.states;
         let held = self.chart.size_bytes() + size_of_val(&all[..]) + lists;
         // What the text before this step holds is not the walk's doing.
         let before = if *charged_bytes == 0 { held } else { *charged_bytes };
@@ -83,12 +83,12 @@ impl ChartWalk<'_, '_> {
     /// Whether the walk has not yet gone on from `node` in this state. In an ambiguous grammar, it
     /// gets there by many ways.
     pub(super) fn is_new(&mut self, id: WalkStateId, node: TrieNode) -> bool {
-        let WalkStates { all, visited, .. } = &mut self.builder.states;
+        let WalkStates { all, visited, .. } = &mut *self.states;
         all[id.index()].is_transient || visited.insert((id, node))
     }
 
     pub(super) fn intern(&mut self, state: State) -> WalkStateId {
-        let WalkStates { all, by_items, .. } = &mut self.builder.states;
+        let WalkStates { all, by_items, .. } = &mut *self.states;
         let is_transient = self.chart.items(&state).iter().all(|item| is_fixed(&item.at));
         let new = WalkStateId::new(all.len());
         let id = if is_transient {
@@ -103,10 +103,10 @@ impl ChartWalk<'_, '_> {
     }
 
     pub(super) fn closure(&mut self, id: WalkStateId) -> State {
-        let visit = &mut self.builder.states.all[id.index()];
+        let visit = &mut self.states.all[id.index()];
         if !visit.state.is_closed {
             visit.state = self.chart.closure(visit.state);
-            self.builder.states.closures += usize::from(!visit.is_transient);
+            self.states.closures += usize::from(!visit.is_transient);
         }
         visit.state
     }
@@ -114,14 +114,14 @@ impl ChartWalk<'_, '_> {
     /// At least the bytes that may come next.
     pub(super) fn next_bytes(&mut self, id: WalkStateId) -> ByteSet {
         let state = self.closure(id);
-        let known = &mut self.builder.states.all[id.index()].next_bytes;
+        let known = &mut self.states.all[id.index()].next_bytes;
         *known.get_or_insert_with(|| self.chart.next_bytes(&state, BLANKS))
     }
 
     /// Whether a budget surely has room for what is left of the text.
     pub(super) fn fits(&mut self, id: WalkStateId) -> bool {
         let (state, Some(budget)) = (self.closure(id), self.budget) else { return true };
-        let known = &mut self.builder.states.all[id.index()].fits;
+        let known = &mut self.states.all[id.index()].fits;
         *known.get_or_insert_with(|| {
             self.chart.cost(&state, budget.costs, Outlook::Sure) <= budget.limit
         })
@@ -135,14 +135,14 @@ impl ChartWalk<'_, '_> {
         byte: u8,
         work: impl FnOnce(&mut Self, WalkStateId),
     ) {
-        let WalkState { mut state, is_transient, .. } = self.builder.states.all[from.index()];
+        let WalkState { mut state, is_transient, .. } = self.states.all[from.index()];
         let mut step =
             |walk: &mut Self| walk.chart.advance(&mut state, &[byte]).then(|| walk.intern(state));
         if !is_transient {
-            let known = self.builder.states.moves.get(&(from, byte)).copied();
+            let known = self.states.moves.get(&(from, byte)).copied();
             let next = known.unwrap_or_else(|| {
                 let next = step(self);
-                self.builder.states.moves.insert((from, byte), next);
+                self.states.moves.insert((from, byte), next);
                 next
             });
             if let Some(next) = next {
@@ -150,11 +150,11 @@ impl ChartWalk<'_, '_> {
             }
             return;
         }
-        let (mark, closures) = (self.chart.mark(), self.builder.states.closures);
+        let (mark, closures) = (self.chart.mark(), self.states.closures);
         let Some(next) = step(self) else { return };
         work(self, next);
         // A passing state can be forgotten, unless it has led to something that is kept.
-        let states = &mut self.builder.states;
+        let states = &mut *self.states;
         let is_last = matches!(states.all[next.index()..], [WalkState { is_transient: true, .. }]);
         if is_last && states.closures == closures {
             states.all.pop();
@@ -165,7 +165,7 @@ impl ChartWalk<'_, '_> {
     /// The terminals that have lexeme masks of their own, and the state with only fixed texts left.
     pub(super) fn split(&mut self, id: WalkStateId) -> (Range<usize>, WalkStateId) {
         let state = self.closure(id);
-        match &self.builder.states.all[id.index()] {
+        match &self.states.all[id.index()] {
             WalkState { is_transient: true, .. } => return (0..0, id),
             WalkState { split: Some(split), .. } => return split.clone(),
             _ => {}
@@ -176,7 +176,7 @@ impl ChartWalk<'_, '_> {
         own.dedup();
         let fixed = self.chart.only(state, is_fixed);
         let fixed = self.intern(fixed);
-        let WalkStates { all, terminals, .. } = &mut self.builder.states;
+        let WalkStates { all, terminals, .. } = &mut *self.states;
         let first = terminals.len();
         terminals.extend(own.into_iter().map(|terminal| (terminal, None)));
         all[id.index()].split.insert((first..terminals.len(), fixed)).clone()
@@ -184,12 +184,12 @@ impl ChartWalk<'_, '_> {
 
     /// The state after one of the terminals that [`Self::split`] has listed for `from`.
     pub(super) fn after_terminal(&mut self, from: WalkStateId, index: usize) -> WalkStateId {
-        let (terminal, known) = self.builder.states.terminals[index];
+        let (terminal, known) = self.states.terminals[index];
         known.unwrap_or_else(|| {
             let state = self.closure(from);
             let after = self.chart.after(&state, |at| masked_terminal(at) == Some(terminal));
             let after = self.intern(after);
-            *self.builder.states.terminals[index].1.insert(after)
+            *self.states.terminals[index].1.insert(after)
         })
     }
 }

@@ -28,13 +28,13 @@ impl JsonWalk<'_, '_> {
         // Both lists are sorted, so each can skip the other ahead.
         while let Some((ending, token)) = endings.first()
             && let Some(reserved) =
-                reserved_rest_from(self.machine, state, ending, &mut self.builder.text)
+                reserved_rest_from(self.machine, state, ending, &mut self.scratch.text)
         {
             self.builder.uncertain.extend((*reserved == **ending).then_some(token));
             endings =
                 &endings[endings.partition_point(|(ending, _)| **ending < *reserved).max(1)..];
         }
-        reserved_rest_from(self.machine, state, b"\"", &mut self.builder.text) == Some(b"\"")
+        reserved_rest_from(self.machine, state, b"\"", &mut self.scratch.text) == Some(b"\"")
     }
 
     /// The bytes that the reserved strings go on with, in their fixed spelling, after the text so far.
@@ -42,7 +42,7 @@ impl JsonWalk<'_, '_> {
         let (mut bytes, mut from) = (ByteSet::EMPTY, Some(0));
         while let Some(byte) = from
             && let Some(&[next, ..]) =
-                reserved_rest_from(self.machine, state, &[byte], &mut self.builder.text)
+                reserved_rest_from(self.machine, state, &[byte], &mut self.scratch.text)
         {
             bytes.insert(next);
             from = next.checked_add(1);

@@ -2,8 +2,8 @@
 
 use super::JsonWalk;
 use crate::json::machine::{Phase, State};
-use crate::mask::builder::TrieView;
 use crate::mask::lexeme::{PunctuationNode, PunctuationTrie, TriePos};
+use crate::mask::view::TrieView;
 use crate::number::NUMBER_BYTES;
 use crate::util::byte_set::ByteSet;
 use crate::util::cost::{Cost, Outlook};

@@ -4,8 +4,8 @@
 
 use super::JsonWalk;
 use crate::json::machine::{Candidates, State};
-use crate::mask::builder::TrieView;
 use crate::mask::lexeme::TriePos;
+use crate::mask::view::TrieView;
 
 /// The alternatives of a wider union mostly share their texts, which the parser reads once for all.
 const MAX_CURSORS: usize = 4;

@@ -3,13 +3,16 @@
 mod collisions;
 mod gaps;
 mod literals;
+mod scratch;
 mod spelled;
 
 use std::sync::Arc;
 
+pub(super) use self::scratch::{JsonScratch, ValueEnd};
 pub(super) use self::spelled::SpelledContext;
-use super::builder::{MaskBuilder, TrieView, ValueEnd, cost_bound};
+use super::builder::{MaskBuilder, cost_bound};
 use super::lexeme::{LexemeMasks, Terminator, TriePos};
+use super::view::TrieView;
 use crate::json::automaton::Costs;
 use crate::json::machine::{Machine, OpenString, Phase, State};
 use crate::lexeme::Decoder;
@@ -23,6 +26,7 @@ pub(super) struct JsonWalk<'w, 'm> {
     pub(super) lexeme_masks: &'w LexemeMasks,
     pub(super) machine: &'w mut Machine<'m>,
     pub(super) builder: &'w mut MaskBuilder,
+    pub(super) scratch: &'w mut JsonScratch,
     pub(super) pricing: Option<Pricing<'w>>,
     /// Set while the walk is in a spelled value.
     pub(super) around: Option<SpelledContext<'w>>,
@@ -147,18 +151,18 @@ impl JsonWalk<'_, '_> {
             TrieView::Dependent(mask, chars) => Some((mask.clone(), chars)),
             TrieView::Vocabulary => None,
         };
-        self.builder.value_ends.push(ValueEnd { dependent, pos });
+        self.scratch.value_ends.push(ValueEnd { dependent, pos });
     }
 
     fn visit_number(&mut self, state: &State, pos: TriePos) {
         let Some(prefix) = self.machine.number_prefix(state) else { return };
-        let (lexeme_masks, first) = (self.lexeme_masks, self.builder.numbers.len());
+        let (lexeme_masks, first) = (self.lexeme_masks, self.scratch.numbers.len());
         let walk_punctuation = state.is_at_edge().then(|| self.bytes_after_json());
         for numbers in self.machine.awaited_numbers(state) {
-            let digester = &mut self.builder.digester;
+            let digester = &mut self.scratch.digester;
             let mask = lexeme_masks.of_number(numbers, prefix, pos, walk_punctuation, digester);
-            if !self.builder.numbers[first..].iter().any(|known| Arc::ptr_eq(known, &mask)) {
-                self.builder.numbers.push(mask);
+            if !self.scratch.numbers[first..].iter().any(|known| Arc::ptr_eq(known, &mask)) {
+                self.scratch.numbers.push(mask);
             }
         }
         // With one alternative, all that a number can add to the cost is its own bytes.
@@ -166,8 +170,8 @@ impl JsonWalk<'_, '_> {
         let bound =
             costs.map_or(Cost::NEVER, |costs| costs[Outlook::Sure] + Cost(MAX_NUMBER_BYTES));
         let mark = self.machine.mark();
-        while self.builder.numbers.len() > first
-            && let Some(mask) = self.builder.numbers.pop()
+        while self.scratch.numbers.len() > first
+            && let Some(mask) = self.scratch.numbers.pop()
         {
             self.builder.add(&mask.inside, None, bound);
             if mask.has_numerals {
@@ -187,21 +191,21 @@ impl JsonWalk<'_, '_> {
         }
     }
 
-    /// Pushes the string's places in languages onto [`MaskBuilder::places`], each once, and returns
+    /// Pushes the string's places in languages onto [`JsonScratch::open_strings`], each once, and returns
     /// where they begin. It pushes none if the step has no moves left for them.
     #[inline]
-    fn list_places(&mut self, state: &State, pos: TriePos) -> usize {
-        let first = self.builder.places.len();
-        for place in self.machine.open_strings(state) {
-            if !self.builder.places[first..].contains(&place) {
-                self.builder.places.push(place);
+    fn push_open_strings(&mut self, state: &State, pos: TriePos) -> usize {
+        let first = self.scratch.open_strings.len();
+        for open in self.machine.open_strings(state) {
+            if !self.scratch.open_strings[first..].contains(&open) {
+                self.scratch.open_strings.push(open);
             }
         }
         if !self
             .machine
-            .burn(self.lexeme_masks.moves_to_scan(self.builder.places.len() - first, pos))
+            .burn(self.lexeme_masks.moves_to_scan(self.scratch.open_strings.len() - first, pos))
         {
-            self.builder.places.truncate(first);
+            self.scratch.open_strings.truncate(first);
         }
         first
     }
@@ -209,7 +213,7 @@ impl JsonWalk<'_, '_> {
     /// The mask is the union of the masks of the string's cursors, so each language can be
     /// taken on its own, and the literals together.
     fn visit_string(&mut self, state: &State, pos: TriePos) {
-        let first = self.list_places(state, pos);
+        let first = self.push_open_strings(state, pos);
         // One cursor alone does not know whether another's arrays will compare their items, which
         // makes an ending less sure. So its tokens are priced one by one.
         let pricing = self.pricing;
@@ -217,10 +221,10 @@ impl JsonWalk<'_, '_> {
             self.pricing = pricing.map(|pricing| Pricing { limit: Cost::ZERO, ..pricing });
         }
         let (mut is_taken, mut is_tight) = (false, false);
-        while self.builder.places.len() > first
-            && let Some(place) = self.builder.places.pop()
+        while self.scratch.open_strings.len() > first
+            && let Some(open) = self.scratch.open_strings.pop()
         {
-            let collisions = self.visit_language(state, place, pos);
+            let collisions = self.visit_open_string(state, open, pos);
             (is_taken, is_tight) = (is_taken | collisions.is_taken, is_tight | collisions.is_tight);
         }
         if is_taken {
@@ -240,16 +244,16 @@ impl JsonWalk<'_, '_> {
         self.machine.rewind(mark);
     }
 
-    fn visit_language(&mut self, state: &State, place: OpenString, pos: TriePos) -> Collisions {
+    fn visit_open_string(&mut self, state: &State, open: OpenString, pos: TriePos) -> Collisions {
         let (string, vocabulary) =
-            (self.machine.automaton().string(place.string), &self.lexeme_masks.vocabulary);
+            (self.machine.automaton().string(open.string), &self.lexeme_masks.vocabulary);
         let (decoder, chars) = state.string_progress();
         let terminator = Terminator::Quote { ends_value: state.is_at_edge() };
         let mask =
-            self.lexeme_masks.of_string(&string.lexeme, place.state, decoder, pos, terminator);
+            self.lexeme_masks.of_string(&string.lexeme, open.state, decoder, pos, terminator);
 
         let (mark, mut state) = (self.machine.mark(), *state);
-        self.machine.keep_cursors(&mut state, Some(place));
+        self.machine.keep_cursors(&mut state, Some(open));
         let may_collide = self.machine.may_collide(&state);
         let is_taken = may_collide && self.mark_colliding_endings(&state, string, &mask);
         let more = Counts {

@@ -12,8 +12,9 @@ use super::{JsonWalk, Pricing};
 use crate::json::machine::{OpenString, Spelled, State, Symbol, raw_bytes};
 use crate::json::spelling::{Op, Reads};
 use crate::lexeme::Decoder;
-use crate::mask::builder::{TrieView, continuations, cost_bound};
+use crate::mask::builder::cost_bound;
 use crate::mask::lexeme::{Terminator, TriePos, safe_length};
+use crate::mask::view::{TrieView, continuations};
 use crate::util::byte_set::ByteSet;
 use crate::util::cost::{ByOutlook, Cost};
 use crate::util::counts::Counts;
@@ -168,13 +169,13 @@ impl JsonWalk<'_, '_> {
 
     /// As [`Self::visit_string`]: each language on its own, and the literals together.
     fn visit_raw(&mut self, at: &Spelled, pos: TriePos) {
-        let first = self.list_places(&at.value, pos);
-        while self.builder.places.len() > first
-            && let Some(place) = self.builder.places.pop()
+        let first = self.push_open_strings(&at.value, pos);
+        while self.scratch.open_strings.len() > first
+            && let Some(open) = self.scratch.open_strings.pop()
         {
             let (mark, mut at) = (self.machine.mark(), *at);
-            self.machine.keep_cursors(&mut at.value, Some(place));
-            self.visit_raw_language(&at, place, pos);
+            self.machine.keep_cursors(&mut at.value, Some(open));
+            self.visit_raw_language(&at, open, pos);
             self.machine.rewind(mark);
         }
         let (mark, mut literal) = (self.machine.mark(), *at);
@@ -184,9 +185,9 @@ impl JsonWalk<'_, '_> {
         self.machine.rewind(mark);
     }
 
-    fn visit_raw_language(&mut self, at: &Spelled, place: OpenString, pos: TriePos) {
+    fn visit_raw_language(&mut self, at: &Spelled, open: OpenString, pos: TriePos) {
         let (vocabulary, spelling) = (&self.lexeme_masks.vocabulary, self.machine.spelling());
-        let string = self.machine.automaton().string(place.string);
+        let string = self.machine.automaton().string(open.string);
         let then = spelling.op(self.machine.op(at).then);
         let (decoder, chars) = at.value.string_progress();
         let more =
@@ -197,7 +198,7 @@ impl JsonWalk<'_, '_> {
             safe_length: safe_length(string, chars, vocabulary),
         };
         let mask =
-            self.lexeme_masks.of_string(&string.lexeme, place.state, decoder, pos, terminator);
+            self.lexeme_masks.of_string(&string.lexeme, open.state, decoder, pos, terminator);
 
         let (before, mut to_go) = (self.builder.added.len(), Cost::NEVER);
         let mut dependent = continuations(&mask, more, vocabulary).peekable();
