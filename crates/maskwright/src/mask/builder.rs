@@ -1,4 +1,13 @@
-//! What a walk of the vocabulary has found so far.
+//! Collects the results of a walk, and turns them into a mask's parts.
+//!
+//! A walk adds shared sets and single tokens, and marks as *uncertain* any token that a shortcut
+//! may have wrongly included or left out. [`MaskBuilder::resolve`] then asks the parser about each
+//! uncertain token, and that answer overrides everything else.
+//!
+//! Invariants:
+//! - Every token that a walk adds, singly or in a set, is either allowed or uncertain. Every
+//!   allowed token is either added or uncertain. So marking too many as uncertain costs only time.
+//! - The builder holds its sets strongly, so none is freed before the mask has been written.
 
 use std::sync::{Arc, Weak};
 
@@ -8,30 +17,39 @@ use crate::lexeme::Decoder;
 use crate::util::cost::{ByOutlook, Cost, Outlook};
 use crate::vocabulary::{TokenId, TokenSet, Vocabulary};
 
-/// So many words of a mask are combined in the time that it takes to set one token.
+/// About how many words of a bitset can be combined in the time that it takes to set one token's
+/// bit. A heuristic, used only with `MAX_EFFORT`.
 const WORDS_PER_TOKEN_SET: usize = 12;
-/// Near a budget's end, a set with more tokens than this is taken or left whole.
+/// Under a budget, a set whose bound does not fit has its tokens checked one by one if it has at
+/// most this many, and is dropped whole otherwise. More would refuse fewer tokens that fit, and
+/// take longer. A heuristic, exercised by "step with a budget" in `cargo bench`.
 const MAX_TOKENS_TO_CHECK: usize = 2_048;
 
 #[derive(Default)]
 pub(super) struct MaskBuilder {
-    /// Each with its price: at least what is left of the text after any of its tokens that ends
-    /// between two characters. Only a walk for a budget works those out.
+    /// The shared sets. Under a budget, each has a bound on the cost after any of its tokens that
+    /// ends between two characters. Otherwise the bound is [`Cost::NEVER`], and is not read.
     parts: Vec<(Part<Arc<TokenSet>>, Cost)>,
+    /// Single tokens that the grammar allows. Under a budget, they are not yet known to fit it.
     pub(super) added: Vec<TokenId>,
-    /// In a walk for a budget, tokens that are known to fit it. Those `added` are yet to be priced.
+    /// Under a budget, single tokens that are allowed and known to fit.
     affordable: Vec<TokenId>,
-    /// Tokens that a shortcut may have got wrong. Each is then run through the parser.
+    /// Tokens for [`Self::resolve`] to check. Duplicates are harmless.
     pub(super) uncertain: Vec<TokenId>,
+    /// The uncertain tokens that were refused.
     removed: Vec<TokenId>,
-    /// The parts that the mask takes.
+    /// The sets that [`Self::resolve`] kept, bitsets first.
     taken: Vec<Part<Weak<TokenSet>>>,
 }
 
-/// A price for what is left after a lexeme, from its costs.
+/// A bound on the cost of the text after a lexeme, from the two estimates of it.
+///
+/// The upper bound is used alone if no ending needs a distinct key or item. Otherwise the bound is
+/// at least twice the optimistic estimate plus 64. That margin is a guess and not a proof;
+/// `corpus --walks 5 --budget` checks that it holds on real schemas.
 pub(super) fn cost_bound(costs: ByOutlook<Cost>, has_hopes: bool) -> Cost {
-    // The way round a key or item that is taken can be longer than hoped, and is followed even
-    // where a sure way exists.
+    // Avoiding a key or item that is taken can cost more than the optimistic estimate, and the
+    // search may go that way even where the upper bound has another.
     let with_collisions = costs[Outlook::Hopeful] * 2 + Cost(64);
     match costs[Outlook::Sure] {
         Cost::NEVER => with_collisions,
@@ -42,12 +60,16 @@ pub(super) fn cost_bound(costs: ByOutlook<Cost>, has_hopes: bool) -> Cost {
 
 impl MaskBuilder {
     pub(super) fn clear(&mut self) {
+        debug_assert!(self.uncertain.is_empty(), "the last walk's results were resolved");
         self.parts.clear();
         self.added.clear();
         self.affordable.clear();
     }
 
+    /// Adds a shared set, or with `max_length` only its tokens of at most that length. `bound` is
+    /// for a budget. A very small set is added as single tokens.
     pub(super) fn add(&mut self, set: &Arc<TokenSet>, max_length: Option<u32>, bound: Cost) {
+        debug_assert!(max_length.is_none() || matches!(**set, TokenSet::Dense(_)));
         match &**set {
             TokenSet::Sparse(tokens) if tokens.len() < MIN_TOKENS_TO_POINT_TO => {
                 self.added.extend(tokens)
@@ -63,12 +85,19 @@ impl MaskBuilder {
         }
     }
 
-    /// Marks the tokens that were added since there were `before` as fitting the budget.
+    /// Marks the tokens from index `before` of `added` on as fitting the budget.
     pub(super) fn mark_affordable(&mut self, before: usize) {
         self.affordable.extend(self.added.drain(before..));
     }
 
-    /// Adds the tokens that stay inside a lexeme and leave it a way to end within `room` characters.
+    /// Adds the tokens that stay inside a string which has `room` characters left before its
+    /// maximum length.
+    ///
+    /// A token fits if the characters that it writes, plus the fewest that then end the string, are
+    /// at most `room`. That sum is the token's length plus a number within `extra_chars`. So short
+    /// tokens surely fit, long ones surely do not, and those between are uncertain. For example,
+    /// with `room = 5` and `extra_chars = 0..=2`, lengths up to 3 are added, and 4 and 5 are
+    /// uncertain.
     pub(super) fn add_inside(
         &mut self,
         mask: &StringMask,
@@ -77,7 +106,7 @@ impl MaskBuilder {
         vocabulary: &Vocabulary,
     ) {
         let letters = vocabulary.letters();
-        // Tokens up to the first length fit, and those past the second do not.
+        // Tokens of length up to `fit` surely fit. Those longer than `may_fit` do not.
         let (fit, may_fit) =
             (i64::from(room) - mask.extra_chars.end(), i64::from(room) - mask.extra_chars.start());
         if fit >= vocabulary.longest().into() {
@@ -106,9 +135,12 @@ impl MaskBuilder {
                 }
             }
         }
+        // An escape such as `\u00e9` is longer than what it writes, so these may fit after all.
         self.uncertain.extend(mask.escaped.iter().take_while(|&&token| length(token) > may_fit));
     }
 
+    /// Adds all of `mask.inside`. If the tokens that close the string are already a part, the
+    /// precomputed union of the two replaces it, so that writing the mask is one copy.
     fn add_all_inside(&mut self, mask: &StringMask, bound: Cost) {
         let closing = self.parts.iter_mut().find_map(|part| {
             let union =
@@ -121,8 +153,8 @@ impl MaskBuilder {
         }
     }
 
-    /// Suspects every token that is not known to leave at most `limit` to go, unless too many.
-    /// Returns whether every part is affordable.
+    /// After a walk under a budget, marks as uncertain the tokens that are not known to fit
+    /// `limit`, apart from those of large sets. Returns whether every set's bound fits.
     pub(super) fn mark_uncertain_over(&mut self, limit: Cost, vocabulary: &Vocabulary) -> bool {
         self.uncertain.append(&mut self.added);
         self.added.append(&mut self.affordable);
@@ -130,6 +162,7 @@ impl MaskBuilder {
             if *bound > limit && part.set.iter().nth(MAX_TOKENS_TO_CHECK).is_none() {
                 self.uncertain.extend(part.set.iter());
             } else if *bound <= limit && *bound + Cost(Decoder::LONGEST_CHAR) > limit {
+                // The bound does not cover finishing a character that a token leaves half written.
                 match &*part.set {
                     TokenSet::Dense(bits) => self.uncertain.extend(
                         vocabulary
@@ -148,14 +181,14 @@ impl MaskBuilder {
         self.parts.iter().all(|(_, bound)| *bound <= limit)
     }
 
-    /// Puts one set in place of all that has been found.
+    /// Replaces the whole result with one set.
     pub(super) fn replace(&mut self, set: Arc<TokenSet>) {
         self.clear();
         self.parts.push((Part { set, max_length: None }, Cost::NEVER));
         self.resolve(|_| true, |_| true);
     }
 
-    /// About how many tokens could be set in a mask of so many words while its parts are written.
+    /// The time to write the result into a mask of `words` words, in units of setting one bit.
     pub(super) fn effort(&self, words: usize) -> usize {
         let sets = self.parts.iter().map(|(part, _)| match &*part.set {
             TokenSet::Dense(_) => words / WORDS_PER_TOKEN_SET,
@@ -164,7 +197,8 @@ impl MaskBuilder {
         sets.sum::<usize>() + self.added.len() + self.removed.len()
     }
 
-    /// Takes the parts whose price `is_affordable`, and the uncertain tokens that `is_allowed`.
+    /// Finishes the result. It keeps the sets whose bound `is_affordable`, and adds or removes each
+    /// uncertain token as `is_allowed` says.
     pub(super) fn resolve(
         &mut self,
         is_affordable: impl Fn(Cost) -> bool,
@@ -184,8 +218,9 @@ impl MaskBuilder {
         self.taken.extend(parts);
     }
 
-    /// Of what has been decided.
+    /// The result, once it has been [resolved](Self::resolve).
     pub(super) fn mask_parts(&self) -> MaskParts<'_> {
+        debug_assert!(self.uncertain.is_empty() && self.affordable.is_empty());
         MaskParts { sets: &self.taken, added: &self.added, removed: &self.removed }
     }
 }

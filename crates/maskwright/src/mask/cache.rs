@@ -1,7 +1,10 @@
 //! One grammar's mask cache: the parts of each mask, by the fingerprint of the parser's state.
 //!
-//! They are packed side by side, so that adding one seldom allocates, and so that a sequence's
-//! lookups stay within a few pages.
+//! The parts of all masks are stored in two shared vectors, so that adding a mask seldom allocates,
+//! and a sequence's lookups stay within a few pages.
+//!
+//! Invariant: shared sets are held weakly. An entry whose set has been evicted is a miss, and is
+//! replaced.
 
 use std::sync::{PoisonError, RwLock, Weak};
 
@@ -30,7 +33,8 @@ struct Entry {
     tokens: [u32; 3],
 }
 
-/// Either half is as good as a hash, and a `u128` would double an entry's padding.
+/// Splits a fingerprint, since a `u128` would force 16-byte alignment on an entry. Either half
+/// serves as its hash.
 fn halves(fingerprint: u128) -> [u64; 2] {
     [fingerprint as u64, (fingerprint >> 64) as u64]
 }
@@ -57,7 +61,8 @@ impl MaskCache {
         })
     }
 
-    /// Returns whether the cache's size has changed. Past `max_bytes` it forgets all that it knew.
+    /// Stores a mask, and returns whether the cache's size has changed. Past `max_bytes`, the cache
+    /// is emptied.
     pub(super) fn add(&self, state: u128, mask: MaskParts<'_>, max_bytes: usize) -> bool {
         let mut table = self.0.write().unwrap_or_else(PoisonError::into_inner);
         let before = table.size_bytes();

@@ -4,7 +4,8 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-/// How many lookups a sequence counts by itself before it adds them to the totals.
+/// How many lookups a sequence counts by itself before it adds them to the totals. An untuned
+/// guess; contention would show in the `batch` group of `cargo bench`.
 const LOOKUPS_PER_REPORT: u32 = 64;
 
 /// The totals over all of a compiler's matchers.

@@ -1,8 +1,11 @@
-//! The mask for the first token, where the decoder strips that token's leading space.
+//! The mask for the output's first token, where the decoder strips that token's leading space.
 //!
 //! Tokens that keep their bytes take their bits from the ordinary mask. Those that lose a space
-//! take theirs from a second mask, whose walk starts one byte down the trie, past the space. Both
-//! are cached as any other mask is. The few irregular tokens are run through the parser.
+//! take theirs from a second mask, whose walk starts one byte down the trie, past the space. The
+//! few irregular tokens are run through the parser.
+//!
+//! Invariant: the two masks have different keys in the mask cache. The second is computed for a
+//! state with `is_first` set, which is part of the fingerprint.
 
 use super::lexeme::TriePos;
 use super::{MaskScratch, Masker};
@@ -12,7 +15,7 @@ use crate::runner::{Runner, State};
 use crate::util::cost::Cost;
 
 impl Masker {
-    /// As [`Self::fill`], or with a `limit` as [`Self::fill_within`].
+    /// As [`Self::fill`] or, if there is a `limit`, as [`Self::fill_within`].
     #[cold]
     pub(super) fn fill_first(
         &self,
@@ -37,6 +40,7 @@ impl Masker {
                 usual & !stripped | spaced & stripped
             });
         }
+        // Under a budget, make sure that the first token of the best ending is in the mask.
         let best = limit.and_then(|_| runner.best_tokens(state).next());
         for token in first.irregular.keys().copied().chain(best) {
             token.set_in(row, runner.allows_within(state, token, limit));

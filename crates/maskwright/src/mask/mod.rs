@@ -1,9 +1,27 @@
-//! From a parser's state to the tokens that may follow it.
+//! Computes the mask of a parser state: the tokens that may come next.
 //!
-//! Most allowed tokens stay inside the lexeme that is being read, and come from its shared
-//! `mask`. A walk (`json` or `chart`) runs the parser over the few that leave. What it `finds`
-//! is kept as `parts`, under the state's fingerprint in its grammar's `cache`. The parts go to an
-//! `output`: a row of bits, or a `batch` that keeps them apart for a GPU.
+//! The result is what `Runner::allows` says of each token, but trying every token takes
+//! milliseconds. `docs/architecture.md` explains the shortcuts with an example. For one mask:
+//!
+//! 1. Look the state's fingerprint up in its grammar's mask `cache`. On a hit, go to step 5.
+//! 2. *Walk*: run the parser (`json` or `chart`) depth first over the vocabulary's trie, skipping
+//!    everything under a refused byte. Inside a string or a number, take the cached `lexeme` mask
+//!    in place of the walk, and run the parser only on its context-dependent tokens.
+//! 3. The walk fills a `builder` with shared token sets, single tokens, and *uncertain* tokens that
+//!    a shortcut may have got wrong. Run each uncertain token through the parser.
+//! 4. Cache the result as `parts`: the shared sets, the tokens added and the tokens removed.
+//! 5. Write the parts to an `output`: a row of bits, or a `batch` that keeps them apart for a GPU.
+//!
+//! `budget` adapts this to a token budget, and `first` to the output's first token.
+//!
+//! Invariants:
+//! - Without a budget, a mask holds exactly the tokens that `Runner::allows`. The matcher sets the
+//!   bits of stop tokens afterwards. The tests compare masks with that loop.
+//! - A mask does not depend on what is cached. Any cache may drop any entry at any time.
+//! - A cache's key covers every input of its value. If a mask comes to depend on a new part of the
+//!   parser's state, add that part to the fingerprint.
+//! - Nothing computed after the fuel ran out is cached.
+//! - A walk leaves the parser's memory as it found it.
 
 mod batch;
 mod budget;
@@ -39,23 +57,27 @@ use crate::util::cost::{ByOutlook, Cost};
 use crate::util::digest::Digester;
 use crate::vocabulary::{TokenBits, TokenSet, Vocabulary};
 
-/// A mask whose parts take longer to write than setting so many tokens is cached as one set.
+/// If writing a mask's parts takes longer than setting this many bits, the finished bitset is
+/// cached in their place. That trades memory for faster hits. A heuristic, exercised by second use
+/// of the grammar workloads in `compare`.
 const MAX_EFFORT: usize = 2_500;
 
-/// A vocabulary, with all that has been learned about masking it.
+/// A vocabulary and its caches of masks. All the grammars of one compiler share it.
 pub(crate) struct Masker {
     lexeme_masks: LexemeMasks,
-    /// By grammar.
+    /// By the id of the grammar.
     mask_caches: Cache<u64, Arc<MaskCache>>,
     max_bytes_per_grammar: usize,
-    /// Whole masks, by a digest of their words, that stand in for parts which are slow to write.
+    /// Finished bitsets, by a hash of their words, so that equal masks share one. See
+    /// [`MAX_EFFORT`].
     flat: Cache<u128, Arc<TokenSet>>,
     pub(crate) counts: Arc<MaskCounts>,
 }
 
-/// What one sequence keeps between masks.
+/// One sequence's working storage, kept between masks so that they need not allocate.
 #[derive(Default)]
 pub(crate) struct MaskScratch {
+    /// Its grammar's mask cache, which saves a lookup in `Masker::mask_caches`.
     cache: Weak<MaskCache>,
     counts: PendingCounts,
     builder: MaskBuilder,
@@ -65,6 +87,7 @@ pub(crate) struct MaskScratch {
 
 impl Masker {
     pub(crate) fn new(vocabulary: Vocabulary, alphabet: Alphabet, cache_bytes: usize) -> Self {
+        // The shares of the memory are untuned guesses. `docs/limits.md` lists them.
         Self {
             lexeme_masks: LexemeMasks::new(vocabulary, alphabet, cache_bytes / 8 * 5),
             mask_caches: Cache::new(cache_bytes / 4),
@@ -104,7 +127,8 @@ impl Masker {
         }
     }
 
-    /// Right only for the tokens that go on past `pos`, of which it reads the bytes after it.
+    /// As [`Self::fill`], but starts at `pos` in the trie, and reads only the bytes after it. The
+    /// result is valid only for the tokens under `pos`, which is the root except for `first`.
     #[inline]
     fn fill_from(
         &self,
@@ -146,8 +170,8 @@ impl Masker {
         Ok(())
     }
 
-    /// As [`Self::fill`], but of the tokens after which the text can be finished in `limit` more.
-    /// Some of those may be left out, but never all.
+    /// As [`Self::fill`], but keeps only tokens after which the text can be finished in `limit`
+    /// more. It may leave out some that would fit. See `budget`.
     pub(crate) fn fill_within(
         &self,
         grammar: u64,
@@ -165,8 +189,8 @@ impl Masker {
         self.fill_within_from(TriePos::ROOT, limit, runner, state, scratch, row)
     }
 
-    /// Walks and shared sets take the parser's word that the text can be finished, so a program
-    /// with dead ends cannot use them.
+    /// The slow loop, for programs with dead ends. A walk trusts that a prefix which the parser
+    /// accepts can be finished, and for those programs each token needs a search to show it.
     #[cold]
     fn fill_token_by_token(
         &self,
@@ -182,7 +206,8 @@ impl Masker {
         runner.check_limits()
     }
 
-    /// A walk for a budget has a `limit`: the most that may be left of the text after a token.
+    /// Fills the scratch's builder for the tokens under `pos`. Under a budget, `limit` is the most
+    /// tokens that the ending may take after the next one.
     fn walk(
         &self,
         pos: TriePos,

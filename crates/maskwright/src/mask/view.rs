@@ -1,4 +1,12 @@
-//! The trie that a walk is in.
+//! The trie that a walk is in: the vocabulary's, or that of a lexeme's context-dependent tokens.
+//!
+//! A walk starts in the vocabulary's trie. After it takes a string's lexeme mask, it continues in
+//! that mask's much smaller trie, which holds what each context-dependent token has after the
+//! string's end. The same code walks both.
+//!
+//! Invariants:
+//! - A [`TriePos`] has a meaning only together with its view.
+//! - Lexeme masks are keyed by nodes of the vocabulary's trie, so they are used only in that view.
 
 use std::sync::Arc;
 
@@ -7,14 +15,17 @@ use crate::lexeme::BlankKind;
 use crate::util::counts::Counts;
 use crate::vocabulary::{Entry, TokenId, Trie, TrieNode, Vocabulary};
 
-/// Fewer tokens than this are quicker to walk than to look up.
+/// With fewer tokens than this under a node, they are walked and no lexeme mask is looked up. A
+/// heuristic, exercised by the mean step of the `corpus` benchmark.
 const MIN_TOKENS_TO_SHARE: usize = 12;
 
-/// The trie being walked.
+/// A trie of tokens, or of their suffixes.
 #[derive(Clone, Copy)]
 pub(super) enum TrieView<'r> {
     Vocabulary,
-    /// What follows a lexeme, in the tokens that write such a number of its characters.
+    /// The suffixes of a string mask's context-dependent tokens. Only tokens that write a number of
+    /// characters within the [`Counts`] before the string ends are in view. That is how `minLength`
+    /// and `maxLength` apply to them.
     Dependent(&'r Arc<StringMask>, Counts),
 }
 
@@ -27,6 +38,7 @@ impl<'r> TrieView<'r> {
         }
     }
 
+    /// The tokens of those `entries` that are in view.
     #[inline]
     pub(super) fn tokens(self, entries: &[Entry]) -> impl Iterator<Item = TokenId> {
         let chars = if let Self::Dependent(_, chars) = self { chars } else { Counts::ANY };
@@ -36,14 +48,15 @@ impl<'r> TrieView<'r> {
             .map(|entry| entry.token)
     }
 
-    /// Whether lexeme masks are worth using for the tokens that go on past `pos`.
+    /// Whether to use lexeme masks for the tokens under `pos`.
     #[inline]
     pub(super) fn has_lexeme_masks(self, vocabulary: &Vocabulary, pos: TriePos) -> bool {
         matches!(self, Self::Vocabulary)
             && vocabulary.trie().under(pos.node).len() >= MIN_TOKENS_TO_SHARE
     }
 
-    /// The punctuation trie that begins at `pos`, if there is one.
+    /// The punctuation trie for the tokens under `pos`, if `pos` is a place where a JSON string may
+    /// just have closed.
     #[inline]
     pub(super) fn punctuation(
         self,
@@ -60,13 +73,14 @@ impl<'r> TrieView<'r> {
         }
     }
 
-    /// Whether any token takes it.
+    /// Whether any token is in view.
     pub(super) fn has_tokens(self, vocabulary: &Vocabulary) -> bool {
         self.tokens(self.trie(vocabulary).under(TrieNode::ROOT)).next().is_some()
     }
 }
 
-/// Where the tokens go on that end a lexeme after a number of characters within `chars`.
+/// Where the walk resumes after a string that ends with a number of further characters within
+/// `chars`: in its trie of context-dependent tokens, and at each of its `end_nodes`.
 pub(super) fn continuations<'r>(
     mask: &'r Arc<StringMask>,
     chars: Counts,

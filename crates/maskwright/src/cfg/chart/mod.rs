@@ -1,8 +1,23 @@
-//! Runs a network over bytes and whole tokens: an Earley parser whose terminals are lexemes.
+//! An Earley parser that runs a [`Network`] over bytes and whole tokens.
 //!
-//! A [`State`] is the *items* that are part-way through a terminal. Most bytes only move those
-//! along. When one can end, the state is *closed*: rules are completed and predicted, as in any
-//! Earley parser, which starts new items. As with JSON, all storage is append-only.
+//! In the textbook algorithm a terminal is one symbol. Here it is a lexeme (a literal, a regular
+//! language or a JSON value), so an [`EarleyItem`] also records how far into its terminal the text
+//! is. Most bytes only *scan*: they advance each item within its terminal. *Prediction* and
+//! *completion*, which together take the closure of a state, are put off until the token ends or a
+//! byte comes that could follow a terminal. There is no separate lexer, so an item whose terminal
+//! could end here both ends it and carries on.
+//!
+//! The parser does not keep whole Earley sets for earlier positions. Completion needs only the
+//! items that were waiting for a rule there, and those are stored as a [`Set`] of [`Call`]s.
+//!
+//! Invariants:
+//! - Storage is append-only. A [`State`] is a range of it, and stays valid until [`Chart::rewind`]
+//!   goes back to a mark from before the state was made.
+//! - Every item can be completed, because the network has no dead edges. So the text is a valid
+//!   prefix exactly when its state has an item.
+//! - The state between two tokens is closed.
+//! - All work is charged to the step's fuel. Once that runs out, results mean nothing, and the
+//!   caller must report an error.
 
 mod closure;
 mod cost;
@@ -24,18 +39,21 @@ use crate::util::log::{Span, logs};
 use crate::vocabulary::TokenId;
 
 id! {
-    /// A place in the text where rules began.
+    /// A position in the text where rules were predicted: the origin of an Earley item.
     SetId
 }
 
+/// The parser's state after some text: its current Earley items.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct State {
     items: Span,
+    /// Whether prediction and completion have been run. See [`Chart::closure`].
     pub(crate) is_closed: bool,
-    /// Known once the state is closed.
+    /// Whether the text so far is in the language. Known only once the state is closed.
     pub(crate) can_end: bool,
 }
 
+/// A rule that is partly matched. Its dot is inside a terminal, or just after one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct EarleyItem {
     pub(crate) at: TerminalState,
@@ -43,38 +61,51 @@ pub(crate) struct EarleyItem {
     origin: SetId,
 }
 
-/// A place in a terminal, and the point that the terminal leads to.
+/// How much of a terminal has been read. The [`PointId`] is the point of the rule after the
+/// terminal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum TerminalState {
+    /// In a trie of literals: `range` holds those that begin with the `depth` bytes read.
     Fixed { id: FixedId, range: LiteralRange, depth: u32 },
+    /// In a regular language.
     Text(InText, PointId),
+    /// In a JSON value. `state` is an index into the store's `json`.
     Json { id: JsonId, state: u32, to: PointId },
+    /// In a value with another spelling. `state` is an index into the store's `spelled`.
     Spelled { id: JsonId, state: u32, to: PointId },
+    /// Before one whole token from a set.
     Tokens(TokensId, PointId),
+    /// The terminal has ended and cannot continue.
     Done(PointId),
 }
 
+/// The state of a regular language's automaton, with its counters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct InText {
     pub(crate) id: TextId,
     pub(crate) state: StateId,
+    /// How much of a multi-byte character has been read.
     pub(crate) decoder: Decoder,
-    /// Counted only as far as the bounds on length care.
+    /// Characters read. Without a maximum length it stops at the minimum, so that states recur.
     pub(crate) chars: u32,
-    /// Counted only in a text that has a limit on them.
+    /// Tokens read, if the text has a limit on them. Otherwise zero.
     tokens: u32,
 }
 
-/// The calls made at one place in the text.
+/// The rule calls that were predicted at one position in the text.
 #[derive(Clone, Copy, Debug)]
 struct Set {
+    /// Sorted, so that the calls of one rule are adjacent.
     calls: Span,
+    /// A hash of the calls and, recursively, of their origins. Sets with the same one are
+    /// interchangeable, wherever in the text they are.
     fingerprint: u128,
-    /// The longest chain of origins behind it.
+    /// The length of the longest chain of origins behind it.
     depth: u32,
 }
 
-/// When `rule` ends, go on from `to` in a rule that began at `origin`.
+/// An item that waits for a rule: when `rule` completes, resume at `to` in a rule that began at
+/// `origin`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Call {
     rule: RuleId,
@@ -87,17 +118,21 @@ logs! {
         items: EarleyItem,
         sets: Set,
         calls: Call,
-        /// For as many calls as a budget has needed, what is left of the text once each returns.
+        /// Parallel to `calls`: the tokens needed to finish the whole text once the call has
+        /// returned. It is filled in only for a token budget, so it may be shorter than `calls`.
         returns: ByOutlook<Cost>,
         json: machine::State,
         spelled: Spelled,
     }
 }
 
-/// Buffers that hold nothing between steps, kept so that a step need not allocate.
+/// Buffers whose contents mean nothing between calls. They are kept so that a step need not
+/// allocate.
 #[derive(Debug, Default)]
 pub(crate) struct Scratch {
+    /// The `(point, origin)` pairs that the closure has yet to process.
     agenda: Vec<(PointId, SetId)>,
+    /// Every pair that has been on the agenda in this closure.
     enqueued: foldhash::HashSet<(PointId, SetId)>,
     calls: Vec<Call>,
     spelled: Vec<Spelled>,
@@ -106,7 +141,7 @@ pub(crate) struct Scratch {
 
 pub(crate) type Mark = (StoreMark, machine::Mark);
 
-/// A network at work for the length of one step.
+/// The parser: a network with the storage of one sequence, borrowed for one step.
 pub(crate) struct Chart<'c> {
     pub(crate) network: &'c Network,
     pub(crate) store: &'c mut Store,
@@ -114,7 +149,7 @@ pub(crate) struct Chart<'c> {
     pub(crate) json_arena: &'c mut machine::Arena,
     pub(crate) json_scratch: &'c mut machine::Scratch,
     pub(crate) fuel: &'c mut Fuel,
-    /// The most bytes that will be looked ahead.
+    /// The bytes in the vocabulary's longest token. No mask depends on text further ahead.
     pub(crate) max_token_len: u32,
 }
 
@@ -133,18 +168,20 @@ impl<'c> Chart<'c> {
         self.closure(unclosed(Span::only(item)))
     }
 
+    /// The current extent of the storage, for [`Self::rewind`].
     #[inline]
     pub(crate) fn mark(&self) -> Mark {
         (self.store.mark(), self.json_arena.mark())
     }
 
+    /// Discards what was stored since `mark`, and with it every state made since.
     #[inline]
     pub(crate) fn rewind(&mut self, mark: Mark) {
         self.store.rewind(mark.0);
         self.json_arena.rewind(mark.1);
     }
 
-    /// Of all that is stored about the text.
+    /// The memory that the parser holds for this sequence.
     #[inline]
     pub(crate) fn size_bytes(&self) -> usize {
         self.store.size_bytes() + self.json_arena.size_bytes()
@@ -167,18 +204,24 @@ impl<'c> Chart<'c> {
         Machine::new(automaton, self.json_arena, self.json_scratch, self.fuel, self.max_token_len)
     }
 
-    /// Reads bytes, and says whether the text can still be finished. If not, `state` is spoilt.
+    /// Reads bytes, and returns whether the text is still a valid prefix. On `false`, discard
+    /// `state`. On `true` it is not closed.
     pub(crate) fn advance(&mut self, state: &mut State, bytes: &[u8]) -> bool {
         bytes.iter().all(|&byte| self.step(state, byte))
     }
 
-    /// Reads a token both as its text and as itself, and takes the closure. `state` must be closed.
+    /// Reads a token from a closed state, and closes the result. `text` is `None` for a special
+    /// token.
+    ///
+    /// A token can match in two ways: by its bytes, or by its id where the grammar refers to
+    /// tokens. The new state holds the items from both.
     pub(crate) fn advance_token(
         &mut self,
         state: &mut State,
         token: TokenId,
         text: Option<&[u8]>,
     ) -> bool {
+        debug_assert!(state.is_closed);
         let mut as_text = *state;
         if !text.is_some_and(|text| self.advance_text(&mut as_text, text)) {
             as_text.items = Span::default();
@@ -211,6 +254,8 @@ impl<'c> Chart<'c> {
         !items.is_empty()
     }
 
+    /// Earley's scan for one byte. It takes the closure first only if the byte could follow a
+    /// terminal.
     fn step(&mut self, state: &mut State, byte: u8) -> bool {
         let network = self.network;
         if !state.is_closed
@@ -230,7 +275,7 @@ impl<'c> Chart<'c> {
         !state.items.is_empty() && self.fuel.0 > 0
     }
 
-    /// Appends what becomes of the item to those of this step, which begin at `start`.
+    /// Appends the item's successors after `byte` to the new state's items, which begin at `start`.
     #[inline]
     fn step_item(&mut self, EarleyItem { at, origin }: EarleyItem, byte: u8, start: usize) {
         let next = match at {
@@ -278,8 +323,10 @@ impl<'c> Chart<'c> {
         })
     }
 
-    /// At least the bytes that may come next in a closed state, with `blanks` for JSON's whitespace.
+    /// A superset of the bytes that may follow a closed state. `blanks` is added for items in JSON,
+    /// so the caller decides whether whitespace counts.
     pub(crate) fn next_bytes(&mut self, state: &State, blanks: ByteSet) -> ByteSet {
+        debug_assert!(state.is_closed);
         let mut bytes = self.fixed_bytes(state);
         for index in state.items.range() {
             match self.store.items[index].at {
@@ -300,7 +347,7 @@ impl<'c> Chart<'c> {
         bytes
     }
 
-    /// The bytes that begin or go on with a fixed text.
+    /// The bytes that begin or continue a literal.
     pub(crate) fn fixed_bytes(&mut self, state: &State) -> ByteSet {
         let mut bytes = ByteSet::EMPTY;
         for index in state.items.range() {
@@ -325,7 +372,8 @@ impl<'c> Chart<'c> {
         bytes
     }
 
-    /// Up to two tokens of each set that may be taken whole in a closed state, and every marker.
+    /// Examples of the tokens that a closed state accepts by id: every marker, and up to two from
+    /// each set. Two are enough to tell whether a token is forced.
     pub(crate) fn whole_tokens(&mut self, state: &State) -> Vec<TokenId> {
         let sets = self.items(state).iter().filter_map(|item| match item.at {
             TerminalState::Tokens(id, _) => Some(&self.network.tokens[id.index()].set),
@@ -336,7 +384,7 @@ impl<'c> Chart<'c> {
         tokens
     }
 
-    /// A closed state with only the items that `keep` is true of.
+    /// A copy of a closed state with only the items that `keep` accepts.
     pub(crate) fn only(
         &mut self,
         mut state: State,
@@ -346,7 +394,8 @@ impl<'c> Chart<'c> {
         state
     }
 
-    /// The state just after the terminals of the items that `is_ending` is true of.
+    /// The state if the terminals that `is_ending` selects were to end now. Other items are
+    /// dropped.
     pub(crate) fn after(
         &mut self,
         state: &State,
@@ -362,7 +411,8 @@ impl<'c> Chart<'c> {
         unclosed(self.store.items.since(start))
     }
 
-    /// Equal for two states only if their items are at the same places, with the same calls behind.
+    /// A hash of the items and their origins. It is cheaper than [`Self::fingerprint`] because it
+    /// hashes JSON states by their index, so it is valid only until the next rewind.
     pub(crate) fn identity(&mut self, state: &State) -> u128 {
         for EarleyItem { at, origin } in self.store.items.get(state.items) {
             self.scratch.digester.add((at, self.store.sets[origin.index()].fingerprint));
@@ -370,8 +420,11 @@ impl<'c> Chart<'c> {
         self.scratch.digester.add(state.is_closed).finish()
     }
 
-    /// Equal for two closed states only if they allow the same texts of up to `max_token_len` bytes.
+    /// The key of a closed state in the mask cache. Two states have the same one only if they allow
+    /// the same next tokens. Counters that are far from their bounds are left out, so that states
+    /// recur.
     pub(crate) fn fingerprint(&mut self, state: &State) -> u128 {
+        debug_assert!(state.is_closed);
         for index in state.items.range() {
             let EarleyItem { mut at, origin } = self.store.items[index];
             let detail = match &mut at {
@@ -400,7 +453,7 @@ impl<'c> Chart<'c> {
 }
 
 impl TerminalState {
-    /// Where the terminal leads, unless that depends on how it goes on.
+    /// The point after the terminal. `None` in a trie of literals, where each literal has its own.
     #[inline]
     fn target(&self) -> Option<PointId> {
         match *self {

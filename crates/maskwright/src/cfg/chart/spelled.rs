@@ -1,4 +1,8 @@
-//! Items in a value that is not plain JSON. Each reading of its text is an item of its own.
+//! Items inside a *spelled* value: a JSON value in another syntax, such as XML parameters.
+//!
+//! Such text can be ambiguous for a few bytes: `</` may be part of a raw string, or begin its
+//! closing tag. Each reading is a separate Earley item, and readings that arrive at the same state
+//! are merged.
 
 use super::{Chart, EarleyItem, State, TerminalState, unclosed};
 use crate::cfg::network::JsonId;
@@ -14,7 +18,8 @@ impl Chart<'_> {
         (self.machine(id), state)
     }
 
-    /// Appends what becomes of the item, if it is in a spelled value, to those from `start` on.
+    /// If the item is in a spelled value, appends its successors after `symbol` to the new state's
+    /// items, which begin at `start`.
     #[inline(never)]
     pub(super) fn step_spelled(&mut self, item: EarleyItem, symbol: Symbol, start: usize) {
         let EarleyItem { at: TerminalState::Spelled { id, state, to }, origin } = item else {
@@ -88,7 +93,7 @@ impl Chart<'_> {
         })
     }
 
-    /// Appends the markers that spelled values may go on with.
+    /// Appends the marker tokens that may come next in a spelled value.
     pub(crate) fn markers(&mut self, state: &State, into: &mut Vec<TokenId>) {
         for index in state.items.range() {
             if let TerminalState::Spelled { id, state, .. } = self.store.items[index].at {

@@ -1,4 +1,18 @@
-//! Runs the chart parser down the vocabulary's trie, and takes a lexeme mask wherever one applies.
+//! The walk for grammars: runs the Earley parser over a trie of tokens, and fills a
+//! [`MaskBuilder`].
+//!
+//! A state's mask is the union of its items' masks, so the items can be handled separately. An item
+//! in a regular terminal takes that terminal's lexeme mask, and an item in a JSON value takes the
+//! JSON walk. In both cases this walk resumes where the terminal ends inside a token. Items in
+//! literals are walked a byte at a time.
+//!
+//! For `name "=" value` in the middle of a name, `foo` comes from the lexeme mask of `name`. The
+//! token `o="` is context-dependent, and its suffix `="` is walked from the state after the name.
+//!
+//! Invariants:
+//! - A `visit` method handles the tokens that are longer than `pos`. Its caller handles those that
+//!   end at `pos`.
+//! - Every step is charged to the fuel, since an ambiguous grammar can make a walk very large.
 
 mod states;
 
@@ -25,15 +39,16 @@ pub(super) struct ChartWalk<'w, 'c> {
     pub(super) budget: Option<Budget<'w>>,
 }
 
-/// What a walk for a budget needs.
+/// What the walk needs to compute bounds under a token budget.
 #[derive(Clone, Copy)]
 pub(super) struct Budget<'b> {
     pub(super) costs: &'b NetworkCosts,
-    /// The most that may be left of the text after a token.
+    /// The most tokens that the ending may take after the next one.
     pub(super) limit: Cost,
 }
 
-/// A terminal with a lexeme mask of its own, wherever it leads.
+/// The state of a terminal that has a lexeme mask or a walk of its own. It leaves out the rule, so
+/// items that differ only in where they lead share the work.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Terminal {
     Text(InText),
@@ -51,6 +66,7 @@ fn masked_terminal(at: &TerminalState) -> Option<Terminal> {
 }
 
 impl ChartWalk<'_, '_> {
+    /// Adds the tokens that match by id, and then walks the trie for those that match as text.
     pub(super) fn run(&mut self, state: &State, pos: TriePos) {
         for index in 0..self.chart.items(state).len() {
             let at = self.chart.items(state)[index].at;
@@ -83,7 +99,8 @@ impl ChartWalk<'_, '_> {
         }
     }
 
-    /// Near a limit on tokens, uncertain tokens those that may leave the text where it cannot end.
+    /// The walk does not count tokens. So near a text's limit on them, this marks as uncertain the
+    /// tokens that may leave that text unable to end.
     fn mark_unfinished_uncertain(&mut self, state: &State) {
         let vocabulary = &self.lexeme_masks.vocabulary;
         let last_bytes = self.chart.tight_texts(state).map(|text| text.string.lexeme.unfinishing());
@@ -96,8 +113,7 @@ impl ChartWalk<'_, '_> {
         }
     }
 
-    /// Finds the allowed tokens that go on past `pos`, where the parser is in the state `from`.
-    /// The mask is the union of the masks of the items, so each may be taken on its own.
+    /// Adds the allowed tokens that are longer than `pos`, where the parser is in the state `from`.
     fn visit(&mut self, mut from: WalkStateId, view: TrieView<'_>, pos: TriePos) {
         if view.has_lexeme_masks(&self.lexeme_masks.vocabulary, pos) {
             if !self.is_new(from, pos.node) {
@@ -139,7 +155,8 @@ impl ChartWalk<'_, '_> {
         }
     }
 
-    /// `after` gives the state that follows the terminal.
+    /// Handles a regular terminal. `after` gives the state that follows it, which is computed only
+    /// if needed.
     fn visit_text(&mut self, text: InText, pos: TriePos, after: impl Fn(&mut Self) -> WalkStateId) {
         let (network, vocabulary) = (self.chart.network, &self.lexeme_masks.vocabulary);
         let &Text { ref string, follow, counts_overlap, .. } = &network.texts[text.id.index()];
@@ -170,6 +187,8 @@ impl ChartWalk<'_, '_> {
         }
     }
 
+    /// Handles a JSON or spelled value with the JSON walk, and resumes wherever that says the value
+    /// can end.
     fn visit_value(
         &mut self,
         from: WalkStateId,
@@ -213,7 +232,7 @@ impl ChartWalk<'_, '_> {
         while self.json_scratch.value_ends.len() > first_end
             && let Some(ValueEnd { dependent, pos: end }) = self.json_scratch.value_ends.pop()
         {
-            // A value that could end before this position has already been followed.
+            // If the value can end at `pos` itself, the state's closure already has what follows.
             if dependent.is_some() || end != pos {
                 let view =
                     dependent.as_ref().map(|(mask, chars)| TrieView::Dependent(mask, *chars));
@@ -223,7 +242,7 @@ impl ChartWalk<'_, '_> {
         }
     }
 
-    /// What is left of the text in the state that `after` gives, if the walk is for a budget.
+    /// Under a budget, both estimates of the cost of the state that `after` gives.
     fn costs_after(&mut self, after: impl Fn(&mut Self) -> WalkStateId) -> Option<ByOutlook<Cost>> {
         let (costs, after) = (self.budget?.costs, after(self));
         let after = self.closure(after);

@@ -1,7 +1,12 @@
-//! The states that one walk has met.
+//! Memoizes the parser's states and transitions during one walk, as a lazy DFA does.
 //!
-//! Where one word may follow another with nothing between, thousands of tokens leave a lexeme,
-//! but they lead through only a few states. So each is closed once, and each move made once.
+//! Where one word may directly follow another, thousands of tokens leave a lexeme, but they pass
+//! through only a few parser states. So states are interned, and each closure and each transition
+//! is computed once.
+//!
+//! Invariants:
+//! - The states point into the parser's memory, so the table is cleared before each walk.
+//! - During a walk, that memory is rewound only if no state in the table points past the mark.
 
 use std::ops::Range;
 
@@ -15,36 +20,44 @@ use crate::util::cost::Outlook;
 use crate::util::id::id;
 use crate::vocabulary::TrieNode;
 
-/// A walk is charged for the memory that it holds.
+/// One move of fuel is charged for this many bytes that a walk stores, so that the limit on work
+/// also bounds memory. It is a safety limit.
 const BYTES_PER_MOVE: usize = 8;
 
 id! {
-    /// A state met in one walk.
+    /// A parser state that this walk has seen.
     WalkStateId
 }
 
 #[derive(Default)]
 pub(in crate::mask) struct WalkStates {
     all: Vec<WalkState>,
+    /// By [`Chart::identity`](crate::cfg::chart::Chart::identity). Transient states are left out.
     by_items: HashMap<u128, WalkStateId>,
+    /// The transitions computed so far. `None` means that the byte is refused.
     moves: HashMap<(WalkStateId, u8), Option<WalkStateId>>,
-    /// The terminals of the states that have been split, each with the state after it once needed.
+    /// The terminals that [`ChartWalk::split`] has listed, each with the state after it once that
+    /// is needed.
     terminals: Vec<(Terminal, Option<WalkStateId>)>,
-    /// How many states that are kept have been closed, and so may point to newer storage.
+    /// How many closures of non-transient states have been stored. If it changes, the table may
+    /// point to newer memory, which must not be rewound.
     closures: usize,
-    /// Where in the vocabulary each state's terminals have been taken from.
+    /// The nodes of the vocabulary's trie that have been walked from, with the state at each.
     visited: HashSet<(WalkStateId, TrieNode)>,
-    /// The most that the parser and the walk have held so far.
+    /// The most memory that the parser and the walk have held at once.
     charged_bytes: usize,
 }
 
 struct WalkState {
-    /// As it was reached, until one of the rest is needed. It is then closed.
+    /// Its closure replaces it when that is first needed.
     state: State,
-    /// Whether it is part-way through fixed texts, and nothing else. Such a state seldom recurs.
+    /// Whether all its items are inside literals. Such a state seldom recurs, so it is not
+    /// memoized.
     is_transient: bool,
     next_bytes: Option<ByteSet>,
+    /// Whether its upper bound fits the budget, once known.
     fits: Option<bool>,
+    /// The result of [`ChartWalk::split`], once known.
     split: Option<(Range<usize>, WalkStateId)>,
 }
 
@@ -68,25 +81,26 @@ fn is_fixed(at: &TerminalState) -> bool {
 }
 
 impl ChartWalk<'_, '_> {
-    /// Charges the step for a move, and for any more memory than before. Whether it may go on.
+    /// Charges one move, and more for any growth in memory. Returns whether fuel is left.
     #[inline]
     pub(super) fn charge(&mut self) -> bool {
         let lists = size_of_val(&self.builder.added[..]) + size_of_val(&self.builder.uncertain[..]);
         let WalkStates { all, charged_bytes, .. } = &mut *self.states;
         let held = self.chart.size_bytes() + size_of_val(&all[..]) + lists;
-        // What the text before this step holds is not the walk's doing.
+        // The first call sets the baseline, so that earlier text is not charged to this walk.
         let before = if *charged_bytes == 0 { held } else { *charged_bytes };
         *charged_bytes = before.max(held);
         self.chart.fuel.burn(1 + (*charged_bytes - before) / BYTES_PER_MOVE)
     }
 
-    /// Whether the walk has not yet gone on from `node` in this state. In an ambiguous grammar, it
-    /// gets there by many ways.
+    /// Whether this is the first visit to `node` in this state. An ambiguous grammar can arrive
+    /// there in exponentially many ways.
     pub(super) fn is_new(&mut self, id: WalkStateId, node: TrieNode) -> bool {
         let WalkStates { all, visited, .. } = &mut *self.states;
         all[id.index()].is_transient || visited.insert((id, node))
     }
 
+    /// The id of a state, which is added to the table if it is new.
     pub(super) fn intern(&mut self, state: State) -> WalkStateId {
         let WalkStates { all, by_items, .. } = &mut *self.states;
         let is_transient = self.chart.items(&state).iter().all(|item| is_fixed(&item.at));
@@ -111,14 +125,14 @@ impl ChartWalk<'_, '_> {
         visit.state
     }
 
-    /// At least the bytes that may come next.
+    /// A superset of the bytes that may come next.
     pub(super) fn next_bytes(&mut self, id: WalkStateId) -> ByteSet {
         let state = self.closure(id);
         let known = &mut self.states.all[id.index()].next_bytes;
         *known.get_or_insert_with(|| self.chart.next_bytes(&state, BLANKS))
     }
 
-    /// Whether a budget surely has room for what is left of the text.
+    /// Whether the state's upper bound fits the budget.
     pub(super) fn fits(&mut self, id: WalkStateId) -> bool {
         let (state, Some(budget)) = (self.closure(id), self.budget) else { return true };
         let known = &mut self.states.all[id.index()].fits;
@@ -127,7 +141,7 @@ impl ChartWalk<'_, '_> {
         })
     }
 
-    /// Runs `work` on the state after `byte`, if there is one.
+    /// Runs `work` on the state after `byte`, unless the byte is refused.
     #[inline]
     pub(super) fn after_byte(
         &mut self,
@@ -153,7 +167,7 @@ impl ChartWalk<'_, '_> {
         let (mark, closures) = (self.chart.mark(), self.states.closures);
         let Some(next) = step(self) else { return };
         work(self, next);
-        // A passing state can be forgotten, unless it has led to something that is kept.
+        // Free a transient state again, unless something stored after it is being kept.
         let states = &mut *self.states;
         let is_last = matches!(states.all[next.index()..], [WalkState { is_transient: true, .. }]);
         if is_last && states.closures == closures {
@@ -162,7 +176,8 @@ impl ChartWalk<'_, '_> {
         }
     }
 
-    /// The terminals that have lexeme masks of their own, and the state with only fixed texts left.
+    /// Splits a state into its distinct [`Terminal`]s, as a range of `terminals`, and a state with
+    /// only its items in literals.
     pub(super) fn split(&mut self, id: WalkStateId) -> (Range<usize>, WalkStateId) {
         let state = self.closure(id);
         match &self.states.all[id.index()] {

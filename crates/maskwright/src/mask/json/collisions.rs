@@ -1,7 +1,12 @@
-//! Corrects a string's shared lexeme mask for the strings that it must not equal.
+//! Corrects a string's lexeme mask for the *reserved* strings that it could collide with.
 //!
-//! A lexeme mask takes the string to be unlike any other. That can be wrong only for a token that
-//! keeps to the text of a *reserved string*: a listed or written key, or a string in an earlier item.
+//! Those are the declared keys and the keys already written, for an undeclared key, and the strings
+//! of earlier items, under `uniqueItems`. They differ from step to step, so they are not in a
+//! lexeme mask, which treats the string as different from all of them.
+//!
+//! That can be wrong only for a token that spells part of a reserved string. In `{"id": 1, "i`, the
+//! token `d"` would repeat a key, while `x"` would not. Such tokens are few, and are marked
+//! uncertain.
 
 use super::JsonWalk;
 use crate::json::machine::{Machine, Phase, State};
@@ -11,8 +16,8 @@ use crate::util::byte_set::ByteSet;
 use crate::vocabulary::TrieNode;
 
 impl JsonWalk<'_, '_> {
-    /// Suspects the tokens that would close the string as a reserved string. Returns whether the text so far
-    /// is one.
+    /// Marks the tokens that would close the string as a reserved one. Returns whether the text so
+    /// far is itself reserved.
     pub(super) fn mark_colliding_endings(
         &mut self,
         state: &State,
@@ -20,12 +25,13 @@ impl JsonWalk<'_, '_> {
         mask: &StringMask,
     ) -> bool {
         if state.string_progress().0 != Decoder::Ready {
+            // In the middle of a character the sorted endings do not apply, so mark every one.
             self.builder.uncertain.extend(mask.dependent.entries().iter().map(|entry| entry.token));
             return false;
         }
         let vocabulary = &self.lexeme_masks.vocabulary;
         let mut endings = mask.dependent.endings(vocabulary, string.lexeme.alphabet());
-        // Both lists are sorted, so each can skip the other ahead.
+        // Intersect two sorted lists, by skipping each ahead to the other's next entry.
         while let Some((ending, token)) = endings.first()
             && let Some(reserved) =
                 reserved_rest_from(self.machine, state, ending, &mut self.scratch.text)
@@ -37,7 +43,7 @@ impl JsonWalk<'_, '_> {
         reserved_rest_from(self.machine, state, b"\"", &mut self.scratch.text) == Some(b"\"")
     }
 
-    /// The bytes that the reserved strings go on with, in their fixed spelling, after the text so far.
+    /// The bytes with which reserved strings continue the text so far, in their canonical spelling.
     pub(super) fn reserved_bytes(&mut self, state: &State) -> ByteSet {
         let (mut bytes, mut from) = (ByteSet::EMPTY, Some(0));
         while let Some(byte) = from
@@ -50,15 +56,16 @@ impl JsonWalk<'_, '_> {
         bytes
     }
 
-    /// Suspects the tokens that stay inside the string and keep to a reserved string: every way to end
-    /// the string after one of them may be taken, or the way round too long for a budget.
+    /// Marks the tokens that stay inside the string and leave it a prefix of a reserved one. After
+    /// such a token, every way to end the string may be taken, or too long for the budget.
     pub(super) fn mark_reserved_prefixes(&mut self, state: &State, node: TrieNode) {
         let (trie, mut bytes) = (self.lexeme_masks.vocabulary.trie(), self.reserved_bytes(state));
         if bytes.is_empty() {
             return;
         }
         self.builder.uncertain.extend(trie.at(node).iter().map(|entry| entry.token));
-        // Any character can be escaped, and one that a reserved string escapes may be written raw.
+        // A character can be spelled in several ways: any may be escaped, and one that the
+        // canonical spelling escapes may be written raw.
         if bytes.contains(b'\\') || state.string_progress().0 != Decoder::Ready {
             bytes = ByteSet::ALL;
         }
@@ -74,8 +81,8 @@ impl JsonWalk<'_, '_> {
     }
 }
 
-/// Of the reserved strings that begin with the text so far, what is left of the first one whose rest does
-/// not sort before `from`.
+/// Takes the reserved strings that begin with the text so far, and returns the least remainder that
+/// is not less than `from`. Remainders include the closing quote.
 fn reserved_rest_from<'r>(
     machine: &'r Machine<'_>,
     state: &State,

@@ -1,4 +1,9 @@
-//! Between lexemes: whitespace, punctuation, `null`, `true` and `false`.
+//! The JSON walk between lexemes: whitespace, punctuation, `null`, `true` and `false`.
+//!
+//! It uses a [`PunctuationTrie`] where it can, and otherwise the plain walk.
+//!
+//! Invariant: a punctuation node is used only if the machine would accept all the whitespace that
+//! was merged into it.
 
 use super::JsonWalk;
 use crate::json::machine::{Phase, State};
@@ -10,7 +15,7 @@ use crate::util::cost::{Cost, Outlook};
 use crate::util::counts::Counts;
 
 impl JsonWalk<'_, '_> {
-    /// At the start of a token.
+    /// For a token that starts between two lexemes.
     pub(super) fn visit_gap(&mut self, state: &State) {
         let gaps = self.lexeme_masks.gaps(self.machine.automaton().blank_kind());
         let room = self.machine.blanks_left(state);
@@ -27,9 +32,9 @@ impl JsonWalk<'_, '_> {
         self.builder.add(gaps.blanks.up_to(room), None, bound);
     }
 
-    /// Takes the tokens at `merged` and past it. Fails, having done nothing, if their whitespace
-    /// matters: inside a string, where there may be too much, or after the end of a value that
-    /// is part of a longer text.
+    /// Adds the allowed tokens at `merged` and under it. Returns `false`, having done nothing,
+    /// where whitespace cannot be ignored: inside a string, where some token has more than is
+    /// allowed, or at the edge of an embedded value.
     pub(super) fn walk_punctuation(
         &mut self,
         state: &State,
@@ -43,7 +48,7 @@ impl JsonWalk<'_, '_> {
         {
             return false;
         }
-        // Near a budget's end, a token may need a price of its own.
+        // Under a budget, take single tokens and not the node's shared set, which has no bound.
         let prefix_chars =
             if let TrieView::Dependent(_, chars) = view { chars } else { Counts::ANY };
         let (entries, set) =
@@ -75,7 +80,8 @@ impl JsonWalk<'_, '_> {
         true
     }
 
-    /// Goes a byte at a time, into the children that one of `bytes` leads to.
+    /// Walks the children of `pos` whose byte is in `bytes`, with a lexeme mask for any number that
+    /// begins here.
     pub(in crate::mask) fn visit_between(
         &mut self,
         state: &State,
@@ -95,7 +101,7 @@ impl JsonWalk<'_, '_> {
         }
     }
 
-    /// At least the bytes that may come next, with whitespace if there is room for any.
+    /// A superset of the bytes that may come next, with whitespace if any more is allowed.
     #[inline]
     pub(super) fn bytes_or_blanks(&self, state: &State) -> ByteSet {
         self.machine.next_bytes(state) | self.machine.next_blanks(state)

@@ -1,17 +1,25 @@
-//! Listed keys and the members of an `enum`, intersected with a trie of tokens.
+//! The JSON walk in a string that can only be one of some literals: declared keys, or the members
+//! of an `enum`.
 //!
-//! Until its closing quote, a fixed text needs no parser to say whether it can go on.
+//! The literals are sorted, so they act as a trie. Intersecting that with the trie of tokens needs
+//! no step of the machine until a closing quote. For the keys `name` and `note`, only the tokens
+//! under `n`, `na`, `no` and so on are looked at.
+//!
+//! Invariant: a branch is followed only while one of its literals may still be written, so a key
+//! that is already used up leads nowhere.
 
 use super::JsonWalk;
 use crate::json::machine::{Candidates, State};
 use crate::mask::lexeme::TriePos;
 use crate::mask::view::TrieView;
 
-/// The alternatives of a wider union mostly share their texts, which the parser reads once for all.
+/// With more cursors than this, the plain walk is used: the alternatives of a large union mostly
+/// share their literals, and it reads those once for all. A heuristic, exercised by the `corpus`
+/// benchmark.
 const MAX_CURSORS: usize = 4;
 
 impl JsonWalk<'_, '_> {
-    /// Finds the tokens that go on with one of the literals that the current string can still be.
+    /// Adds the tokens that continue one of the literals that the current string can still be.
     pub(super) fn visit_literals(&mut self, state: &State, view: TrieView<'_>, pos: TriePos) {
         if state.cursors().len() > MAX_CURSORS || !self.machine.knows_candidates(state) {
             return self.descend(state, view, pos, self.machine.literal_bytes(state));
@@ -23,7 +31,8 @@ impl JsonWalk<'_, '_> {
         }
     }
 
-    /// Narrows `candidates`, which are those of `start` that begin with the bytes up to `pos`.
+    /// `start` is the literals that were possible in `state`, and `candidates` is those of them
+    /// that also match the bytes from there to `pos`.
     fn intersect<'m>(
         &mut self,
         state: &State,

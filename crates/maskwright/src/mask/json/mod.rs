@@ -1,4 +1,23 @@
-//! Runs the JSON machine down the vocabulary's trie, and takes a lexeme mask wherever one applies.
+//! The walk for JSON: runs the JSON machine over a trie of tokens, and fills a [`MaskBuilder`].
+//!
+//! The plain walk is [`JsonWalk::descend`]: step the machine into each child of a trie node, add
+//! the tokens that end there, and recurse. [`JsonWalk::visit`] takes a shortcut where it has one:
+//!
+//! | The machine is | Shortcut | Where |
+//! |---|---|---|
+//! | In a free or patterned string | The string's lexeme mask | `visit_string`, `collisions` |
+//! | In a declared key or an `enum` | Intersect the sorted literals with the trie | `literals` |
+//! | In a number | The number's lexeme mask | `visit_number` |
+//! | Between lexemes | A trie without whitespace | `gaps` |
+//! | In another spelling, such as XML | The same, through that spelling's graph | `spelled` |
+//!
+//! Invariants:
+//! - A `visit` method handles the tokens that are longer than `pos`, given that the bytes up to
+//!   `pos` led to `state`. Its caller handles those that end at `pos`.
+//! - Each method rewinds whatever it stores in the machine.
+//! - All of a string's context-dependent tokens share one state, in which the string is *assumed*
+//!   to have ended with some new text. If an answer depends on that text,
+//!   `Machine::take_used_assumption` says so, and the tokens concerned must be marked uncertain.
 
 mod collisions;
 mod gaps;
@@ -32,27 +51,29 @@ pub(super) struct JsonWalk<'w, 'm> {
     pub(super) around: Option<SpelledContext<'w>>,
 }
 
-/// What a walk for a budget needs.
+/// What the walk needs to compute bounds under a token budget.
 #[derive(Clone, Copy)]
 pub(super) struct Pricing<'p> {
     pub(super) costs: &'p Costs,
-    /// The most that may be left of the text after a token.
+    /// The most tokens that the ending may take after the next one.
     pub(super) limit: Cost,
-    /// What is left of the text after the value.
+    /// The cost of the text after this JSON value, if it is embedded in a grammar.
     pub(super) beyond: ByOutlook<Cost>,
+    /// Whether some ending needs a key or item that differs from the earlier ones.
     pub(super) has_hopes: bool,
 }
 
-/// How a string stands with those that it must not equal.
+/// How the current string relates to the reserved strings. See `collisions`.
 struct Collisions {
-    /// Whether the text so far is one of them. Tokens that close it at once are then yet to be found.
+    /// Whether the text so far equals one. The tokens that close the string at once were then left
+    /// out, and the caller must walk them with the real state.
     is_taken: bool,
-    /// Whether a budget may be too small for the way round one.
+    /// Whether the budget may be too small to avoid a collision.
     is_tight: bool,
 }
 
 impl JsonWalk<'_, '_> {
-    /// Finds the allowed tokens that go on past `pos`, where the machine is in `state`.
+    /// Adds the allowed tokens that are longer than `pos`, where the machine is in `state`.
     pub(super) fn visit(&mut self, state: &State, view: TrieView<'_>, pos: TriePos) {
         let has_lexeme_masks = view.has_lexeme_masks(&self.lexeme_masks.vocabulary, pos);
         match state.phase {
@@ -73,7 +94,7 @@ impl JsonWalk<'_, '_> {
         }
     }
 
-    /// Steps into each child that one of `bytes` leads to.
+    /// The plain walk: steps the machine into each child of `pos` whose byte is in `bytes`.
     pub(super) fn descend(
         &mut self,
         state: &State,
@@ -90,7 +111,7 @@ impl JsonWalk<'_, '_> {
         }
     }
 
-    /// Takes the tokens at `pos` and past it, if the machine got there.
+    /// Handles the tokens at `pos` and under it, after a step that led to `state` or was refused.
     #[inline]
     fn arrive(&mut self, state: Option<&State>, view: TrieView<'_>, pos: TriePos) {
         if self.machine.take_doubt() {
@@ -106,7 +127,7 @@ impl JsonWalk<'_, '_> {
         }
     }
 
-    /// Takes the tokens at `pos`, and those past it that are allowed.
+    /// Adds the tokens that end at `pos`, and the allowed ones under it.
     #[inline]
     fn take(&mut self, state: &State, view: TrieView<'_>, pos: TriePos) {
         let trie = view.trie(&self.lexeme_masks.vocabulary);
@@ -116,7 +137,7 @@ impl JsonWalk<'_, '_> {
         }
     }
 
-    /// Adds tokens that all leave the machine in `state`, and so have one price.
+    /// Adds tokens that all lead to `state`. Under a budget, one bound therefore serves them all.
     #[inline]
     fn add(&mut self, state: &State, view: TrieView<'_>, entries: &[Entry]) {
         let before = self.builder.added.len();
@@ -129,12 +150,14 @@ impl JsonWalk<'_, '_> {
         }
     }
 
+    /// Marks every token at `pos` or under it as uncertain.
     fn mark_uncertain(&mut self, view: TrieView<'_>, pos: TriePos) {
         let entries = view.trie(&self.lexeme_masks.vocabulary).under(pos.node);
         self.builder.uncertain.extend(view.tokens(entries));
     }
 
-    /// Hands what follows a whole value back to the grammar around it.
+    /// As [`Self::visit`]. If an embedded value can end here, it also hands `pos` to whatever
+    /// encloses the value.
     #[inline]
     fn go_on(&mut self, state: &State, view: TrieView<'_>, pos: TriePos) {
         if state.is_at_edge() && self.machine.ends_value(state) {
@@ -146,6 +169,7 @@ impl JsonWalk<'_, '_> {
         self.visit(state, view, pos);
     }
 
+    /// Records a position for the Earley parser's walk to resume from.
     fn note_value_end(&mut self, view: TrieView<'_>, pos: TriePos) {
         let dependent = match view {
             TrieView::Dependent(mask, chars) => Some((mask.clone(), chars)),
@@ -154,6 +178,8 @@ impl JsonWalk<'_, '_> {
         self.scratch.value_ends.push(ValueEnd { dependent, pos });
     }
 
+    /// Adds the tokens inside a number from its lexeme masks, one for each set of numbers that the
+    /// schema's alternatives allow. The walk continues from each node where the number can end.
     fn visit_number(&mut self, state: &State, pos: TriePos) {
         let Some(prefix) = self.machine.number_prefix(state) else { return };
         let (lexeme_masks, first) = (self.lexeme_masks, self.scratch.numbers.len());
@@ -165,7 +191,8 @@ impl JsonWalk<'_, '_> {
                 self.scratch.numbers.push(mask);
             }
         }
-        // With one alternative, all that a number can add to the cost is its own bytes.
+        // With one alternative, more digits cannot change what follows the number, so they add at
+        // most a number's length to the cost. With several, there is no bound.
         let costs = self.costs(state).filter(|_| state.has_one_alternative());
         let bound =
             costs.map_or(Cost::NEVER, |costs| costs[Outlook::Sure] + Cost(MAX_NUMBER_BYTES));
@@ -191,8 +218,8 @@ impl JsonWalk<'_, '_> {
         }
     }
 
-    /// Pushes the string's places in languages onto [`JsonScratch::open_strings`], each once, and returns
-    /// where they begin. It pushes none if the step has no moves left for them.
+    /// Pushes each distinct automaton state of the current string onto the scratch's stack, and
+    /// returns the index of the first. It pushes none if the fuel runs out.
     #[inline]
     fn push_open_strings(&mut self, state: &State, pos: TriePos) -> usize {
         let first = self.scratch.open_strings.len();
@@ -210,12 +237,13 @@ impl JsonWalk<'_, '_> {
         first
     }
 
-    /// The mask is the union of the masks of the string's cursors, so each language can be
-    /// taken on its own, and the literals together.
+    /// Inside a string that is not only literals. Under `anyOf`, it may be matching several
+    /// patterns and literals at once, each with a *cursor* in the machine. The mask is the union of
+    /// theirs, so each pattern is handled by itself, and then all the literals together.
     fn visit_string(&mut self, state: &State, pos: TriePos) {
         let first = self.push_open_strings(state, pos);
-        // One cursor alone does not know whether another's arrays will compare their items, which
-        // makes an ending less sure. So its tokens are priced one by one.
+        // A cursor that is taken alone cannot see that another alternative needs distinct items, so
+        // its upper bound may be too low. A zero limit has such tokens checked one by one.
         let pricing = self.pricing;
         if self.machine.automaton().can_run_out && !state.has_one_alternative() {
             self.pricing = pricing.map(|pricing| Pricing { limit: Cost::ZERO, ..pricing });
@@ -230,7 +258,9 @@ impl JsonWalk<'_, '_> {
         if is_taken {
             self.descend(state, TrieView::Vocabulary, pos, const { ByteSet::of(b"\"") });
         }
-        // Of a key that may be any string, the listed names add only their reserved strings' uncertain tokens.
+        // If a key may be any string, its lexeme mask already covers the declared names, and
+        // `collisions` has corrected it for them. Under a tight budget they are still walked, since
+        // they may be cheaper than that mask's bound.
         let (mark, mut literal) = (self.machine.mark(), *state);
         let has_literals = if is_tight {
             self.machine.keep_cursors(&mut literal, None)
@@ -244,6 +274,7 @@ impl JsonWalk<'_, '_> {
         self.machine.rewind(mark);
     }
 
+    /// Handles one pattern of the current string, or the free string if it has none.
     fn visit_open_string(&mut self, state: &State, open: OpenString, pos: TriePos) -> Collisions {
         let (string, vocabulary) =
             (self.machine.automaton().string(open.string), &self.lexeme_masks.vocabulary);
@@ -260,6 +291,8 @@ impl JsonWalk<'_, '_> {
             min: string.length.min.saturating_sub(chars).max(is_taken.into()),
             max: string.length.max - chars,
         };
+        // Close the string once, and walk the suffixes of all its context-dependent tokens from
+        // that state. `to_go` becomes the budget's bound for the tokens that stay inside.
         let (dependent, mut to_go) = (TrieView::Dependent(&mask, more), Cost::NEVER);
         if dependent.has_tokens(vocabulary) || self.pricing.is_some() {
             let mut after = state;
@@ -289,7 +322,7 @@ impl JsonWalk<'_, '_> {
         Collisions { is_taken, is_tight }
     }
 
-    /// What is left of the whole text, if the walk is for a budget.
+    /// Under a budget, both estimates of the cost of the whole remaining text.
     fn costs(&mut self, state: &State) -> Option<ByOutlook<Cost>> {
         let Pricing { costs, beyond, .. } = self.pricing?;
         Some(ByOutlook::new(|outlook| self.machine.cost(state, costs, outlook) + beyond[outlook]))

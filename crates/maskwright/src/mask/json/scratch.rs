@@ -1,4 +1,8 @@
-//! The JSON walk's working storage.
+//! The JSON walk's working storage. None of it is part of the mask.
+//!
+//! One token can cross several lexemes, as `", "` does, so the walk recurses. The lists here are
+//! stacks: each level pushes its entries above those of its callers, and pops them all before it
+//! returns.
 
 use std::sync::Arc;
 
@@ -7,9 +11,10 @@ use crate::mask::lexeme::{NumberMask, StringMask, TriePos};
 use crate::util::counts::Counts;
 use crate::util::digest::Digester;
 
-/// Where tokens go on past the end of a JSON value that is part of a longer text.
+/// A position where a JSON value that is embedded in a grammar can end while tokens continue. The
+/// Earley parser's walk resumes there.
 pub(in crate::mask) struct ValueEnd {
-    /// What [`TrieView::Dependent`] borrows, unless the route is the vocabulary.
+    /// The contents of a `TrieView::Dependent`, or `None` for the vocabulary's trie.
     pub(in crate::mask) dependent: Option<(Arc<StringMask>, Counts)>,
     pub(in crate::mask) pos: TriePos,
 }
@@ -17,8 +22,11 @@ pub(in crate::mask) struct ValueEnd {
 #[derive(Default)]
 pub(in crate::mask) struct JsonScratch {
     pub(in crate::mask) value_ends: Vec<ValueEnd>,
+    /// The automaton states of the strings that the walk is inside.
     pub(super) open_strings: Vec<OpenString>,
+    /// The lexeme masks of the numbers that it is inside.
     pub(super) numbers: Vec<Arc<NumberMask>>,
+    /// A buffer for looking up reserved strings.
     pub(super) text: Vec<u8>,
     pub(super) digester: Digester,
 }

@@ -25,14 +25,15 @@ use crate::vocabulary::{TokenId, TrieNode};
 pub(in crate::mask) struct SpelledContext<'p> {
     /// Where the walk entered the value, or entered the JSON within it.
     pub(in crate::mask) at: Spelled,
-    /// The pricing that applied there.
+    /// The budget that applied there.
     pub(in crate::mask) pricing: Option<Pricing<'p>>,
-    /// At least the bytes that the grammar allows after the whole value.
+    /// A superset of the bytes that the grammar allows after the whole value.
     pub(in crate::mask) follow: ByteSet,
 }
 
 impl JsonWalk<'_, '_> {
-    /// Finds the allowed tokens that go on past `pos`, by the op itself or after any moves.
+    /// Adds the allowed tokens that are longer than `pos`, as read by the current op or after any
+    /// moves.
     pub(in crate::mask) fn visit_spelled(
         &mut self,
         at: &Spelled,
@@ -102,7 +103,7 @@ impl JsonWalk<'_, '_> {
         }
     }
 
-    /// At least the bytes that may come next at an op, within the value or after it.
+    /// A superset of the bytes that may come next at an op, within the value or after it.
     fn bytes_from(&self, op: &Op) -> ByteSet {
         match &self.around {
             Some(around) if op.ahead.may_end => op.ahead.bytes | around.follow,
@@ -110,7 +111,7 @@ impl JsonWalk<'_, '_> {
         }
     }
 
-    /// At least the bytes that may follow the outermost JSON value that the walk is in.
+    /// A superset of the bytes that may follow the outermost JSON value that the walk is in.
     pub(super) fn bytes_after_json(&self) -> ByteSet {
         self.around.as_ref().map_or(ByteSet::ALL, |around| {
             self.bytes_from(self.machine.spelling().op(self.machine.op(&around.at).then))
@@ -223,8 +224,9 @@ impl JsonWalk<'_, '_> {
             }
         }
         if then.reads == Reads::Pad {
-            // The context-dependent tokens were walked as if the string did not end in a line feed. If it does, the pad
-            // is compulsory, so tokens with a line feed before their exit need a check.
+            // The context-dependent tokens were walked as if the string did not end in a line feed.
+            // If it does, the pad is compulsory, so tokens with a line feed before the string's end
+            // need a check.
             let has_line_feed = |token: &&TokenId| {
                 vocabulary.text(**token).windows(2).any(|pair| pair[0] == b'\n' && pair[1] != b'\n')
             };
@@ -248,8 +250,9 @@ impl JsonWalk<'_, '_> {
     }
 
     /// Walks the trie along the reserved strings, such as keys already written, that this one may
-    /// still turn out to equal. Suspects the tokens that finish one of them and go on with one of
-    /// `follow`. `has_been_written` is false at the first node, whose context-dependent tokens the caller's moves cover.
+    /// still turn out to equal. Marks as uncertain the tokens that finish one of them and continue
+    /// with one of `follow`. `has_been_written` is false at the first node, where the caller's
+    /// moves handle ending the string.
     fn mark_raw_reserved_prefixes(
         &mut self,
         at: &Spelled,

@@ -1,11 +1,11 @@
-//! The tokens that are all whitespace.
+//! The tokens that are only whitespace, by length.
 
 use std::sync::Arc;
 
 use crate::lexeme::BlankKind;
 use crate::vocabulary::{TokenSet, TrieNode, Vocabulary};
 
-/// For zero and each length that such a token has, those that are no longer.
+/// For zero and each length that occurs, in order: the whitespace tokens of at most that length.
 pub(in crate::mask) struct Blanks(Vec<(u32, Arc<TokenSet>)>);
 
 impl Blanks {
@@ -24,6 +24,7 @@ impl Blanks {
         Self(sets)
     }
 
+    /// The whitespace tokens of at most `room` bytes.
     #[inline]
     pub(in crate::mask) fn up_to(&self, room: u32) -> &Arc<TokenSet> {
         &self.0[self.0.partition_point(|(length, _)| *length <= room) - 1].1

@@ -1,8 +1,19 @@
-//! Decides most of the vocabulary for a permissive string state without trying tokens.
+//! Decides most tokens for a permissive string state with bitsets, without trying them.
 //!
-//! After its first letter, a token may use only letters that the lexeme is known to accept for
-//! that long: then it is allowed. Or it may use one that the lexeme never accepts again: then it
-//! is not. Both sets come from the vocabulary's index of letters, and little is left between.
+//! The vocabulary's index gives the tokens that begin with certain letters, and those that continue
+//! with only certain letters. Take `[A-Z][a-z]{0,7}` at its start, where a capital leads to a state
+//! that accepts any 7 lowercase letters:
+//!
+//! - Inside: begins with a capital AND continues in lowercase AND has length at most 8.
+//! - Refused: continues with a letter that is never accepted again, such as a digit, or is all of
+//!   the above but too long.
+//! - Undecided: the rest that begin with a capital, such as tokens with a backslash. `scan` tries
+//!   those.
+//!
+//! `slices` finds the letters and the length from the automaton.
+//!
+//! Invariant: a token is put inside, or refused, only if that is certain. Leaving more undecided
+//! costs only time.
 
 use std::sync::Arc;
 
@@ -14,7 +25,8 @@ use crate::util::byte_set::ByteSet;
 use crate::vocabulary::TokenBits;
 use crate::vocabulary::letters::{NON_ASCII, NON_ASCII_SPACE};
 
-/// Walking the trie is quicker for first letters that begin under this share of the tokens.
+/// A group of first letters that begins less than one in this many of all tokens is left to the
+/// trie walk. A heuristic, exercised by the p99.9 step of `corpus` and the regex rows of `kinds`.
 const MIN_SHARE_OF_TOKENS: usize = 400;
 
 /// Where in a token a letter stands.
@@ -24,25 +36,26 @@ pub(super) enum LetterPosition {
     Later,
 }
 
-/// Names a set of tokens that many lexemes have use for.
+/// The cache key of a bitset that many lexemes use.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Key {
     Letters(LetterPosition, ByteSet),
     Outsiders(u128, ClassId),
 }
 
-/// What is known of the tokens that go on with one of `next_bytes`.
+/// The result, for the tokens whose next byte is in `next_bytes`. It says nothing of the others.
 pub(super) struct Bulk {
     pub(super) next_bytes: ByteSet,
     pub(super) inside: TokenBits,
-    /// The least and most characters that end the string after one of `inside`.
+    /// Bounds on the characters needed to end the string after a token of `inside`.
     pub(super) distances: (u32, u32),
-    /// These must be tried. All the others are refused.
+    /// These must be tried. Tokens in neither set are refused.
     pub(super) undecided: TokenBits,
 }
 
 impl LexemeMasks {
-    /// Of the tokens past `pos`, if at most their first letter lies before it.
+    /// Decides tokens under `pos`. `None` if a walk is better, or if `pos` is past the first
+    /// letter, since the index tells only a token's first letter from its later ones.
     pub(super) fn bulk(
         &self,
         lexeme: &StringLexeme,
@@ -57,12 +70,13 @@ impl LexemeMasks {
             return None;
         }
         let classes = Classes::new(vocabulary, lexeme);
+        // The first letters, grouped by the state that they lead to.
         let groups = match *pos.path(vocabulary) {
             [letter @ ..0x80] => vec![(Some(state), ByteSet::of(&[letter]))],
             [] => classes.by_target(state, ByteSet::ALL),
             _ => return None,
         };
-        // Any letter may follow one of these.
+        // These may begin an escape or end the lexeme, so the letters after them prove nothing.
         let unindexed = match terminator {
             None => ByteSet::of(b"\\"),
             Some(Terminator::Quote { .. }) => ByteSet::of(b"\"\\"),
@@ -88,6 +102,8 @@ impl LexemeMasks {
                     undecided: TokenBits::new(vocabulary.mask_words()),
                 });
             let later = |letters| self.class(LetterPosition::Later, letters);
+            // Both sets judge a token by its letters after the first. `doubtful` starts as the
+            // tokens whose letters could all still be accepted somewhere.
             let (mut accepted, mut doubtful) =
                 (TokenBits::new(vocabulary.mask_words()), TokenBits::clone(&later(usable)));
             for slice in slices {
@@ -103,6 +119,8 @@ impl LexemeMasks {
                 }
             }
             if let Some(class) = classes.main_non_ascii {
+                // `NON_ASCII` stood for one class only. Correct for the tokens with other
+                // characters.
                 let outsiders = &self.outsiders(lexeme.dfa(), class);
                 let are_possible = if classes.takes_other_non_ascii { u32::MAX } else { 0 };
                 accepted.combine(outsiders, |accepted, outsiders| accepted & !outsiders);
@@ -115,6 +133,7 @@ impl LexemeMasks {
                 }
             }
             if let Some(Terminator::Before { safe_length: Some(length), .. }) = terminator {
+                // A long token that might end the lexeme must be tried, to find its suffixes.
                 let (staying, short) =
                     (later(ByteSet::ALL - unindexed), index.up_to_length(length));
                 accepted.combine_two(&staying, short, |accepted, staying, short| {
@@ -145,7 +164,7 @@ impl LexemeMasks {
         bulk
     }
 
-    /// The tokens that hold a whole [`NON_ASCII`] character that is not of the class.
+    /// The tokens that hold a whole [`NON_ASCII`] character that is not in `class`.
     fn outsiders(&self, dfa: &Dfa, class: ClassId) -> Arc<TokenBits> {
         self.classes.get_or_insert(Key::Outsiders(dfa.fingerprint(), class), || {
             let mut outsiders = TokenBits::new(self.vocabulary.mask_words());
@@ -156,6 +175,7 @@ impl LexemeMasks {
         })
     }
 
+    /// The tokens that begin with one of `letters`, or that continue with only those.
     fn class(&self, position: LetterPosition, letters: ByteSet) -> Arc<TokenBits> {
         let index = self.vocabulary.letters();
         self.classes.get_or_insert(Key::Letters(position, letters), || {

@@ -1,4 +1,11 @@
-//! The tokens that a lexeme can end in, by what comes after the end.
+//! A string's context-dependent tokens: those in which it ends.
+//!
+//! They are kept as a trie of their *suffixes*, the bytes after the string's end. `a",` and `ing",`
+//! both have the suffix `,`, so one step of the parser decides both. Each entry records how many
+//! characters its token writes first, for bounds on length.
+//!
+//! Invariant: the lexeme has already accepted the part of each token before its suffix. A token has
+//! one entry for each place in it where the lexeme can end.
 
 use std::sync::{Arc, OnceLock};
 
@@ -9,23 +16,26 @@ use crate::util::cache::Weigh;
 use crate::util::digest::Digester;
 use crate::vocabulary::{Entry, TokenId, Trie, TrieNode, Vocabulary};
 
-/// What the parts that are made on demand may come to take, for each token.
+/// The cache weighs a value only once, so this much is counted in advance for the fields that are
+/// built on demand. An untuned guess.
 const LAZY_BYTES_PER_TOKEN: usize = 128;
 
 pub(in crate::mask) struct ContextDependent {
+    /// The suffixes.
     pub(in crate::mask) trie: Trie,
-    /// How many bytes of each token lie before the lexeme's lexeme mask begins.
+    /// The depth of the trie node that the mask is for. So many bytes of each token were read
+    /// before.
     depth: usize,
     punctuation: [OnceLock<PunctuationTrie>; BlankKind::ALL.len()],
     endings: OnceLock<Vec<(Box<[u8]>, TokenId)>>,
     closings: OnceLock<Closings>,
 }
 
-/// What the tokens write before they close a JSON string.
+/// The part of each token up to and including its closing quote.
 struct Closings {
-    /// Each text once, with its quote.
+    /// The distinct texts, sorted.
     texts: Vec<Box<[u8]>>,
-    /// By entry of the trie, its text's place in `texts`.
+    /// By entry of the trie, the index of its text.
     of_entry: Vec<usize>,
 }
 
@@ -51,8 +61,9 @@ impl ContextDependent {
             .get_or_init(|| PunctuationTrie::new(&self.trie, TriePos::ROOT, kind, true, words))
     }
 
-    /// Of the tokens that begin between two characters and write some before they close a JSON
-    /// string: what each writes, in the fixed spelling and with its quote, sorted.
+    /// For `collisions`: what each token writes before it closes a JSON string, in the canonical
+    /// spelling and with the quote, sorted. Tokens that write nothing first are left out. Valid
+    /// only for a mask that starts between two characters.
     #[inline]
     pub(in crate::mask) fn endings(
         &self,
@@ -93,7 +104,7 @@ impl ContextDependent {
     }
 }
 
-/// What each byte of a well-formed JSON string makes, until its closing quote.
+/// Decodes the bytes of a JSON string, up to but not including its closing quote.
 fn decode(decoder: Decoder, bytes: &[u8]) -> impl Iterator<Item = Decoded> {
     bytes.iter().scan(decoder, |decoder, &byte| {
         let decoded = std::mem::take(decoder).step(Encoding::Json, byte);
@@ -105,8 +116,10 @@ fn decode(decoder: Decoder, bytes: &[u8]) -> impl Iterator<Item = Decoded> {
 }
 
 impl LexemeMasks {
-    /// Those of a free string's context-dependent tokens, which `name` stands for, that `lexeme` can end in. Few
-    /// subsets occur, so they are shared.
+    /// The context-dependent tokens of a JSON string with a pattern: those of the free string's,
+    /// `free`, whose text takes the automaton from `state` to acceptance.
+    ///
+    /// Few different subsets occur, so they are cached. `name` identifies `free` in the key.
     pub(super) fn dependent_among(
         &self,
         (name, free): (impl std::hash::Hash, &Arc<ContextDependent>),

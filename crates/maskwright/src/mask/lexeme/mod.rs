@@ -1,5 +1,21 @@
-//! A lexeme's *lexeme mask*: the tokens that stay inside it from some state, and those that leave it.
-//! It does not depend on the grammar around the lexeme, so it is found once and shared.
+//! Lexeme masks: how the vocabulary divides for one state of one lexeme, such as a string.
+//!
+//! Each token is one of three kinds. It stays *inside* the lexeme, and is allowed whatever the rest
+//! of the grammar is. Or the lexeme refuses it. Or it ends the lexeme and may go on, as `abc",`
+//! does, so that only the parser can decide: it is *context-dependent*. The split is that of
+//! XGrammar's adaptive token mask, but here it is computed on first use and shared between
+//! grammars.
+//!
+//! A lexeme mask depends on a little of the grammar: the [`Terminator`] says which bytes can follow
+//! the lexeme, and tokens that continue with any other are refused at once. Grammars share a mask
+//! if they agree on the lexeme, its state and its terminator.
+//!
+//! Invariants:
+//! - A mask is a pure function of the vocabulary and its cache key. Keys name a lexeme by its
+//!   content, never by an id within a grammar.
+//! - Bounds on length and collisions with other strings are left to the walk, so that they do not
+//!   multiply the masks.
+//! - Computing a mask burns no fuel, so a cache miss cannot change whether a step hits its limit.
 
 mod blanks;
 mod bulk;
@@ -26,10 +42,11 @@ use crate::util::cache::Cache;
 use crate::util::counts::Counts;
 use crate::vocabulary::{TokenBits, TrieNode, Vocabulary};
 
-/// A scan that takes a move's time passes about this many tokens.
+/// About how many tokens a scan covers in the time of one move of fuel. A heuristic; the `limits`
+/// example shows the time that the charges allow.
 const TOKENS_PER_MOVE: usize = 40;
 
-/// A node of a trie, and how many bytes lead to it.
+/// A node of a trie, with its depth: the number of bytes that lead to it.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct TriePos {
     pub(super) node: TrieNode,
@@ -43,18 +60,19 @@ impl TriePos {
         Self { node, depth: self.depth + 1 }
     }
 
-    /// The bytes that lead to a position in the vocabulary's own trie.
+    /// The bytes that lead to this position, which must be in the vocabulary's trie.
     pub(super) fn path(self, vocabulary: &Vocabulary) -> &[u8] {
         &vocabulary.text(vocabulary.trie().under(self.node)[0].token)[..self.depth]
     }
 }
 
-/// The tokens that may stand between lexemes, under one kind of whitespace.
+/// Tables for the tokens between JSON's lexemes, for one kind of whitespace.
 pub(super) struct Gaps {
     pub(super) blanks: Blanks,
-    /// Of the tokens that begin between lexemes.
+    /// For the tokens that begin between two lexemes.
     pub(super) from_root: PunctuationTrie,
-    /// Of those that begin with a closing quote, from its node.
+    /// For the tokens that begin with a closing quote: the quote's node, and the trie of what
+    /// follows.
     pub(super) after_quote: Option<(TrieNode, PunctuationTrie)>,
 }
 
@@ -71,22 +89,27 @@ impl Gaps {
     }
 }
 
+/// The lexeme masks of one vocabulary, and the tables that they are built from.
 pub(super) struct LexemeMasks {
     pub(super) vocabulary: Vocabulary,
     pub(super) numerals: Numerals,
     gaps: [Gaps; BlankKind::ALL.len()],
-    /// Any JSON string. The lexeme masks of others are parts of its own.
+    /// The *free* string: a JSON string with no pattern. The masks of patterns are derived from its
+    /// masks.
     free: StringLexeme,
     /// The longest run of blanks that any style allows between its elements.
     style_blanks: StringLexeme,
+    /// Subsets of the free string's context-dependent tokens, which many patterns share.
     dependent: Cache<u128, Arc<ContextDependent>>,
     strings: Cache<string::Key, Arc<StringMask>>,
     numbers: Cache<number::Key, Arc<NumberMask>>,
+    /// The bitsets that `bulk` combines.
     classes: Cache<bulk::Key, Arc<TokenBits>>,
 }
 
 impl LexemeMasks {
     pub(super) fn new(vocabulary: Vocabulary, alphabet: Alphabet, cache_bytes: usize) -> Self {
+        // The shares of the memory are untuned guesses.
         let tenths = |count| cache_bytes / 10 * count;
         Self {
             numerals: Numerals::new(&vocabulary),
@@ -106,8 +129,9 @@ impl LexemeMasks {
         &self.gaps[kind as usize]
     }
 
-    /// What to charge a step for the lexeme masks of reserved string terminals, cached or not. One is every
-    /// step's due.
+    /// The fuel to charge for taking the lexeme masks of so many `terminals` at `pos`. Each is
+    /// charged as a full scan, cached or not, so that limits do not depend on the cache. The first
+    /// is free, since nearly every step needs one.
     pub(super) fn moves_to_scan(&self, terminals: usize, pos: TriePos) -> usize {
         let under = self.vocabulary.trie().under(pos.node).len();
         let tokens = if pos == TriePos::ROOT { self.vocabulary.width() } else { under };

@@ -1,4 +1,11 @@
-//! The lexeme mask of a number, which ends without a byte of its own.
+//! The lexeme mask of a JSON number.
+//!
+//! A number has no closing byte, and few tokens hold digits. So its context-dependent tokens are
+//! not copied into a trie: the mask lists the nodes of the vocabulary's trie at which the number
+//! can end, and the walk resumes from those.
+//!
+//! Invariant: two prefixes share a mask only if `NumberLexeme::describe` says that the same bytes
+//! may follow both.
 
 use std::sync::Arc;
 
@@ -12,7 +19,8 @@ use crate::vocabulary::{TokenBits, TokenId, TokenSet, Trie, TrieNode, Vocabulary
 
 const AFTER_NUMBER: ByteSet = ByteSet::of(b" \t\n\r,]}");
 const DIGITS: ByteSet = ByteSet::of(b"0123456789");
-/// With fewer words in a mask than this for each numeral, they are quicker to copy than to set.
+/// The numerals are a bitset if there is more than one for this many words of a mask, and otherwise
+/// a list. A heuristic, exercised by the `mask` group of `cargo bench`.
 const MAX_WORDS_PER_NUMERAL: usize = 32;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -22,15 +30,16 @@ pub(super) struct Key {
 }
 
 pub(in crate::mask) struct NumberMask {
-    /// Whether all of [`LexemeMasks::numerals`] stay inside the number. Most numbers take them all.
+    /// Whether all of [`LexemeMasks::numerals`] stay inside the number. That is the usual case, so
+    /// masks share one set for them.
     pub(in crate::mask) has_numerals: bool,
     /// The other tokens that do.
     pub(in crate::mask) inside: Arc<TokenSet>,
-    /// Where it may end and some token goes on.
+    /// The nodes where the number can end and some token continues.
     pub(in crate::mask) end_nodes: Vec<TriePos>,
 }
 
-/// The tokens that are a whole number above zero.
+/// The tokens that are only digits and do not begin with `0`.
 pub(in crate::mask) struct Numerals {
     pub(in crate::mask) set: Arc<TokenSet>,
     count: usize,
@@ -53,8 +62,8 @@ fn is_numeral(text: &[u8]) -> bool {
 }
 
 impl LexemeMasks {
-    /// Of the tokens that go on past `pos`. `follow` has the bytes that may come after the
-    /// number, or is `None` where only JSON's punctuation may.
+    /// The mask for the tokens under `pos`, after `prefix`. `ends_value` says that the number is
+    /// the whole of a value embedded in a grammar, so that any byte may follow it.
     pub(in crate::mask) fn of_number(
         &self,
         numbers: &NumberLexeme,
@@ -94,7 +103,8 @@ struct Scan<'s> {
 }
 
 impl Scan<'_> {
-    /// `prefix` stands for the text at each of `nodes`: the same bytes may follow them all.
+    /// Walks several nodes at once. The same bytes may follow the text at each, so one `prefix`
+    /// stands for them all. Once no bound can tell digits apart, all ten children are one step.
     fn explore(&mut self, nodes: &[TrieNode], depth: usize, prefix: NumberPrefix) {
         let (trie, then) = (self.trie, self.then);
         let mut end_nodes =

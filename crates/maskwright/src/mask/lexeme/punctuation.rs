@@ -1,7 +1,13 @@
-//! A trie as JSON's punctuation sees it.
+//! A trie of tokens with the whitespace between JSON's lexemes taken out.
 //!
-//! Most tokens that cross from one lexeme to another differ only in their whitespace, as `},` and
-//! ` },\n\n` do. Here they share a *node*, so that the parser takes one step for them all.
+//! Most tokens that cross from one lexeme to another differ only in whitespace, as `},`, ` },` and
+//! `},\n\n` do. Here they end at the same node, so the machine takes one step for them all.
+//!
+//! It covers punctuation, `null`, `true` and `false`. Where a string or a number begins, a node
+//! lists the positions in the original trie from which the walk continues.
+//!
+//! Invariant: `most_blanks` bounds the whitespace that was dropped at a node, so that the walk can
+//! tell when a limit on whitespace makes the node unusable.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -15,33 +21,38 @@ use crate::util::counts::Counts;
 use crate::vocabulary::{Entry, TokenSet, Trie};
 
 const PUNCTUATION: ByteSet = ByteSet::of(b"{}[],:");
-/// Fewer tokens than this are quicker to copy than to point to.
+/// A set with fewer tokens than this is copied into a mask's parts, and not shared by pointer. A
+/// heuristic, exercised by the mean step of the `corpus` benchmark.
 pub(in crate::mask) const MIN_TOKENS_TO_POINT_TO: usize = 32;
 
+/// The root is node 0. The ranges in a node index these lists.
 pub(in crate::mask) struct PunctuationTrie {
     nodes: Vec<PunctuationNode>,
     entries: Vec<Entry>,
     positions: Vec<TriePos>,
 }
 
-/// All the nodes of the trie that the same bytes lead to, whitespace between lexemes aside.
+/// Stands for all the nodes of the original trie that the same bytes lead to, ignoring whitespace
+/// between lexemes.
 #[derive(Default)]
 pub(in crate::mask) struct PunctuationNode {
-    /// The last of those bytes. After a quote the punctuation trie ends, and only `positions` lead on.
+    /// The last of those bytes. A node for an opening quote has no children.
     pub(in crate::mask) byte: u8,
-    /// The most whitespace that follows that byte in any of the node's tokens or its children's.
+    /// The longest run of whitespace right after `byte`, in any token at or under this node.
     pub(in crate::mask) most_blanks: u32,
-    /// Many of `entries` as one set, with the range of their [`Entry::prefix_chars`]. They come last.
+    /// If many `entries` have a nonzero [`Entry::prefix_chars`]: those as one set, their number,
+    /// and the range of that count. They come last in `entries`.
     shared: Option<(Arc<TokenSet>, usize, Counts)>,
+    /// The tokens that end here.
     entries: Range<usize>,
-    /// The nodes that `byte` leads to.
+    /// The original nodes just after `byte`.
     positions: Range<usize>,
-    /// The nodes, after whitespace too, from which some token goes on with a number.
+    /// The original nodes, after any whitespace, from which some token continues with a number.
     numbers: Range<usize>,
     children: Range<usize>,
 }
 
-/// What may follow a node.
+/// What may come after a node, as far as JSON's syntax alone says.
 #[derive(Clone, Copy)]
 enum Context {
     Gap,
@@ -73,9 +84,9 @@ impl Context {
 }
 
 impl PunctuationTrie {
-    /// Of the tokens at `root` and past it, for masks of so many words. Tokens with whitespace of
-    /// another `kind` are left out. Unless `has_blank_tokens`,
-    /// those that go on with nothing but whitespace are too.
+    /// Builds it for the tokens at `root` and under it, for masks that are `words` long. Tokens
+    /// with whitespace of another `kind` are left out. So are those that end at the root node,
+    /// unless `has_blank_tokens`.
     pub(super) fn new(
         trie: &Trie,
         root: TriePos,
@@ -113,7 +124,8 @@ impl PunctuationTrie {
         punctuation
     }
 
-    /// Follows whitespace from a node's positions. Returns where the next bytes lead, in their order.
+    /// Fills in node `index` by following whitespace from its positions. Returns the next bytes
+    /// that are not whitespace, sorted, with the positions that they lead to.
     fn collect_tokens(
         &mut self,
         trie: &Trie,
@@ -146,7 +158,8 @@ impl PunctuationTrie {
         children
     }
 
-    /// Tokens that skip nothing stay out of the set: a key that is taken rules out just those.
+    /// Makes a node's shared set. Tokens that close the string at once stay out of it, because they
+    /// alone are ruled out when the text so far is a reserved string.
     fn share(&mut self, index: usize, words: usize) {
         let merged = &mut self.nodes[index];
         let entries = &mut self.entries[merged.entries.clone()];
@@ -183,7 +196,8 @@ impl PunctuationTrie {
         &self.positions[merged.numbers.clone()]
     }
 
-    /// The node's tokens. Many come as one set, if all of those skip a count that is `allowed`.
+    /// The tokens that end at a node, as entries and perhaps a shared set. The set is used only if
+    /// `allowed` covers the [`Entry::prefix_chars`] of all its tokens.
     #[inline]
     pub(in crate::mask) fn tokens<'s>(
         &'s self,

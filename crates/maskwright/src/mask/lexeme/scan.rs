@@ -1,4 +1,10 @@
-//! Finds a string's lexeme mask by trying tokens.
+//! Computes a string's lexeme mask by running tokens through its automaton.
+//!
+//! It walks the vocabulary's trie, except for the part that `bulk` has covered. From that part it
+//! tries only the tokens that `bulk` left undecided.
+//!
+//! Invariant: `ends` holds the places where the lexeme could have ended along the current path, and
+//! no others. They become a token's suffixes when the lexeme refuses one of its later bytes.
 
 use std::cmp::Reverse;
 
@@ -10,20 +16,24 @@ use crate::util::byte_set::ByteSet;
 use crate::vocabulary::letters::length_of;
 use crate::vocabulary::{Entry, TokenId, TokenSet, Vocabulary};
 
-/// More tokens than this that leave at one node are walked where they are, not copied.
+/// If the lexeme can end at a node with more tokens than this under it, the node is recorded in
+/// `end_nodes` and its tokens are not copied. A heuristic, exercised by the grammar rows of the
+/// `kinds` benchmark.
 const MAX_DEPENDENT_TO_COPY: usize = 64;
-/// Fewer children than this are quicker to try than to rule out by their bytes.
+/// A node with fewer children than this has them all tried, without first looking up which bytes
+/// the state accepts. A heuristic, exercised by the p99.9 step of the `corpus` benchmark.
 const MIN_CHILDREN_TO_FILTER: usize = 8;
 
-/// A point in a lexeme, relative to where a scan began.
+/// The lexeme's state partway through a token.
 #[derive(Clone, Copy)]
 struct ScanState {
     state: StateId,
     decoder: Decoder,
+    /// The whole characters read since the scan began.
     chars: u32,
     /// The fewest further characters that end the lexeme.
     distance: u32,
-    /// The length of the token so far, as the vocabulary counts it.
+    /// The length of the token so far, as the vocabulary's index counts it.
     length: u32,
     has_escape: bool,
 }
@@ -33,10 +43,12 @@ pub(super) struct Scan<'s> {
     lexeme: &'s StringLexeme,
     /// `None` if only the tokens that stay inside are wanted.
     terminator: Option<Terminator>,
-    /// By state, the bytes that are worth a step between two characters.
+    /// Memoizes [`Self::next_bytes`].
     next_bytes: foldhash::HashMap<StateId, ByteSet>,
-    /// The bytes and characters after which the lexeme could have ended on the way here.
+    /// For each place where the lexeme could have ended: the bytes of the token before it, and the
+    /// characters written.
     ends: Vec<(usize, u32)>,
+    /// This field and those below become the [`StringMask`].
     inside: Vec<TokenId>,
     extra_chars: (i64, i64),
     farthest: u32,
@@ -68,7 +80,7 @@ impl<'s> Scan<'s> {
         }
     }
 
-    /// Of the tokens past `pos`. Only those that `bulk` has not decided are tried.
+    /// The mask for the tokens under `pos`.
     pub(super) fn run(
         mut self,
         state: StateId,
@@ -104,7 +116,8 @@ impl<'s> Scan<'s> {
         }
     }
 
-    /// At least the bytes that the lexeme takes in `state`, or that may follow its end there.
+    /// A superset of the bytes that the lexeme accepts in `state`, or that may follow if it ends
+    /// there.
     fn next_bytes(&mut self, state: StateId) -> ByteSet {
         *self.next_bytes.entry(state).or_insert_with(|| {
             let others = match self.terminator {
@@ -119,7 +132,8 @@ impl<'s> Scan<'s> {
         })
     }
 
-    /// Also notes whether the lexeme can end here, `depth` bytes into a token that has `byte` next.
+    /// Reads `byte`, which is at index `depth` of a token. If the lexeme can end at this byte, that
+    /// is pushed onto `ends`, whether or not the byte is accepted.
     #[inline(always)]
     fn step(&mut self, from: ScanState, byte: u8, depth: usize) -> Option<ScanState> {
         let is_accepting =
@@ -153,6 +167,7 @@ impl<'s> Scan<'s> {
         })
     }
 
+    /// Walks the children of `pos` whose byte is in `bytes`, and everything under them.
     fn explore(&mut self, from: ScanState, pos: TriePos, mut bytes: ByteSet) {
         let (trie, ends) = (self.vocabulary.trie(), self.ends.len());
         if ends == 0
@@ -184,6 +199,7 @@ impl<'s> Scan<'s> {
         }
     }
 
+    /// Classifies one token, reading it from index `depth`.
     fn try_token(&mut self, start: ScanState, token: TokenId, depth: usize) {
         let mut bytes = self.vocabulary.text(token).iter().enumerate().skip(depth);
         match bytes.try_fold(start, |at, (depth, &byte)| self.step(at, byte, depth).ok_or(depth)) {
@@ -193,6 +209,7 @@ impl<'s> Scan<'s> {
         self.ends.clear();
     }
 
+    /// Records a token that stays inside the lexeme.
     #[inline(always)]
     fn stays(&mut self, token: TokenId, end: ScanState) {
         let extra_chars = i64::from(end.chars + end.distance) - i64::from(end.length);
@@ -214,8 +231,8 @@ impl<'s> Scan<'s> {
         }
     }
 
-    /// Keeps each way for the lexeme to end in a token that it cannot hold, whose byte at `refused`
-    /// is the first that it refuses.
+    /// Records a token whose byte at index `refused` the lexeme refuses. It is context-dependent
+    /// for each of `ends`, unless the terminator shows that its suffix cannot follow.
     fn leaves(&mut self, token: TokenId, refused: usize) {
         let text = self.vocabulary.text(token);
         for &(depth, chars) in &self.ends {

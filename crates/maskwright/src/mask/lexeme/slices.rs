@@ -1,4 +1,11 @@
-//! Which letters a lexeme accepts from a state, and for how long.
+//! Finds *slices* for `bulk`: sets of letters of which a state accepts any text, up to some length.
+//!
+//! From the start of `[a-z]{0,7}@`, the lowercase letters up to length 7 are a slice. The idea is
+//! that of llguidance's slicer, but slices are found from the automaton and not fixed in advance.
+//! Letters are those of the vocabulary's index; see `vocabulary/letters.rs`.
+//!
+//! Invariant: what a [`LetterSlice`] claims must be true. Which slices are found is a heuristic,
+//! and affects only speed.
 
 use std::cmp::Reverse;
 
@@ -8,33 +15,39 @@ use crate::util::byte_set::ByteSet;
 use crate::vocabulary::Vocabulary;
 use crate::vocabulary::letters::{NON_ASCII, NON_ASCII_SPACE, non_ascii_codes};
 
-/// Walking the trie is quicker where no more than this many letters can follow.
+/// A slice must be longer than this to be used. A heuristic, like the ratios in
+/// [`Classes::slices`]. All are exercised by the p99.9 step of `corpus` and the regex rows of
+/// `kinds`.
 const MAX_DEPTH_TO_WALK: u32 = 1;
-/// Rarer characters are not worth counting to find a lexeme's commonest class of them.
+/// When choosing the commonest class of non-ASCII characters, those in fewer tokens than this are
+/// not counted. A heuristic, exercised by "Regex: Unicode words" in `kinds`.
 const MIN_TOKENS_TO_COUNT: usize = 200;
-/// Beyond this many states, assume that any letter may come.
+/// A safety limit on each search of the automaton. Past it, the search gives a weaker answer.
 const MAX_STATES_TO_EXPLORE: usize = 512;
 
-/// Any text of these letters is accepted from some state, if it is no longer than `depth`.
+/// From some state, every text of at most `depth` of these letters is accepted.
 pub(super) struct LetterSlice {
     pub(super) letters: ByteSet,
     pub(super) depth: u32,
-    /// Whether every longer one is refused.
+    /// Whether every longer text of them is refused.
     pub(super) is_exact: bool,
+    /// A superset of the states that those texts lead to.
     pub(super) states: Vec<StateId>,
 }
 
-/// The letters that stand for themselves, by the lexeme's class for them.
+/// Relates the index's letters to the automaton's classes of characters.
 pub(super) struct Classes<'c> {
     vocabulary: &'c Vocabulary,
     lexeme: &'c StringLexeme,
+    /// By class, the letters that need no escape and are known to be in it.
     plain: Vec<(ClassId, ByteSet)>,
-    /// The classes that hold characters beyond ASCII, with the letters that those may be read as.
+    /// The classes that hold non-ASCII characters, each with the letters that those are indexed
+    /// under.
     non_ascii: Vec<(ClassId, ByteSet)>,
-    /// If the lexeme tells wide characters apart, the commonest class of them, which is all
-    /// that [`NON_ASCII`] then stands for.
+    /// Set if the automaton divides [`NON_ASCII`] among several classes. The letter then stands
+    /// only for this one, the commonest in the vocabulary.
     pub(super) main_non_ascii: Option<ClassId>,
-    /// Whether it ever takes one of another class.
+    /// Whether the automaton ever accepts a [`NON_ASCII`] character of another class.
     pub(super) takes_other_non_ascii: bool,
 }
 
@@ -65,7 +78,7 @@ impl<'c> Classes<'c> {
         } else {
             taken.iter().max_by_key(share).copied()
         };
-        // A token may end inside a wide character, which then has to be finished.
+        // A token may end inside a character. That is safe only if tokens can always finish it.
         let commonest = commonest.filter(|_| lexeme.alphabet().finishes_utf8());
         let main_non_ascii = commonest.filter(|_| ordinary.len() > 1);
         let as_one = commonest.map(|class| (class, NON_ASCII));
@@ -95,7 +108,8 @@ impl<'c> Classes<'c> {
         self.vocabulary.letters().weight(letters)
     }
 
-    /// Groups the classes that have letters `among` by where they lead.
+    /// Groups the classes that have a letter `among` these by the state that they lead to, which is
+    /// `None` if they are refused.
     pub(super) fn by_target(
         &self,
         state: StateId,
@@ -105,18 +119,19 @@ impl<'c> Classes<'c> {
         grouped(classes.map(|&(class, letters)| (self.lexeme.next(state, class), letters)))
     }
 
-    /// `None` if the trie is quicker to walk.
+    /// The slices from `state` that are worth using. `None` if there are none.
     pub(super) fn slices(&self, state: StateId, usable: ByteSet) -> Option<Vec<LetterSlice>> {
         let mut slices = vec![self.main_path(state)?];
         let alive =
             self.by_target(state, ByteSet::ALL).into_iter().filter(|(next, _)| next.is_some());
         let alive = alive.fold(ByteSet::EMPTY, |all, (_, letters)| all | letters);
-        // Letters that go another way are left to be tried, unless they are common.
+        // Look for more slices only if the first leaves out over 2% of the letters, by weight.
         if 50 * self.weight(alive - slices[0].letters) > self.weight(ByteSet::ALL) {
             slices.extend(
                 self.never_refused(state).into_iter().chain([self.until_refused(state, alive)]),
             );
         }
+        // A slice must cover a third of the usable letters and a twentieth of all, by weight.
         let is_useful = |slice: &LetterSlice| {
             let weight = self.weight(slice.letters);
             3 * weight > self.weight(usable)
@@ -127,7 +142,7 @@ impl<'c> Classes<'c> {
         (!slices.is_empty()).then_some(slices)
     }
 
-    /// How far the letters can go, by any path, before one is refused.
+    /// The slice of `letters`: a breadth-first search for the depth at which one is first refused.
     fn until_refused(&self, state: StateId, letters: ByteSet) -> LetterSlice {
         let classes = self.plain.iter().filter(|(_, own)| !(*own & letters).is_empty());
         let (mut reachable, mut level, mut depth) = (Reachable::new(self.lexeme, state), 0..1, 0);
@@ -146,7 +161,8 @@ impl<'c> Classes<'c> {
         LetterSlice { letters, depth, is_exact: false, states: reachable.states }
     }
 
-    /// Follows the commonest letters that all go the same way, until they loop or are refused.
+    /// A slice of letters that all take the same path. At each state it keeps the commonest group
+    /// that goes one way, until the path loops or is refused.
     fn main_path(&self, mut state: StateId) -> Option<LetterSlice> {
         let (mut letters, mut states) = (ByteSet::ALL, vec![state]);
         for depth in 0..self.vocabulary.longest() {
@@ -164,8 +180,8 @@ impl<'c> Classes<'c> {
         Some(LetterSlice { letters, depth: u32::MAX, is_exact: true, states })
     }
 
-    /// Letters that no state they lead to refuses, as in a pattern that only searches. The
-    /// commonest are taken first, so that it is a rare letter that blocks the way to a refusal.
+    /// A slice with no limit on length, as an unanchored pattern has. Classes are added greedily,
+    /// commonest first, as long as no reachable state refuses any of them.
     fn never_refused(&self, state: StateId) -> Option<LetterSlice> {
         let mut candidates = self.plain.clone();
         candidates.sort_by_cached_key(|&(_, letters)| Reverse(self.weight(letters)));
@@ -188,7 +204,7 @@ impl<'c> Classes<'c> {
         })
     }
 
-    /// At least the letters that can still be written from `state`, now or later.
+    /// A superset of the letters that `state`, or any state reachable from it, accepts.
     pub(super) fn usable(&self, state: StateId) -> ByteSet {
         let mut is_usable = vec![false; self.lexeme.dfa().class_count()];
         let (mut reachable, mut index) = (Reachable::new(self.lexeme, state), 0);
@@ -205,14 +221,15 @@ impl<'c> Classes<'c> {
     }
 }
 
-/// The states that follow `state`, itself included, if no text is ever refused from there on.
+/// The states reachable from `state`, itself included, if none of them refuses any character.
+/// `None` if one does, or if they are too many.
 pub(super) fn total_states(lexeme: &StringLexeme, state: StateId) -> Option<Vec<StateId>> {
     let classes: Vec<_> = (0..lexeme.dfa().class_count()).map(ClassId::new).collect();
     let mut reachable = Reachable::new(lexeme, state);
     reachable.close_under(&classes, 0).then_some(reachable.states)
 }
 
-/// Some states of a lexeme, in the order that they were reached.
+/// The states that a search has reached, in order.
 struct Reachable<'s> {
     lexeme: &'s StringLexeme,
     states: Vec<StateId>,
@@ -230,7 +247,7 @@ impl<'s> Reachable<'s> {
         self.states.len() > MAX_STATES_TO_EXPLORE
     }
 
-    /// Adds the state that `class` leads to, and says whether there is one.
+    /// Adds the state that `class` leads to. Returns `false` if the class is refused.
     #[inline]
     fn follow(&mut self, state: StateId, class: ClassId) -> bool {
         let Some(next) = self.lexeme.next(state, class) else { return false };
@@ -240,8 +257,9 @@ impl<'s> Reachable<'s> {
         true
     }
 
-    /// Adds all that `classes` lead to, of which the first few have been `followed` already.
-    /// Fails, and adds nothing, if one of them is refused somewhere or the states are too many.
+    /// Adds every state that `classes` can reach. The states so far are already closed under the
+    /// first `followed` classes. Returns `false`, and adds nothing, if some state refuses a class
+    /// or the states are too many.
     fn close_under(&mut self, classes: &[ClassId], followed: usize) -> bool {
         let (known, mut index) = (self.states.len(), 0);
         while let Some(&state) = self.states.get(index) {

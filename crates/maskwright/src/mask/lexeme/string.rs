@@ -1,4 +1,15 @@
-//! The lexeme mask of a regular language from one state, whatever its bounds on length.
+//! The lexeme mask of a string or any other regular terminal, from one state of its automaton.
+//!
+//! [`LexemeMasks::of_string`] looks it up, and on a miss computes it:
+//!
+//! - For a JSON string with a pattern, the context-dependent tokens are a subset of the free
+//!   string's (`dependent`). If the pattern can refuse nothing more, as `^a` cannot after its `a`,
+//!   the tokens inside are the free string's too.
+//! - If no token can tell the state from the start state, they share a mask (`equivalence`).
+//! - Otherwise `bulk` decides most tokens with bitsets, and `scan` tries the rest.
+//!
+//! Invariant: every token that can end the lexeme and be valid is inside, or context-dependent, or
+//! under one of the `end_nodes`.
 
 use std::ops::RangeInclusive;
 use std::sync::Arc;
@@ -15,20 +26,25 @@ use crate::util::cache::Weigh;
 use crate::util::counts::Counts;
 use crate::vocabulary::{TokenId, TokenSet, TrieNode, Vocabulary};
 
-/// How a lexeme ends.
+/// How a lexeme ends. This is all that its mask knows of the grammar around it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(in crate::mask) enum Terminator {
-    /// With a quote. Unless it `ends_value`, what follows that is JSON's punctuation.
+    /// With a closing quote. JSON's punctuation follows, unless the string `ends_value`: it is the
+    /// whole of a value embedded in a grammar, and anything may follow.
     Quote { ends_value: bool },
-    /// Before one of `follow`. No wide character can then come before one of `non_ascii_starts`.
+    /// With no byte of its own, before one of `follow`. After that, a non-ASCII character can occur
+    /// only at or after one of `non_ascii_starts`.
     ///
-    /// A token that the lexeme can hold is allowed, however else it might be read, unless it
-    /// overruns the maximum length. So those longer than [`safe_length`] are among the context-dependent tokens too.
+    /// A token that stays inside is normally allowed, so its other readings do not matter. Near a
+    /// maximum length it may not be, so tokens longer than [`safe_length`] are also listed as
+    /// context-dependent.
     Before { follow: ByteSet, non_ascii_starts: ByteSet, safe_length: Option<u32> },
 }
 
-/// A length up to which every token fits in what is left of a string, or `None` if all do. Each
-/// length has a lexeme mask of its own, so there are few. Most tokens are within the greater ones.
+/// A length up to which every token fits under the string's maximum, or `None` if all tokens do.
+///
+/// It is part of the cache key, so it is rounded down to one of three values. They are heuristics,
+/// exercised by the XML tool workloads of the `compare` benchmark.
 pub(in crate::mask) fn safe_length(
     string: &BoundedString,
     chars: u32,
@@ -40,42 +56,52 @@ pub(in crate::mask) fn safe_length(
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Key {
-    /// The fingerprint of a state's future.
+    /// [`StringLexeme::future`]: a hash of what the automaton does within one token of its state.
     state: u128,
     decoder: Decoder,
-    /// Whether `state` is the one after the half-written character.
+    /// Whether `state` is the one after the half-written character, and not before it.
     is_ahead: bool,
+    /// The mask covers the tokens under this node of the vocabulary's trie.
     node: TrieNode,
     terminator: Terminator,
 }
 
+/// The tokens under one trie node, divided for one state of a string. Bounds on length are not
+/// applied.
 pub(in crate::mask) struct StringMask {
-    /// The tokens that the lexeme can hold.
+    /// The tokens that stay inside the string and leave it a way to end.
     pub(in crate::mask) inside: Arc<TokenSet>,
-    /// The characters that one of them writes, plus those then needed to end the lexeme, less
-    /// its length as the vocabulary counts it. Tokens among `escaped` may fall below the range.
+    /// The range, over `inside`, of: the characters that a token writes, plus the fewest that then
+    /// end the string, minus the token's length. It is `0..=0` for a free string between
+    /// characters. Tokens among `escaped` may fall below it. `MaskBuilder::add_inside` applies a
+    /// maximum length with it.
     pub(in crate::mask) extra_chars: RangeInclusive<i64>,
-    /// The most characters that are needed after one of them, a half-written one aside.
+    /// The most characters needed to end the string after a token of `inside`, not counting one
+    /// that is half written.
     pub(in crate::mask) farthest: u32,
-    /// Those that hold an escape, longest first.
+    /// The tokens of `inside` that hold a JSON escape, longest first.
     pub(in crate::mask) escaped: Arc<[TokenId]>,
-    /// The other tokens that the lexeme can end in.
+    /// The tokens in which the string ends.
     pub(in crate::mask) dependent: Arc<ContextDependent>,
-    /// Where it ends for more of them, in the vocabulary's own trie, and after how many characters.
+    /// Nodes of the vocabulary's trie where the string can end, each with the characters written by
+    /// then. Too many tokens continue from these to copy them into `dependent`.
     pub(in crate::mask) end_nodes: Vec<(TriePos, u32)>,
-    /// Most steps are in a free string, which has one of these for each kind of whitespace, so that
-    /// their masks are little but a copy.
+    /// One for each kind of whitespace. They serve the free string, where many steps are spent.
     pub(in crate::mask) unions: Vec<Union>,
 }
 
-/// [`StringMask::inside`] with the tokens that write something and then close the string.
+/// A precomputed union, which lets a free string's mask be written with one copy.
 pub(in crate::mask) struct Union {
+    /// The tokens that write some characters, close the string, and have only whitespace after
+    /// that.
     pub(in crate::mask) closing: Arc<TokenSet>,
+    /// Those together with [`StringMask::inside`].
     pub(in crate::mask) both: Arc<TokenSet>,
 }
 
 impl LexemeMasks {
-    /// Of the tokens that go on past `pos`. To leave, one must first write something.
+    /// The mask for the tokens under `pos`, whose bytes after it are read from `state` and
+    /// `decoder`. With [`Terminator::Before`], ending at `pos` itself is left to the caller.
     pub(in crate::mask) fn of_string(
         &self,
         lexeme: &StringLexeme,
@@ -87,7 +113,8 @@ impl LexemeMasks {
         let future = |state| lexeme.future(state, self.vocabulary.longest());
         let mut key =
             Key { state: future(state), decoder, is_ahead: false, node: pos.node, terminator };
-        // Half-written characters that all lead to one state need not be told apart.
+        // If every way to finish a half-written character leads to one state, its first bytes do
+        // not matter. Leaving them out of the key lets such states share a mask.
         if let Some(anonymous) = decoder.anonymous()
             && let Some(Some(next)) = lexeme.common_next(state, decoder.candidates())
         {
@@ -134,7 +161,8 @@ impl LexemeMasks {
         Some(Union { closing, both })
     }
 
-    /// Whatever a JSON string under a pattern takes, a free one takes too, and ends in the same place.
+    /// The mask of a JSON string with a pattern. Whatever it accepts, the free string accepts too,
+    /// with the closing quote in the same place.
     fn within_free_string(
         &self,
         lexeme: &StringLexeme,
@@ -164,6 +192,7 @@ impl LexemeMasks {
         }
     }
 
+    /// Computes a mask from the automaton. With no `terminator`, it finds only the tokens inside.
     fn scan(
         &self,
         lexeme: &StringLexeme,
@@ -179,7 +208,7 @@ impl LexemeMasks {
 
 impl Weigh for StringMask {
     fn size_bytes(&self) -> usize {
-        // What others hold too is split between all its holders.
+        // A shared part is divided among those that hold it.
         self.inside.size_bytes() / Arc::strong_count(&self.inside)
             + self.dependent.size_bytes() / Arc::strong_count(&self.dependent)
             + size_of_val(&self.escaped[..]) / Arc::strong_count(&self.escaped)
