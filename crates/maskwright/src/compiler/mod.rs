@@ -249,7 +249,7 @@ impl Compiler {
             let network = unless_cancelled(&lexicon, || {
                 self.with_syntax(&lexicon, |syntax| {
                     let start = input.write(syntax)?;
-                    Network::new(syntax, &start).map_err(|it| lexicon.explain(it))
+                    Network::new(syntax, &start).map_err(|it| lexicon.blame_vocabulary(it))
                 })
             })?;
             self.grammar(
@@ -320,7 +320,8 @@ impl Compiler {
     ) -> Result<Grammar, CompileError> {
         let before = lexicon.meter.spent();
         let automaton = unless_cancelled(lexicon, || {
-            lower(&source.rules()?, lexicon, options, spelling).map_err(|it| lexicon.explain(it))
+            lower(&source.rules()?, lexicon, options, spelling)
+                .map_err(|it| lexicon.blame_vocabulary(it))
         })?;
         self.grammar(Program::Json(Arc::new(automaton)), kept, lexicon.meter.spent() - before)
     }

@@ -9,6 +9,7 @@
 //! | [`machine`] | Tables and bytes | Whether the text can still become a valid value |
 //!
 //! [`spelling`] lets the same machine read values in other syntaxes, such as XML tool calls.
+//! [`explain`] describes the result to the schema's author.
 //!
 //! # Adding a keyword
 //!
@@ -26,7 +27,9 @@
 //! 5. If it needs state while the text is read, as `contains` and `uniqueItems` do, carry it
 //!    through `lower` into `automaton` and `machine`. The state must be part of the machine's
 //!    fingerprint (`machine/fingerprint.rs`), and must count in its costs (`machine/cost.rs`).
-//! 6. Add cases to `schema/tests/keywords.json`, whose judge `schema/tests/evaluate.rs` must learn
+//! 6. For `explain`, show any new field of the automaton in `explain/offers.rs`. If the keyword
+//!    has a loose spelling, note it in `schema/survey.rs`.
+//! 7. Add cases to `schema/tests/keywords.json`, whose judge `schema/tests/evaluate.rs` must learn
 //!    any new rule. Add the keyword to the generator in `tests/src/generate/schemas.rs`, and a row
 //!    to `docs/json-schema.md`.
 //!

@@ -1,4 +1,11 @@
-//! Bounded.
+//! A string with `minLength` and `maxLength`.
+//!
+//! The length is counted beside the automaton's state, since building `"maxLength": 1000` into the
+//! states would multiply them by a thousand. A character is allowed if the shortest ending after it
+//! still fits under the maximum.
+//!
+//! Invariant: whenever some ending fits under the maximum, one that also reaches the minimum does.
+//! Where a counter cannot ensure that, the bounds are built into the automaton first.
 
 use std::sync::Arc;
 
@@ -7,8 +14,9 @@ use super::string::{StringLexeme, UNREACHABLE};
 use crate::regular::{ClassId, Language, StateId};
 use crate::util::counts::Counts;
 
-/// Under a maximum this low, whether most tokens fit depends on the state that they lead to, and
-/// masks are quicker with the count built in.
+/// A maximum this low is built into the states. Under it, whether a token fits mostly depends on
+/// the state that it leads to, so a counter would have most tokens tried one by one. Not tuned; it
+/// affects step times in the `corpus` benchmark.
 const MAX_TIGHT_LENGTH: u32 = 12;
 
 /// A lexeme whose length is counted as it is read.
@@ -16,11 +24,11 @@ const MAX_TIGHT_LENGTH: u32 = 12;
 pub(crate) struct BoundedString {
     pub(crate) lexeme: Arc<StringLexeme>,
     pub(crate) start: StateId,
-    /// Whenever an ending fits under the maximum, one that also reaches the minimum does.
+    /// A bound that the language meets by itself is dropped.
     pub(crate) length: Counts,
 }
 
-/// What came of putting bounds on a lexeme.
+/// The result of putting bounds on a lexeme.
 pub(super) enum Bounded {
     Counted(BoundedString),
     Empty,
@@ -42,7 +50,8 @@ impl BoundedString {
         if length.min <= shortest {
             length.min = 0;
         } else if !lexeme.is_extensible {
-            // The lexeme skips some lengths, so a counter cannot tell whether the minimum is in reach.
+            // The language skips some lengths, as `(aa)*` does, so a counter cannot tell whether
+            // the minimum can be met.
             return Bounded::NeedsStates(Counts::at_least(length.min));
         }
         if lexeme.longest_text.is_some_and(|longest| longest <= length.max) {
@@ -50,9 +59,11 @@ impl BoundedString {
         } else if length.max <= MAX_TIGHT_LENGTH && lexeme.farthest > 1 {
             return Bounded::NeedsStates(length);
         } else if length.is_bounded() && lexeme.has_shortcut {
-            // Masks weigh only where a token ends, and this one could be too long half-way.
+            // Masks check the length only where a token ends. A token with a shortcut could pass
+            // that check, and yet be refused by the parser half-way through.
             return Bounded::NeedsStates(length);
         }
+        debug_assert!(length.min == 0 || lexeme.is_extensible);
         Bounded::Counted(Self { lexeme, start, length })
     }
 
@@ -66,7 +77,8 @@ impl BoundedString {
         Language { dfa: self.lexeme.dfa.clone(), length: self.length }
     }
 
-    /// The state after a byte that does not close the string. It now has `chars` whole characters.
+    /// The state after a byte that does not close the string. `chars` counts the whole characters,
+    /// with that byte.
     #[inline]
     pub(crate) fn step(&self, state: StateId, decoded: Decoded, chars: u32) -> Option<StateId> {
         let (next, distance) = self.lexeme.step(state, decoded)?;
@@ -88,26 +100,27 @@ impl BoundedString {
                 && classes.all(|class| self.lexeme.next(state, class).is_none())
     }
 
-    /// The same for two counts of characters if the next `max_token_len` cannot tell them apart.
+    /// What a fingerprint needs to know of the length. Two lengths get the same result only if the
+    /// next `max_token_len` characters cannot tell them apart.
     #[inline]
     pub(crate) fn length_class(&self, chars: u32, max_token_len: u32) -> (u32, u32) {
         let (needed, room) = (self.length.min.saturating_sub(chars), self.length.max - chars);
         (needed.min(max_token_len + 1), room.min(max_token_len + self.lexeme.farthest + 1))
     }
 
-    /// Whether every string may begin it.
+    /// Whether it allows every character everywhere, with no maximum length.
     #[inline]
     pub(crate) fn is_any(&self) -> bool {
         !self.length.is_bounded() && self.lexeme.dfa.is_any()
     }
 
     /// Whether infinitely many endings follow `state`.
-    pub(crate) fn is_boundless(&self, state: StateId) -> bool {
+    pub(crate) fn is_infinite_from(&self, state: StateId) -> bool {
         !self.length.is_bounded() && self.lexeme.longest[state.index()].is_none()
     }
 
-    /// Whether infinitely many endings follow whatever is written.
-    pub(crate) fn is_always_boundless(&self) -> bool {
+    /// Whether infinitely many endings are known to follow every state.
+    pub(crate) fn is_always_infinite(&self) -> bool {
         !self.length.is_bounded() && self.lexeme.is_extensible
     }
 }

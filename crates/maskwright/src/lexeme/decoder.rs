@@ -1,4 +1,10 @@
-//! Characters, read a byte at a time.
+//! Assembles characters from UTF-8 and backslash escapes, a byte at a time.
+//!
+//! Invariants:
+//! - A finished character is always a Unicode scalar value, so overlong forms and lone surrogates
+//!   are refused.
+//! - A partial one may already be a dead end, such as `\uDC`. Callers rule that out by asking
+//!   whether they allow any of its [`Decoder::candidates`].
 
 use std::ops::RangeInclusive;
 
@@ -74,13 +80,13 @@ pub(crate) enum Decoder {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Decoded {
     Char(char),
-    /// Part of a character. It may be one that has no [`Decoder::candidates`].
+    /// Part of a character. It may have no [`Decoder::candidates`].
     Partial(Decoder),
     ClosingQuote,
 }
 
 impl Decoder {
-    /// The bytes of an escaped surrogate pair.
+    /// The most bytes that one character takes: an escaped surrogate pair.
     pub(crate) const LONGEST_CHAR: u32 = 12;
 
     #[inline]
@@ -150,7 +156,7 @@ impl Decoder {
         Some(Decoded::Partial(partial))
     }
 
-    /// At least the bytes that may come next.
+    /// A superset of the bytes that may come next.
     pub(crate) fn next_bytes(self) -> ByteSet {
         match self {
             Self::Ready => ByteSet::ALL,
@@ -195,7 +201,7 @@ impl Decoder {
         ranges.into_iter().filter(|range| !range.is_empty())
     }
 
-    /// No character among `codes`, which are candidates, can be finished in fewer bytes.
+    /// A lower bound on the bytes that finish any of `codes`, which are candidates.
     pub(super) fn least_bytes(self, codes: &RangeInclusive<u32>) -> u32 {
         match self {
             Self::Ready | Self::Escape | Self::PythonEscape => 1,
@@ -207,8 +213,9 @@ impl Decoder {
         }
     }
 
-    /// The same state without the bits read so far, if they do not limit the bytes that may follow.
-    pub(crate) fn anonymous(self) -> Option<Self> {
+    /// The same state with the bits read so far set to zero, so that such states can share a mask.
+    /// `None` if those bits limit which bytes may follow, as they do near the surrogates.
+    pub(crate) fn without_bits(self) -> Option<Self> {
         let is_plain =
             |codes: RangeInclusive<u32>| *codes.end() < 0xD800 || *codes.start() > 0xDFFF;
         match self {

@@ -1,4 +1,7 @@
-//! Fixed.
+//! Whether, and how, the vocabulary can write a fixed text such as a key or a grammar's keyword.
+//!
+//! Invariant: a text that is found unwritable, or writable only through compound tokens, is noted
+//! in the lexicon's coverage.
 
 use super::decoder::Encoding;
 use super::lexicon::Lexicon;
@@ -21,10 +24,11 @@ impl Lexicon {
         is_writable
     }
 
-    /// Appends a string's spelling, from after its opening quote to its closing one.
+    /// Appends a string's spelling, without its opening quote but with its closing one.
     ///
-    /// Compound tokens may spare it some escapes, unless it `is_compared` byte for byte with
-    /// strings that the model writes freely, which are kept in [`Alphabet::spell`]'s spelling.
+    /// If compound tokens can write the string unescaped, that spelling is used. But a string that
+    /// `is_compared` byte for byte with freely written ones must have the canonical spelling that
+    /// they are stored in.
     pub(crate) fn spell(&self, text: &str, is_compared: bool, into: &mut Vec<u8>) {
         let (alphabet, start) = (self.alphabet(), into.len());
         if !is_compared && !alphabet.compounds().is_empty() {
@@ -48,7 +52,7 @@ impl Lexicon {
         self.has_marks("\"") && self.covers(text, &spelled)
     }
 
-    /// Whether tokens can write `bytes`, which spell `text`. Notes the text if that is not plain.
+    /// Whether tokens can write `bytes`, which spell `text`.
     fn covers(&self, text: &str, bytes: &[u8]) -> bool {
         if self.alphabet().has(bytes) {
             return true;
@@ -62,8 +66,8 @@ impl Lexicon {
         is_writable
     }
 
-    /// Blames the vocabulary for a constraint that has no texts, if it has left any out.
-    pub(crate) fn explain(&self, error: CompileError) -> CompileError {
+    /// Turns "unsatisfiable" into "unwritable" if texts were left out for want of tokens.
+    pub(crate) fn blame_vocabulary(&self, error: CompileError) -> CompileError {
         match (error.kind(), self.coverage.borrow().unwritable.first()) {
             (CompileErrorKind::Unsatisfiable, Some(text)) => CompileError::new(
                 error.location().clone(),

@@ -97,6 +97,7 @@ impl Literals {
 
     #[inline]
     fn byte_at(&self, span: &Range<u32>, depth: u32) -> u8 {
+        debug_assert!(span.start + depth < span.end, "a finished literal cannot be stepped");
         self.bytes[(span.start + depth) as usize]
     }
 

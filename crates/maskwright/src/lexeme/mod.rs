@@ -20,10 +20,10 @@ mod bounded;
 mod coverage;
 mod decoder;
 mod fixed_text;
-mod future;
 mod lexicon;
 mod literals;
 mod number;
+mod state_fingerprint;
 mod string;
 mod string_cost;
 

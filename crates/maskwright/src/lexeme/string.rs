@@ -1,4 +1,11 @@
-//! A regular language as bytes.
+//! A regular language, read as bytes.
+//!
+//! The automaton is over characters, and a [`Decoder`] assembles those from UTF-8 and escapes. In
+//! the middle of a character the state does not move, and a byte is allowed if some character that
+//! it could become is. Under `[a-z]`, `\u006` is allowed and `\u005` is not.
+//!
+//! Invariant: [`StringLexeme::next`] enters only states from which writable characters reach
+//! acceptance.
 
 use std::collections::VecDeque;
 use std::ops::RangeInclusive;
@@ -10,12 +17,13 @@ use crate::regular::{ClassId, Dfa, StateId};
 use crate::util::byte_set::ByteSet;
 use crate::util::cost::Cost;
 
+/// In `shortest`, a state from which no writable text reaches acceptance.
 pub(super) const UNREACHABLE: u32 = u32::MAX;
-/// In the tables by state, those of endings included.
+/// About what the tables take for each state, [`Endings`] included.
 const BYTES_PER_STATE: usize = 60;
 
-/// An automaton, with how far each state is from an ending. Lengths are kept out of it, so
-/// that strings with any bounds share one lexeme and its masks.
+/// An automaton, with how far each state is from acceptance. Bounds on length are kept out of it,
+/// so that strings with any bounds share one lexeme and its masks.
 #[derive(Debug)]
 pub(crate) struct StringLexeme {
     pub(super) dfa: Arc<Dfa>,
@@ -23,34 +31,37 @@ pub(crate) struct StringLexeme {
     alphabet: Alphabet,
     /// By state, the fewest characters that end the string.
     pub(super) shortest: Vec<u32>,
-    /// By state, the most, if there is a most.
+    /// By state, the most characters that end the string. `None` if there is no bound.
     pub(super) longest: Vec<Option<u32>>,
-    /// The most characters in a whole string, even with those that only longer tokens can write.
+    /// The length of the longest member, counting those with characters that only compound tokens
+    /// write.
     pub(super) longest_text: Option<u32>,
-    /// Whether one of those can bring an ending nearer by more than one character.
+    /// Whether such a character can lower `shortest` by more than one.
     pub(super) has_shortcut: bool,
-    /// The greatest of `shortest` after one character or more.
+    /// The greatest `shortest` of any state that a character leads to.
     pub(super) farthest: u32,
-    /// Whether each string can be lengthened by one character into another.
+    /// Whether every member can be extended by one character to another member.
     pub(super) is_extensible: bool,
     /// Only a token budget needs these.
     pub(super) endings: OnceLock<Endings>,
-    /// By state, as far as masks have needed them.
-    pub(super) futures: Vec<OnceLock<u128>>,
+    /// By state, filled in as masks need them.
+    pub(super) state_fingerprints: Vec<OnceLock<u128>>,
 }
 
-/// The bytes and the characters of an ending.
+/// A way to finish the string: its cost, and its length in characters.
 type Ending = (Cost, u32);
 
+/// The costs of finishing a string. See `string_cost`.
 #[derive(Debug)]
 pub(super) struct Endings {
-    /// By state, the ending of fewest bytes.
+    /// By state, the cheapest ending.
     pub(super) cheapest: Vec<Ending>,
-    /// The same among those of fewest characters, which fit whatever the maximum length.
+    /// By state, the cheapest of the endings with fewest characters. It fits under the maximum
+    /// length whenever any ending does.
     pub(super) tightest: Vec<Ending>,
-    /// The most bytes that it takes to lengthen a string into another.
+    /// The most that it costs to extend a member by one character.
     pub(super) padding: Cost,
-    /// The most bytes that any class's cheapest character has.
+    /// The most that any transition costs, by its cheapest character.
     pub(super) widest: Cost,
 }
 
@@ -89,7 +100,7 @@ impl StringLexeme {
             .filter(|(distance, sources)| **distance != UNREACHABLE && !sources.is_empty());
         let farthest = entered.map(|(&distance, _)| distance).max().unwrap_or(0);
         Self {
-            futures: shortest.iter().map(|_| OnceLock::new()).collect(),
+            state_fingerprints: shortest.iter().map(|_| OnceLock::new()).collect(),
             dfa,
             encoding,
             alphabet,
@@ -117,7 +128,8 @@ impl StringLexeme {
         (0..self.dfa.state_count()).any(|state| self.next(StateId::new(state), class).is_some())
     }
 
-    /// At least the bytes that can come first in a character that `state` takes, or that any does.
+    /// A superset of the first UTF-8 bytes of the characters that `state` takes. With `None`, of
+    /// those that any state takes.
     pub(crate) fn first_bytes(&self, state: Option<StateId>) -> ByteSet {
         let is_taken = |class| {
             state.map_or_else(|| self.takes(class), |state| self.next(state, class).is_some())
@@ -128,14 +140,15 @@ impl StringLexeme {
         ascii.chain((0xC2..=0xF4).filter(|_| is_wide)).collect()
     }
 
-    /// At least the last bytes of the characters after which the string may be unable to end.
-    pub(crate) fn unfinishing(&self) -> ByteSet {
+    /// A superset of the last UTF-8 bytes of the characters that can lead to a state that does not
+    /// accept.
+    pub(crate) fn non_final_bytes(&self) -> ByteSet {
         let states = || (0..self.dfa.state_count()).map(StateId::new);
-        let is_unfinishing = |class| {
+        let is_non_final = |class| {
             states().filter_map(|state| self.next(state, class)).any(|next| self.shortest(next) > 0)
         };
-        let is_wide = self.dfa.runs(0x80..=char::MAX.into()).any(|run| is_unfinishing(run.1));
-        let ascii = (0..0x80).filter(|&byte| is_unfinishing(self.dfa.class_of(char::from(byte))));
+        let is_wide = self.dfa.runs(0x80..=char::MAX.into()).any(|run| is_non_final(run.1));
+        let ascii = (0..0x80).filter(|&byte| is_non_final(self.dfa.class_of(char::from(byte))));
         ascii.chain((0x80..=0xBF).filter(|_| is_wide)).collect()
     }
 
@@ -197,7 +210,8 @@ impl StringLexeme {
             .map(|distance| distance + 1)
     }
 
-    /// The state that all of `codes` lead to, or `Some(None)` if all are refused.
+    /// `Some(next)` if all of `codes` lead to the same state or are all refused. `None` if they
+    /// differ.
     pub(crate) fn common_next(
         &self,
         state: StateId,
@@ -209,7 +223,7 @@ impl StringLexeme {
         targets.all(|target| target == first).then_some(first)
     }
 
-    /// The compound tokens that the lexeme counts on from `state`, each with the state after it.
+    /// The compound tokens that the lexeme relies on from `state`, each with the state after it.
     pub(super) fn compound_moves(&self, state: StateId) -> impl Iterator<Item = (&[u8], StateId)> {
         let compounds =
             if self.alphabet().uses_compounds() { self.alphabet().compounds() } else { &[] };
@@ -228,7 +242,7 @@ impl StringLexeme {
     }
 }
 
-/// By state, those that lead to it by one of `classes`.
+/// The reversed transitions: by state, the states that lead to it by one of `classes`.
 fn sources_by(dfa: &Dfa, classes: &[ClassId]) -> Vec<Vec<StateId>> {
     let mut sources = vec![Vec::new(); dfa.state_count()];
     for state in (0..dfa.state_count()).map(StateId::new) {
@@ -256,7 +270,8 @@ fn shortest_endings(mut queue: VecDeque<StateId>, sources: &[Vec<StateId>]) -> V
     shortest
 }
 
-/// Peels off states whose successors are all peeled. Those that remain can reach a cycle.
+/// The longest path from each state, found in reverse topological order. The states that are never
+/// reached in that order can reach a cycle, and get `None`.
 fn longest_endings(shortest: &[u32], sources: &[Vec<StateId>]) -> Vec<Option<u32>> {
     let live = || (0..sources.len()).filter(|&state| shortest[state] != UNREACHABLE);
     let mut successors = vec![0; sources.len()];

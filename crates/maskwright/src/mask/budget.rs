@@ -18,7 +18,7 @@
 //! - The mask is a subset of the mask without a budget.
 //! - An ending fits after every token in it. So a bound may be too high, which refuses a token that
 //!   would have fitted, but must never be too low. Where endings need a distinct key or item,
-//!   `cost_bound` and `Runner::markup` rest on margins and not on proofs.
+//!   `cost_bound` and `Runner::bound_factor` rest on margins and not on proofs.
 //! - If an ending fitted before this token and the text cannot stop yet, the mask is not empty.
 //!   Step 4 ensures that.
 //! - The result depends on `limit`, so it never goes into the mask cache.
@@ -27,7 +27,7 @@ use super::lexeme::TriePos;
 use super::{MaskScratch, Masker};
 use crate::error::MatchError;
 use crate::runner::{Runner, State};
-use crate::util::cost::{Cost, Outlook};
+use crate::util::cost::{Cost, Estimate};
 
 /// Once the searches for one mask have tried this many tokens, its remaining uncertain tokens are
 /// judged by bounds alone. A safety limit on the time of a step; `corpus --far-budget` shows the
@@ -48,23 +48,25 @@ impl Masker {
         // Bounds are built from optimistic estimates, which assume that a new key or item never
         // collides with one already written. Collisions that are already certain are taken off the
         // limit here instead.
-        let by_price = Cost(limit.0.saturating_sub(runner.detour(state).0));
-        self.walk(pos, runner, state, scratch, Some(by_price));
+        let bound_limit = Cost(limit.0.saturating_sub(runner.collision_cost(state).0));
+        self.walk(pos, runner, state, scratch, Some(bound_limit));
         let builder = &mut scratch.builder;
-        let mut keeps_all = builder.mark_uncertain_over(by_price, self.vocabulary());
+        let mut keeps_all = builder.mark_uncertain_over(bound_limit, self.vocabulary());
         let fits = |token| {
-            let (may_play, markup) = (runner.tokens_tried < MAX_TOKENS_TO_TRY, runner.markup());
+            let (may_play, bound_factor) =
+                (runner.tokens_tried < MAX_TOKENS_TO_TRY, runner.bound_factor());
             // Where a search might be needed, try the bounds first, since they are much cheaper.
-            let is_within_bound = (markup > 1 || !may_play)
+            let is_within_bound = (bound_factor > 1 || !may_play)
                 && runner.costs_after(state, token).is_some_and(|costs| {
-                    costs[Outlook::Sure] <= limit || costs[Outlook::Hopeful] * markup <= by_price
+                    costs[Estimate::UpperBound] <= limit
+                        || costs[Estimate::Optimistic] * bound_factor <= bound_limit
                 });
             let fits =
                 is_within_bound || may_play && runner.fits(state, token, limit, limit + Cost::ONE);
             keeps_all &= fits;
             fits
         };
-        builder.resolve(|bound| bound <= by_price, fits);
+        builder.resolve(|bound| bound <= bound_limit, fits);
         builder.mask_parts().write(self.vocabulary(), row);
         if !keeps_all {
             for token in runner.best_tokens(state) {

@@ -14,7 +14,7 @@ use std::sync::{Arc, Weak};
 use super::lexeme::{MIN_TOKENS_TO_POINT_TO, StringMask};
 use super::parts::{MaskParts, Part};
 use crate::lexeme::Decoder;
-use crate::util::cost::{ByOutlook, Cost, Outlook};
+use crate::util::cost::{ByEstimate, Cost, Estimate};
 use crate::vocabulary::{TokenId, TokenSet, Vocabulary};
 
 /// About how many words of a bitset can be combined in the time that it takes to set one token's
@@ -47,14 +47,14 @@ pub(super) struct MaskBuilder {
 /// The upper bound is used alone if no ending needs a distinct key or item. Otherwise the bound is
 /// at least twice the optimistic estimate plus 64. That margin is a guess and not a proof;
 /// `corpus --walks 5 --budget` checks that it holds on real schemas.
-pub(super) fn cost_bound(costs: ByOutlook<Cost>, has_hopes: bool) -> Cost {
+pub(super) fn cost_bound(costs: ByEstimate<Cost>, needs_distinct: bool) -> Cost {
     // Avoiding a key or item that is taken can cost more than the optimistic estimate, and the
     // search may go that way even where the upper bound has another.
-    let with_collisions = costs[Outlook::Hopeful] * 2 + Cost(64);
-    match costs[Outlook::Sure] {
+    let with_collisions = costs[Estimate::Optimistic] * 2 + Cost(64);
+    match costs[Estimate::UpperBound] {
         Cost::NEVER => with_collisions,
-        sure if has_hopes => sure.max(with_collisions),
-        sure => sure,
+        upper_bound if needs_distinct => upper_bound.max(with_collisions),
+        upper_bound => upper_bound,
     }
 }
 

@@ -42,9 +42,9 @@ use std::sync::{Arc, Weak};
 pub use self::batch::{FactoredMask, MaskBatch};
 use self::builder::MaskBuilder;
 use self::cache::MaskCache;
-use self::chart::{Budget, ChartWalk, WalkStates};
+use self::chart::{ChartBudget, ChartWalk, WalkStates};
 use self::counts::{MaskCounts, PendingCounts};
-use self::json::{JsonScratch, JsonWalk, Pricing};
+use self::json::{JsonBudget, JsonScratch, JsonWalk};
 use self::lexeme::{LexemeMasks, TriePos};
 pub(crate) use self::output::MaskOutput;
 pub use self::shared_set::{SharedSet, SharedSetId, SharedSetLease};
@@ -53,7 +53,7 @@ use crate::error::MatchError;
 use crate::lexeme::Alphabet;
 use crate::runner::{Parser, Runner, State};
 use crate::util::cache::Cache;
-use crate::util::cost::{ByOutlook, Cost};
+use crate::util::cost::{ByEstimate, Cost};
 use crate::util::digest::Digester;
 use crate::vocabulary::{TokenBits, TokenSet, Vocabulary};
 
@@ -222,25 +222,25 @@ impl Masker {
         match runner.parser() {
             Parser::Json(mut machine) => {
                 let budget = machine.automaton().known_costs().zip(limit);
-                let pricing = budget.map(|(costs, limit)| Pricing {
+                let budget = budget.map(|(costs, limit)| JsonBudget {
                     costs,
                     limit,
-                    beyond: ByOutlook::new(|_| Cost::ZERO),
-                    has_hopes: costs.has_hopes,
+                    beyond: ByEstimate::new(|_| Cost::ZERO),
+                    needs_distinct: costs.needs_distinct,
                 });
                 JsonWalk {
                     lexeme_masks,
                     machine: &mut machine,
                     builder,
                     scratch: json,
-                    pricing,
+                    budget,
                     around: None,
                 }
                 .visit(&state.json, TrieView::Vocabulary, pos);
             }
             Parser::Chart(mut chart) => {
                 let budget = chart.network.known_costs().zip(limit);
-                let budget = budget.map(|(costs, limit)| Budget { costs, limit });
+                let budget = budget.map(|(costs, limit)| ChartBudget { costs, limit });
                 states.clear();
                 ChartWalk {
                     lexeme_masks,

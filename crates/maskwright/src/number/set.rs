@@ -119,6 +119,7 @@ impl NumberSet {
 
     /// The members that differ from each of `values`, which are sorted.
     pub(crate) fn without(&self, values: &[Decimal]) -> Self {
+        debug_assert!(values.is_sorted());
         let starts = values.iter().map(|&value| NumberRange::from(value, true));
         let ends = values.iter().map(|&value| NumberRange::up_to(value, true));
         let gaps = [NumberRange::ANY].into_iter().chain(starts).zip(ends.chain([NumberRange::ANY]));

@@ -117,6 +117,8 @@ impl CharClasses {
         });
         let mut runs: Vec<_> = numbered.collect();
         runs.dedup_by_key(|run| run.1);
+        debug_assert!(runs[0].0 == 0 && runs.is_sorted_by_key(|run| run.0));
+        debug_assert!(runs.iter().all(|run| !SURROGATES.contains(&run.0)));
 
         // Classes are numbered by their least members, so those with an ASCII character fit a byte.
         let mut ascii = [0; 128];

@@ -22,8 +22,13 @@ pub(super) fn normalize(ranges: &mut Vec<CodeRange>) {
     });
 }
 
+pub(super) fn is_normalized(ranges: &[CodeRange]) -> bool {
+    ranges.is_sorted_by(|before, after| before.1 + 1 < after.0)
+}
+
 /// Everything outside normalized `ranges`.
 pub(super) fn negate(ranges: &[CodeRange]) -> Vec<CodeRange> {
+    debug_assert!(is_normalized(ranges));
     let starts = [0].into_iter().chain(ranges.iter().map(|range| range.1 + 1));
     let ends = ranges.iter().map(|range| range.0).chain([LAST_CODE + 1]);
     starts

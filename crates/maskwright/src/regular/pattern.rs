@@ -132,6 +132,7 @@ impl Pattern {
 
     /// The ranges must be normalized.
     fn char_in(&mut self, ranges: &[CodeRange]) -> Node {
+        debug_assert!(char_set::is_normalized(ranges));
         Node::Char(self.char_set(ranges))
     }
 

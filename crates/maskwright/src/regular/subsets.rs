@@ -37,7 +37,7 @@ id! {
 }
 
 id! {
-    /// A sorted set of duties.
+    /// A sorted set of obligations.
     ObligationsId
 }
 

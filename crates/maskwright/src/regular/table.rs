@@ -69,6 +69,7 @@ impl Table {
     pub(super) fn push_state(&mut self, accepts: bool, row: impl Iterator<Item = Option<StateId>>) {
         self.accepting.push(accepts);
         self.targets.extend(row.map(|target| target.unwrap_or(NOWHERE)));
+        debug_assert_eq!(self.targets.len(), self.state_count() * self.char_classes.class_count());
     }
 
     pub(super) fn state_count(&self) -> usize {

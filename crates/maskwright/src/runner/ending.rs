@@ -2,9 +2,9 @@
 //!
 //! A *cost* is a number of tokens. From tables, each parser gives two estimates of a state's cost:
 //!
-//! - [`Outlook::Sure`] counts only endings that are certain to be valid. Some token always lowers
+//! - [`Estimate::UpperBound`] counts only endings that are certain to be valid. Some token always lowers
 //!   it. It is [`Cost::NEVER`] if there is no such ending.
-//! - [`Outlook::Hopeful`] also counts endings that need a new key or a distinct item, and assumes
+//! - [`Estimate::Optimistic`] also counts endings that need a new key or a distinct item, and assumes
 //!   that the cheapest one is still free.
 //!
 //! They differ only for constraints such as `uniqueItems` or `minProperties`. Under
@@ -20,7 +20,7 @@ use super::{Parser, Program, Runner, State};
 use crate::error::MatchError;
 use crate::json::machine::Phase;
 use crate::util::byte_set::ByteSet;
-use crate::util::cost::{ByOutlook, Cost, Outlook};
+use crate::util::cost::{ByEstimate, Cost, Estimate};
 use crate::vocabulary::{TokenId, TrieNode};
 
 /// Breaks ties between equally cheap tokens: closing bytes first, then letters, then digits.
@@ -42,7 +42,7 @@ type Rank = (bool, Cost, bool);
 
 /// A search for the token that lowers the cost most.
 struct TokenSearch {
-    outlook: Outlook,
+    estimate: Estimate,
     /// One less than the current cost. The search stops at an unblocked token that achieves this.
     goal: Cost,
     best: Option<(Rank, TokenId)>,
@@ -75,14 +75,14 @@ impl Runner<'_> {
         if is_known { Ok(()) } else { Err(MatchError::LimitExceeded { limit }) }
     }
 
-    fn cost(&mut self, state: &State, outlook: Outlook) -> Cost {
+    fn cost(&mut self, state: &State, estimate: Estimate) -> Cost {
         let cost = match self.parser() {
             Parser::Json(mut machine) => machine
                 .automaton()
                 .known_costs()
-                .map(|costs| machine.cost(&state.json, costs, outlook)),
+                .map(|costs| machine.cost(&state.json, costs, estimate)),
             Parser::Chart(mut chart) => {
-                chart.network.known_costs().map(|costs| chart.cost(&state.chart, costs, outlook))
+                chart.network.known_costs().map(|costs| chart.cost(&state.chart, costs, estimate))
             }
         };
         cost.unwrap_or(Cost::NEVER)
@@ -138,22 +138,26 @@ impl Runner<'_> {
     }
 
     /// Both estimates after a token, with no search. `None` if the token is not allowed.
-    pub(crate) fn costs_after(&mut self, state: &State, token: TokenId) -> Option<ByOutlook<Cost>> {
+    pub(crate) fn costs_after(
+        &mut self,
+        state: &State,
+        token: TokenId,
+    ) -> Option<ByEstimate<Cost>> {
         self.speculate(|runner| {
             let mut state = *state;
             (runner.advance(&mut state, token))
-                .then(|| ByOutlook::new(|outlook| runner.cost(&state, outlook)))
+                .then(|| ByEstimate::new(|estimate| runner.cost(&state, estimate)))
         })
     }
 
     /// What to multiply an optimistic estimate by to bound the real cost. It is 1 if no ending
     /// needs a distinct key or item.
-    pub(crate) fn markup(&self) -> u32 {
-        let markup = match self.program {
-            Program::Json(automaton) => automaton.known_costs().map(|costs| costs.markup()),
-            Program::Network(network) => network.known_costs().map(|costs| costs.markup),
+    pub(crate) fn bound_factor(&self) -> u32 {
+        let bound_factor = match self.program {
+            Program::Json(automaton) => automaton.known_costs().map(|costs| costs.bound_factor()),
+            Program::Network(network) => network.known_costs().map(|costs| costs.bound_factor),
         };
-        markup.unwrap_or(u32::MAX)
+        bound_factor.unwrap_or(u32::MAX)
     }
 
     /// The length of an ending that is known to exist, or [`Cost::NEVER`] if none is found.
@@ -172,9 +176,9 @@ impl Runner<'_> {
     }
 
     /// How many more tokens the real ending takes than the optimistic estimate says.
-    pub(crate) fn detour(&mut self, state: &State) -> Cost {
+    pub(crate) fn collision_cost(&mut self, state: &State) -> Cost {
         let needed = self.tokens_to_go(&state.past_first());
-        Cost(needed.0.saturating_sub(self.cost(state, Outlook::Hopeful).0))
+        Cost(needed.0.saturating_sub(self.cost(state, Estimate::Optimistic).0))
     }
 
     /// Returns the length of the shortest ending found by following the optimistic estimate
@@ -186,11 +190,13 @@ impl Runner<'_> {
     fn play_out(&mut self, mut state: State, enough: Cost, cutoff: Cost) -> Cost {
         let (mut best, mut played) = (Cost::NEVER, Cost::ZERO);
         loop {
-            best = best.min(played + self.cost(&state, Outlook::Sure));
-            if best <= enough || played + self.cost(&state, Outlook::Hopeful) >= best.min(cutoff) {
+            best = best.min(played + self.cost(&state, Estimate::UpperBound));
+            if best <= enough
+                || played + self.cost(&state, Estimate::Optimistic) >= best.min(cutoff)
+            {
                 return best;
             }
-            match self.best_token(&state, Outlook::Hopeful) {
+            match self.best_token(&state, Estimate::Optimistic) {
                 Some(token)
                     if self.fuel.burn(MOVES_PER_STEP) && self.advance(&mut state, token) =>
                 {
@@ -204,8 +210,8 @@ impl Runner<'_> {
     /// The best next token by each estimate. Unless the text can end, one of them lowers
     /// [`Self::tokens_to_go`].
     pub(crate) fn best_tokens(&mut self, state: &State) -> impl Iterator<Item = TokenId> + use<> {
-        [Outlook::Sure, Outlook::Hopeful]
-            .map(|outlook| self.best_token(state, outlook))
+        [Estimate::UpperBound, Estimate::Optimistic]
+            .map(|estimate| self.best_token(state, estimate))
             .into_iter()
             .flatten()
     }
@@ -215,15 +221,17 @@ impl Runner<'_> {
         self.speculate(|runner| {
             let mut tokens = Vec::new();
             // Fail at once if the ending is too long for the fuel.
-            let steps = runner.cost(&state, Outlook::Hopeful).0 as usize;
+            let steps = runner.cost(&state, Estimate::Optimistic).0 as usize;
             if steps.saturating_mul(MOVES_PER_STEP) > runner.max_moves {
                 runner.fuel.burn(usize::MAX);
             }
             while !runner.can_end(&state) {
-                let is_sure =
-                    runner.cost(&state, Outlook::Sure) <= runner.cost(&state, Outlook::Hopeful);
-                let token = runner
-                    .best_token(&state, if is_sure { Outlook::Sure } else { Outlook::Hopeful })?;
+                let is_exact = runner.cost(&state, Estimate::UpperBound)
+                    <= runner.cost(&state, Estimate::Optimistic);
+                let token = runner.best_token(
+                    &state,
+                    if is_exact { Estimate::UpperBound } else { Estimate::Optimistic },
+                )?;
                 (runner.fuel.burn(MOVES_PER_STEP) && runner.advance(&mut state, token))
                     .then(|| tokens.push(token))?;
             }
@@ -231,11 +239,11 @@ impl Runner<'_> {
         })
     }
 
-    fn best_token(&mut self, state: &State, outlook: Outlook) -> Option<TokenId> {
+    fn best_token(&mut self, state: &State, estimate: Estimate) -> Option<TokenId> {
         if state.is_first {
             return self.best_first_token(state).map(|(_, token)| token);
         }
-        self.best_token_from(TrieNode::ROOT, state, outlook)
+        self.best_token_from(TrieNode::ROOT, state, estimate)
     }
 
     /// The best of the tokens under `root`, reading only their bytes after it.
@@ -243,9 +251,9 @@ impl Runner<'_> {
         &mut self,
         root: TrieNode,
         state: &State,
-        outlook: Outlook,
+        estimate: Estimate,
     ) -> Option<TokenId> {
-        self.search_tokens(root, state, outlook, outlook == Outlook::Hopeful)
+        self.search_tokens(root, state, estimate, estimate == Estimate::Optimistic)
             .map(|(_, token)| token)
     }
 
@@ -256,12 +264,12 @@ impl Runner<'_> {
         &mut self,
         root: TrieNode,
         state: &State,
-        outlook: Outlook,
+        estimate: Estimate,
         looks_ahead: bool,
     ) -> Option<(Rank, TokenId)> {
-        let cost = Some(self.cost(state, outlook)).filter(|&cost| cost != Cost::NEVER)?;
+        let cost = Some(self.cost(state, estimate)).filter(|&cost| cost != Cost::NEVER)?;
         let mut search = TokenSearch {
-            outlook,
+            estimate,
             goal: Cost(cost.0.checked_sub(1)?),
             best: None,
             looks_ahead,
@@ -335,13 +343,13 @@ impl Runner<'_> {
     fn consider(&mut self, next: &State, token: TokenId, search: &mut TokenSearch) {
         self.fuel.burn(MOVES_PER_STEP);
         self.tokens_tried += 1;
-        let cost = self.cost(next, search.outlook);
+        let cost = self.cost(next, search.estimate);
         let is_better = |rank| search.best.map_or(cost != Cost::NEVER, |(best, _)| rank < best);
         if is_better((false, cost, false)) {
-            let is_doubtful = search.looks_ahead && cost < self.cost(next, Outlook::Sure);
+            let is_doubtful = search.looks_ahead && cost < self.cost(next, Estimate::UpperBound);
             let is_blocked = is_doubtful
                 && self
-                    .search_tokens(TrieNode::ROOT, next, search.outlook, false)
+                    .search_tokens(TrieNode::ROOT, next, search.estimate, false)
                     .is_none_or(|((_, after, _), _)| after >= cost);
             let is_in_number = matches!(self.program, Program::Json(_))
                 && matches!(next.json.phase, Phase::Number(_));

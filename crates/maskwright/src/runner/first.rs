@@ -4,7 +4,7 @@
 //! tokens by their usual bytes.
 
 use super::{Runner, State};
-use crate::util::cost::{Cost, Outlook};
+use crate::util::cost::{Cost, Estimate};
 use crate::vocabulary::{TokenId, TrieNode};
 
 impl State {
@@ -41,8 +41,8 @@ impl Runner<'_> {
         let vocabulary = self.vocabulary;
         let mut candidates = Vec::new();
         for root in [vocabulary.after_space(), Some(TrieNode::ROOT)].into_iter().flatten() {
-            for outlook in [Outlook::Sure, Outlook::Hopeful] {
-                candidates.extend(self.best_token_from(root, &state.past_first(), outlook));
+            for estimate in [Estimate::UpperBound, Estimate::Optimistic] {
+                candidates.extend(self.best_token_from(root, &state.past_first(), estimate));
             }
         }
         candidates.dedup();
@@ -56,13 +56,13 @@ impl Runner<'_> {
         state: &State,
         tokens: impl IntoIterator<Item = TokenId>,
     ) -> Option<(Cost, TokenId)> {
-        let priced = tokens.into_iter().filter_map(|token| {
+        let with_costs = tokens.into_iter().filter_map(|token| {
             self.speculate(|runner| {
                 let mut next = *state;
                 (runner.advance(&mut next, token))
                     .then(|| (Cost::ONE + runner.tokens_to_go(&next), token))
             })
         });
-        priced.filter(|&(cost, _)| cost != Cost::NEVER).min_by_key(|&(cost, _)| cost)
+        with_costs.filter(|&(cost, _)| cost != Cost::NEVER).min_by_key(|&(cost, _)| cost)
     }
 }

@@ -110,6 +110,7 @@ impl<K: Copy + Eq + Hash, V: Clone + Weigh> Cache<K, V> {
                 }
             }
         }
+        debug_assert!(total <= self.capacity);
         self.bytes.store(total, Relaxed);
     }
 

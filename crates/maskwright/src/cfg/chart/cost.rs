@@ -11,11 +11,11 @@
 use super::{Chart, EarleyItem, SetId, State, TerminalState};
 use crate::cfg::network::{JsonId, NetworkCosts, PointId};
 use crate::json::automaton::Costs;
-use crate::util::cost::{ByOutlook, Cost, Outlook};
+use crate::util::cost::{ByEstimate, Cost, Estimate};
 
 impl<'c> Chart<'c> {
     /// The cost of the cheapest item of a closed state.
-    pub(crate) fn cost(&mut self, state: &State, costs: &NetworkCosts, outlook: Outlook) -> Cost {
+    pub(crate) fn cost(&mut self, state: &State, costs: &NetworkCosts, estimate: Estimate) -> Cost {
         debug_assert!(state.is_closed);
         if state.can_end {
             return Cost::ZERO;
@@ -40,22 +40,22 @@ impl<'c> Chart<'c> {
                 TerminalState::Json { id, state, to } => {
                     let schema = self.json_costs(id);
                     let (mut machine, state) = self.json(id, state);
-                    (machine.cost(&state, schema, outlook), to)
+                    (machine.cost(&state, schema, estimate), to)
                 }
                 TerminalState::Spelled { id, state, to } => {
                     let schema = self.json_costs(id);
                     let (mut machine, state) = self.spelled(id, state);
-                    (machine.cost_spelled(&state, schema, outlook), to)
+                    (machine.cost_spelled(&state, schema, estimate), to)
                 }
                 TerminalState::Fixed { id, range, depth } => {
                     let fixed = &self.network.fixed[id.index()];
                     return Cost::least(range.indexes().map(|index| {
                         fixed.literals.cost(&costs.fixed[id.index()], index, depth)
-                            + self.cost_from(fixed.targets[index], origin, costs, outlook)
+                            + self.cost_from(fixed.targets[index], origin, costs, estimate)
                     }));
                 }
             };
-            terminal + self.cost_from(to, origin, costs, outlook)
+            terminal + self.cost_from(to, origin, costs, estimate)
         }))
     }
 
@@ -72,15 +72,15 @@ impl<'c> Chart<'c> {
         point: PointId,
         origin: SetId,
         costs: &NetworkCosts,
-        outlook: Outlook,
+        estimate: Estimate,
     ) -> Cost {
         let rule = self.network.point(point).rule;
         let calls = self.calls_of(origin, rule);
         if !self.fuel.burn(1 + calls.len() / 4) {
             return Cost::NEVER;
         }
-        let returns = calls.map(|call| self.store.returns[call][outlook]);
-        costs.to_end[outlook][point.index()]
+        let returns = calls.map(|call| self.store.returns[call][estimate]);
+        costs.to_end[estimate][point.index()]
             + if rule == self.network.root { Cost::ZERO } else { Cost::least(returns) }
     }
 
@@ -95,13 +95,13 @@ impl<'c> Chart<'c> {
             self.store
                 .returns
                 .tail()
-                .extend(calls.clone().map(|_| ByOutlook::new(|_| Cost::NEVER)));
+                .extend(calls.clone().map(|_| ByEstimate::new(|_| Cost::NEVER)));
             let mut has_converged = false;
             while !std::mem::replace(&mut has_converged, true) {
                 for index in calls.clone() {
                     let call = self.store.calls[index];
-                    let cost = ByOutlook::new(|outlook| {
-                        self.cost_from(call.to, call.origin, costs, outlook)
+                    let cost = ByEstimate::new(|estimate| {
+                        self.cost_from(call.to, call.origin, costs, estimate)
                     });
                     has_converged &=
                         std::mem::replace(&mut self.store.returns.since_mut(index)[0], cost)
@@ -123,7 +123,7 @@ impl<'c> Chart<'c> {
         costs: &NetworkCosts,
         brackets: u32,
     ) -> Cost {
-        let (mut depth, mut json) = (0, costs.worst_json * (brackets + 2) * costs.markup);
+        let (mut depth, mut json) = (0, costs.worst_json * (brackets + 2) * costs.bound_factor);
         for index in state.items.range() {
             let EarleyItem { at, origin } = self.store.items[index];
             depth = depth.max(self.store.sets[origin.index()].depth);
@@ -138,6 +138,6 @@ impl<'c> Chart<'c> {
             }
         }
         let levels = if costs.is_recursive { depth + self.max_token_len + 1 } else { 1 };
-        costs.worst_level * levels * costs.markup + json
+        costs.worst_level * levels * costs.bound_factor + json
     }
 }

@@ -31,7 +31,7 @@ use crate::json::machine::{self, Machine, Phase, Spelled, Symbol};
 use crate::lexeme::{Decoded, Decoder, Encoding, LiteralRange};
 use crate::regular::StateId;
 use crate::util::byte_set::ByteSet;
-use crate::util::cost::{ByOutlook, Cost};
+use crate::util::cost::{ByEstimate, Cost};
 use crate::util::digest::Digester;
 use crate::util::fuel::Fuel;
 use crate::util::id::id;
@@ -120,7 +120,7 @@ logs! {
         calls: Call,
         /// Parallel to `calls`: the tokens needed to finish the whole text once the call has
         /// returned. It is filled in only for a token budget, so it may be shorter than `calls`.
-        returns: ByOutlook<Cost>,
+        returns: ByEstimate<Cost>,
         json: machine::State,
         spelled: Spelled,
     }

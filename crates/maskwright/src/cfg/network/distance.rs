@@ -14,7 +14,7 @@ use super::{Label, Network, PointId};
 use crate::cfg::syntax::{JsonValue, RuleId};
 use crate::json::automaton::Costs;
 use crate::lexeme::{Decoder, LiteralCosts};
-use crate::util::cost::{ByOutlook, Cost, Outlook};
+use crate::util::cost::{ByEstimate, Cost, Estimate};
 use crate::util::fuel::Fuel;
 
 /// A weighted edge. If it is a call, the distance through the called rule is added to `cost`.
@@ -74,7 +74,7 @@ pub(crate) struct NetworkCosts {
     /// By [`super::FixedId`].
     pub(crate) fixed: Vec<LiteralCosts>,
     /// By point, the tokens needed to finish its rule.
-    pub(crate) to_end: ByOutlook<Vec<Cost>>,
+    pub(crate) to_end: ByEstimate<Vec<Cost>>,
     /// An upper bound on the tokens needed to finish all the rules that began at one position in
     /// the text, plus one terminal other than JSON.
     pub(crate) worst_level: Cost,
@@ -83,9 +83,9 @@ pub(crate) struct NetworkCosts {
     /// Whether some rule can call itself, so that nesting has no bound.
     pub(crate) is_recursive: bool,
     /// As for [`Costs`], of any JSON in the grammar.
-    pub(crate) has_hopes: bool,
-    /// The greatest of its schemas' markups.
-    pub(crate) markup: u32,
+    pub(crate) needs_distinct: bool,
+    /// The greatest [`Costs::bound_factor`] of its schemas.
+    pub(crate) bound_factor: u32,
 }
 
 impl Network {
@@ -122,19 +122,19 @@ impl NetworkCosts {
                 (!counted.insert(Arc::as_ptr(automaton)) || fuel.burn(costs.moves)).then_some(costs)
             })
             .collect::<Option<Vec<_>>>()?;
-        let json = ByOutlook::new(|outlook| {
+        let json = ByEstimate::new(|estimate| {
             let cost = |(value, costs): (&JsonValue, &&Costs)| {
-                costs.estimator(&value.automaton, outlook).node(value.automaton.root)
+                costs.estimator(&value.automaton, estimate).node(value.automaton.root)
             };
             network.json.iter().zip(&schemas).map(cost).collect::<Vec<_>>()
         });
-        let to_end = ByOutlook::new(|outlook| {
+        let to_end = ByEstimate::new(|estimate| {
             let edges = network.edges.iter().map(|edge| {
                 let (call, cost) = match edge.label {
                     Label::Empty => (None, Cost::ZERO),
                     Label::Call(rule) => (Some(rule), Cost::ZERO),
                     Label::Tokens(_) => (None, Cost::ONE),
-                    Label::Json(id) => (None, json[outlook][id.index()]),
+                    Label::Json(id) => (None, json[estimate][id.index()]),
                     Label::Text(id) => {
                         let string = &network.texts[id.index()].string;
                         (None, string.bytes_to_go(string.start, Decoder::Ready, 0))
@@ -154,7 +154,7 @@ impl NetworkCosts {
             distances(network, edges.chain(texts).collect())
         });
         let mut worst_by_rule = vec![Cost::ZERO; network.rules.len()];
-        for (point, &cost) in network.points.iter().zip(&to_end[Outlook::Hopeful]) {
+        for (point, &cost) in network.points.iter().zip(&to_end[Estimate::Optimistic]) {
             worst_by_rule[point.rule.index()] =
                 Cost::most([worst_by_rule[point.rule.index()], cost]);
         }
@@ -169,8 +169,8 @@ impl NetworkCosts {
                 .chain([Cost::ONE]),
         );
         let worst_level = worst_by_rule.into_iter().sum::<Cost>() + terminal;
-        let has_hopes = schemas.iter().any(|costs| costs.has_hopes);
-        let markup = schemas.iter().map(|costs| costs.markup()).fold(1, u32::max);
+        let needs_distinct = schemas.iter().any(|costs| costs.needs_distinct);
+        let bound_factor = schemas.iter().map(|costs| costs.bound_factor()).fold(1, u32::max);
         let worst_json = Cost::most(schemas.iter().map(|costs| costs.worst_frame));
         (fuel.0 > 0).then(|| Self {
             worst_json,
@@ -178,8 +178,8 @@ impl NetworkCosts {
             to_end,
             worst_level,
             is_recursive: is_recursive(network),
-            has_hopes,
-            markup,
+            needs_distinct,
+            bound_factor,
         })
     }
 }

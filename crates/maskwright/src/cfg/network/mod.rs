@@ -26,7 +26,7 @@ use super::syntax::{JsonValue, RuleId, Specials};
 use crate::lexeme::{BoundedString, Coverage, LiteralCosts, Literals};
 use crate::util::byte_set::ByteSet;
 use crate::util::cache::Weigh;
-use crate::util::cost::{ByOutlook, Cost};
+use crate::util::cost::{ByEstimate, Cost};
 use crate::util::id::id;
 use crate::vocabulary::{TokenId, TokenSet};
 
@@ -182,7 +182,7 @@ impl Network {
             self.coverage.size_bytes(),
             size_of_val(&self.points[..]),
             // For the costs that a token budget may add.
-            self.points.len() * size_of::<ByOutlook<Cost>>()
+            self.points.len() * size_of::<ByEstimate<Cost>>()
                 + self.fixed.len() * size_of::<LiteralCosts>(),
             size_of_val(&self.json[..]),
             size_of_val(&self.edges[..]),

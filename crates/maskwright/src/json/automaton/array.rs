@@ -101,6 +101,7 @@ impl ArrayPlan {
                 _ => {}
             }
         }
+        debug_assert!(next < self.state_count());
         Some(TallyState::new(next))
     }
 
@@ -114,6 +115,7 @@ impl Array {
 
     /// `None` if no array can be made of the nodes that are usable.
     pub(crate) fn new(plan: &ArrayPlan, is_usable: impl Fn(NodeId) -> bool) -> Option<Self> {
+        debug_assert!(!plan.items.is_empty());
         let usable = |choices: &Vec<ItemChoice>| {
             choices.iter().copied().filter(|choice| is_usable(choice.node)).collect()
         };

@@ -1,38 +1,44 @@
-//! How many tokens it takes to write each part of an automaton.
+//! How many tokens it takes to write each part of an automaton. Only token budgets and endings need
+//! these tables, so they are built on first use.
 //!
-//! Fixed texts are counted in the vocabulary's tokens, and all else in bytes, each of which has
-//! a token. The sum is therefore never more than the bytes of the shortest text.
+//! Fixed texts, such as keys and `enum` members, are counted in the vocabulary's tokens. Free
+//! strings and numbers are counted at one token a byte. A cost is therefore not the fewest tokens
+//! possible, but it is never more than the bytes of the shortest text.
+//!
+//! Invariant: [`Estimate::Optimistic`] is never above [`Estimate::UpperBound`].
 
 use super::punctuation::{Containers, Punctuation, tile_raw};
 use super::{Array, ArrayId, Automaton, Node, NodeId, ObjectId, Progress, SlotId, WORDS};
 use crate::json::spelling::{Action, Kind, SiteTable};
 use crate::lexeme::{BoundedString, Decoder, LiteralCosts};
 use crate::number::{MAX_NUMBER_BYTES, NumberPrefix};
-use crate::util::cost::{ByOutlook, Cost, Outlook};
+use crate::util::cost::{ByEstimate, Cost, Estimate};
 use crate::util::fuel::Fuel;
 
 const PUNCTUATION: Cost = Cost::ONE;
 
 #[derive(Debug)]
 pub(crate) struct Costs {
-    /// Of each of [`WORDS`] after so many bytes.
+    /// For each of [`WORDS`], the cost of the rest after so many bytes.
     pub(crate) words: [[Cost; 5]; 3],
-    /// By node.
+    /// By node, the costs of its literals.
     pub(crate) literals: Vec<LiteralCosts>,
-    /// By object. These count the colon too.
+    /// By object, the costs of its listed keys, each with its colon.
     pub(crate) names: Vec<LiteralCosts>,
     containers: Containers,
-    /// By node, its cheapest value.
-    nodes: ByOutlook<Vec<Cost>>,
-    /// No open container, or scalar, has more than this to go by itself.
+    /// By node, the cost of its cheapest value.
+    nodes: ByEstimate<Vec<Cost>>,
+    /// An upper bound on the optimistic cost of finishing any one scalar or open container, without
+    /// the containers around it.
     pub(crate) worst_frame: Cost,
-    /// Whether any container's cheapest ending needs a key or item that differs from others.
-    pub(crate) has_hopes: bool,
-    /// What it took to work all this out.
+    /// Whether an ending may need an unlisted key or an item that must differ from those written,
+    /// or one that must repeat. Such an ending has only an optimistic cost.
+    pub(crate) needs_distinct: bool,
+    /// The fuel that it took to build these tables.
     pub(crate) moves: usize,
 }
 
-/// An automaton's costs under one outlook.
+/// A view of an automaton's [`Costs`] under one [`Estimate`].
 #[derive(Clone, Copy)]
 pub(crate) struct Estimator<'p> {
     pub(crate) automaton: &'p Automaton,
@@ -40,11 +46,12 @@ pub(crate) struct Estimator<'p> {
     names: &'p [LiteralCosts],
     nodes: &'p [Cost],
     containers: &'p Containers,
-    pub(crate) outlook: Outlook,
+    pub(crate) estimate: Estimate,
 }
 
 impl Automaton {
-    /// `tile` is to fill in the cost of each suffix of a text. `None` if the work is too much.
+    /// Builds the tables on the first call. `tile` fills in, for each suffix of a text, the fewest
+    /// tokens that write it. `None` if the work takes more than `max_moves`.
     pub(crate) fn costs(
         &self,
         tile: &impl Fn(&[u8], &mut [Cost]),
@@ -82,7 +89,8 @@ impl Costs {
             Some(_) => Cost::NEVER,
         };
         let scalars: Vec<_> = automaton.nodes.iter().zip(&literals).map(scalars).collect();
-        let nodes = ByOutlook::new(|outlook| {
+        // Nodes can be recursive, so their costs are lowered until none changes.
+        let nodes = ByEstimate::new(|estimate| {
             let (mut nodes, mut is_stable) = (scalars.clone(), false);
             while !std::mem::replace(&mut is_stable, true) && fuel.burn(nodes.len()) {
                 for (index, node) in automaton.nodes.iter().enumerate().rev() {
@@ -93,7 +101,7 @@ impl Costs {
                         names,
                         containers,
                         nodes: &nodes,
-                        outlook,
+                        estimate,
                     };
                     let cost = match automaton.site(node) {
                         None => estimator.cheapest_container(node, fuel),
@@ -105,8 +113,15 @@ impl Costs {
             }
             nodes
         });
+        debug_assert!(
+            fuel.0 == 0
+                || nodes[Estimate::Optimistic]
+                    .iter()
+                    .zip(&nodes[Estimate::UpperBound])
+                    .all(|(low, high)| low <= high)
+        );
         let arrays = automaton.arrays.iter().map(|array| array.plan());
-        let has_hopes = arrays.clone().any(|plan| {
+        let needs_distinct = arrays.clone().any(|plan| {
             plan.repeats || plan.unique && (plan.length.min > 1 || !plan.tallies.is_empty())
         }) || automaton
             .objects
@@ -117,8 +132,8 @@ impl Costs {
             literals: &literals,
             names: &names,
             containers: &containers,
-            nodes: &nodes[Outlook::Hopeful],
-            outlook: Outlook::Hopeful,
+            nodes: &nodes[Estimate::Optimistic],
+            estimate: Estimate::Optimistic,
         };
         let worst_frame = estimator.worst_frame();
         Self {
@@ -128,34 +143,34 @@ impl Costs {
             containers,
             nodes,
             worst_frame,
-            has_hopes,
+            needs_distinct,
             moves: fuel_before - fuel.0,
         }
     }
 
-    /// Takes a hopeful cost to a bound on the real one: each token hoped for may turn out to be
-    /// the dearest value.
-    pub(crate) fn markup(&self) -> u32 {
-        if self.has_hopes { self.worst_frame.0 } else { 1 }
+    /// What an optimistic cost is multiplied by to bound the real one. It allows for each token of
+    /// the estimate to turn into the most costly value there is.
+    pub(crate) fn bound_factor(&self) -> u32 {
+        if self.needs_distinct { self.worst_frame.0 } else { 1 }
     }
 
     pub(crate) fn estimator<'p>(
         &'p self,
         automaton: &'p Automaton,
-        outlook: Outlook,
+        estimate: Estimate,
     ) -> Estimator<'p> {
         Estimator {
             automaton,
             literals: &self.literals,
             names: &self.names,
             containers: &self.containers,
-            nodes: &self.nodes[outlook],
-            outlook,
+            nodes: &self.nodes[estimate],
+            estimate,
         }
     }
 }
 
-/// As `tile`, for a listed key. It counts the colon too, or the key's second copy.
+/// Like `tile`, for a listed key. It also counts the colon, or the key's second copy.
 fn tile_key(
     tile: &impl Fn(&[u8], &mut [Cost]),
     punctuation: &Punctuation,
@@ -220,7 +235,7 @@ impl Estimator<'_> {
         self.containers.object(id)
     }
 
-    /// A comma, a key, a colon and a value.
+    /// The cost of a comma, a key, a colon and the cheapest value.
     pub(crate) fn member(&self, id: ObjectId, slot: SlotId, value: NodeId) -> Cost {
         let object = self.automaton.object(id);
         let key = if slot.index() < object.names.len() {
@@ -228,13 +243,14 @@ impl Estimator<'_> {
         } else {
             let languages = object.regions.iter().filter(|(region, _)| *region == slot);
             let names = languages.map(|&(_, string)| unquoted(self.automaton.string(string)));
-            self.outlook
+            self.estimate
                 .if_optimistic(self.of_object(id).unlisted_key(Cost::ZERO, Cost::least(names)))
         };
         self.of_object(id).next + key + self.node(value)
     }
 
-    /// What is left of members once the comma before the first has been written, or if it has none.
+    /// The cost of `members` without the comma before the first, which is written already or not
+    /// needed.
     pub(crate) fn past_comma(&self, id: ObjectId, members: Cost) -> Cost {
         members.less(self.of_object(id).next) + self.of_object(id).first
     }
@@ -264,7 +280,7 @@ impl Estimator<'_> {
         let item = |position: u32, node| {
             let cost = self.node(node) + if position == 0 { Cost::ZERO } else { punctuation.next };
             if array.plan().unique && position > 0 {
-                self.outlook.if_optimistic(cost)
+                self.estimate.if_optimistic(cost)
             } else {
                 cost
             }
@@ -287,7 +303,7 @@ impl Estimator<'_> {
         Cost::least(node.arrays.iter().map(|&id| {
             let cost = self.rest_of_array(id, 0, Array::START, fuel);
             if self.automaton.array(id).plan().repeats {
-                self.outlook.if_optimistic(cost)
+                self.estimate.if_optimistic(cost)
             } else {
                 cost
             }

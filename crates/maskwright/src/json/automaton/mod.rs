@@ -1,7 +1,17 @@
-//! The compiled form of a constraint: immutable tables that the machine runs.
-//! Knows nothing of JSON Schema or of tokens.
+//! The compiled form of a schema: immutable tables that the machine runs. It knows nothing of JSON
+//! Schema's keywords or of tokens.
 //!
-//! Everything in it can be finished, so whatever the machine can reach by its tables is live.
+//! A [`Node`] is a set of JSON values. It lists its scalars, and the kinds of [`Array`] and
+//! [`Object`] that it allows, whose items and members are nodes again. So
+//! `{"type": "array", "items": {"type": "integer"}}` is two nodes and one array. A recursive schema
+//! is a cycle of nodes.
+//!
+//! Invariants, which `json::lower` establishes:
+//! - The root has a finite value, and so has every node that an array or object offers. A text that
+//!   follows the tables can therefore be finished, unless it has used up keys or unique items. See
+//!   [`Automaton::can_run_out`].
+//! - Node 0 is the empty set, [`NodeId::NOTHING`].
+//! - Nothing changes after lowering, except that [`Costs`] are filled in on first use.
 
 mod array;
 mod clauses;
@@ -24,7 +34,7 @@ use crate::lexeme::{
     NumberLexeme,
 };
 use crate::util::byte_set::ByteSet;
-use crate::util::cost::{ByOutlook, Cost};
+use crate::util::cost::{ByEstimate, Cost};
 use crate::util::id::id;
 
 /// The values that JSON spells as bare words.
@@ -52,24 +62,29 @@ pub(crate) struct Automaton {
     pub(crate) objects: Vec<Object>,
     pub(crate) blanks: BlankLimit,
     pub(crate) alphabet: Alphabet,
+    /// What the schema needs that the vocabulary cannot write in the usual way.
     pub(crate) coverage: Coverage,
     /// `None` if the values are written as JSON.
     pub(crate) spelling: Option<Arc<Spelling>>,
-    /// Whether what has been written can use up the keys or items that the tables still offer.
+    /// Whether the tables can offer a key or item whose every completion has already been written.
+    /// That takes `uniqueItems`, or unlisted keys from a language that may be finite. The machine
+    /// then has to search: see `machine/search.rs`.
     pub(crate) can_run_out: bool,
     /// Worked out when a token budget first needs them.
     pub(crate) costs: OnceLock<Option<Costs>>,
 }
 
-/// The values that may stand in one place.
+/// A set of values: those allowed for one property, one item or the root.
 #[derive(Debug, Default)]
 pub(crate) struct Node {
     /// The bytes that may begin one. `n`, `t` and `f` stand for `null`, `true` and `false`.
     pub(crate) first: ByteSet,
-    /// Where the spelling writes them, unless they are plain JSON.
+    /// The part of the spelling that writes these values. `None` if they are plain JSON.
     pub(crate) site: Option<SiteId>,
     pub(crate) numbers: Option<Box<NumberLexeme>>,
+    /// Strings from `enum` and `const`, each with its closing quote.
     pub(crate) literals: Literals,
+    /// The regular languages of its other strings.
     pub(crate) strings: Vec<StringId>,
     pub(crate) arrays: Vec<ArrayId>,
     pub(crate) objects: Vec<ObjectId>,
@@ -109,7 +124,8 @@ impl Automaton {
         Some(self.spelling.as_ref()?.site(node.site?))
     }
 
-    /// The cost of what closes one of the node's strings. A raw string's is the spelling's.
+    /// The cost of the quote that closes one of the node's strings. A raw string has none: its
+    /// terminator is counted with the spelling's text.
     pub(crate) fn closing_quote(&self, node: &Node) -> Cost {
         Cost(self.site(node).is_none_or(|site| site.encoding.is_quoted()).into())
     }
@@ -120,10 +136,11 @@ impl Automaton {
         self.blanks.kind
     }
 
-    /// Lexemes count in full, though other automata may share them.
+    /// The memory that the automaton holds. Lexemes count in full, though other automata may share
+    /// them.
     pub(crate) fn size_bytes(&self) -> usize {
         // What a token budget may add for each node.
-        let costs = size_of::<LiteralCosts>() + size_of::<ByOutlook<Cost>>();
+        let costs = size_of::<LiteralCosts>() + size_of::<ByEstimate<Cost>>();
         let node = |node: &Node| {
             let lists = node.strings.len() + node.arrays.len() + node.objects.len();
             let numbers = node

@@ -128,6 +128,7 @@ impl Keys {
         is_usable: impl Fn(NodeId) -> bool,
         fuel: &mut Fuel,
     ) -> Option<Self> {
+        debug_assert!(plan.listed <= plan.slots.len() && plan.clause_count <= MAX_CLAUSES);
         if plan.slots.iter().any(|slot| slot.required && !slot.is_usable(&is_usable)) {
             return None;
         }
@@ -225,6 +226,7 @@ impl Keys {
         size: u32,
         fuel: &mut Fuel,
     ) -> bool {
+        debug_assert!(Progress(progress).offers(slot));
         let Slot { required, blocks_later, .. } = self.slots[slot.index()];
         if slot.index() < self.listed {
             flip_bit(&mut progress[self.pending_at()..], slot);
@@ -292,6 +294,9 @@ impl Keys {
                 }
             }
         }
+        debug_assert!(
+            offered.iter().zip(&*pending).all(|(offered, pending)| offered & !pending == 0)
+        );
         let can_close = missing == 0
             && size >= self.size.min
             && clauses.is_none_or(|clauses| clauses.are_met_by_absence(goal.unmet, &is_written));

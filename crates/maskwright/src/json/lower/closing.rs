@@ -47,6 +47,7 @@ impl<'a> Lowering<'a> {
     /// Lowers an object again with more keys. Its id stays the same.
     pub(super) fn widen(&mut self, id: ObjectId, scope: KeyScope) -> Result<()> {
         let old = &self.unpruned.objects[id.index()];
+        debug_assert!(old.scope < scope);
         let (shape, origin) = (Rc::clone(&old.shape), old.origin);
         self.site = old.site;
         match self.lower_object(&shape, scope, origin)? {

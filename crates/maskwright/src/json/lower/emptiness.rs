@@ -75,10 +75,16 @@ impl Lowering<'_> {
                 .filter_map(|(bracket, count)| (count > 0).then_some(bracket))
                 .collect();
         }
+        debug_assert!(
+            nodes
+                .iter()
+                .zip(&found.nodes)
+                .all(|(node, &has_value)| node.first.is_empty() != has_value)
+        );
         let mut key_languages =
             objects.iter().flat_map(|object| &object.regions).map(|(_, id)| &strings[id.index()]);
         let can_run_out = arrays.iter().any(|array| array.plan().unique)
-            || key_languages.any(|keys| !keys.is_always_boundless());
+            || key_languages.any(|keys| !keys.is_always_infinite());
         let (blanks, alphabet) = (self.options.blank_limit(), self.lexicon.alphabet().clone());
         self.shapes.spend(1, self.shapes.root_rule())?;
         nodes.shrink_to_fit();

@@ -43,7 +43,7 @@ pub(super) struct UnprunedObject<'a> {
 }
 
 /// Which of an object's valid keys are offered.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd)]
 pub(super) enum KeyScope {
     /// Those that it names, or describes by a pattern.
     Named,

@@ -152,6 +152,7 @@ impl Machine<'_> {
             }
         }
         state.frame = self.arena.frames[parent.index()].0;
+        debug_assert_eq!(state.frame.depth + 1, closed.depth);
         if !state.frame.items.is_on() {
             state.novelty.forget();
         }

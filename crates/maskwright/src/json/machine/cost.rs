@@ -1,21 +1,28 @@
-//! How many tokens it takes to finish the text from a state.
+//! How many tokens it takes to finish the text from a state: the rest of the current value, plus
+//! the rest of each open container.
+//!
+//! Invariant: while the [`Estimate::UpperBound`] cost is neither zero nor `NEVER`, some token
+//! lowers it. The token budget relies on that never to strand a text.
 
 use super::Machine;
 use super::state::{Alt, ContainerState, Cursor, CursorState, Frame, Phase, State};
 use crate::json::automaton::{Array, Costs, Estimator, NodeId, ObjectId, Progress, SlotId, WORDS};
-use crate::util::cost::{Cost, Outlook};
+use crate::util::cost::{Cost, Estimate};
 use crate::util::log::Span;
 
+/// The fuel for finding the shortest ending in one range of numbers. An estimate; check it with the
+/// `limits` example.
 const MOVES_PER_NUMBER: usize = 8;
 
 impl Machine<'_> {
-    /// The least over every way to read the text so far.
-    pub(crate) fn cost(&mut self, state: &State, costs: &Costs, outlook: Outlook) -> Cost {
-        let estimator = costs.estimator(self.automaton, outlook);
-        if outlook == Outlook::Sure && self.must_avoid_repeat(state) {
+    /// The cost of the cheapest alternative. It is `NEVER` if the fuel runs out.
+    pub(crate) fn cost(&mut self, state: &State, costs: &Costs, estimate: Estimate) -> Cost {
+        let estimator = costs.estimator(self.automaton, estimate);
+        if estimate == Estimate::UpperBound && self.must_avoid_repeat(state) {
             return Cost::NEVER;
         }
-        // By node: the least that finishes a container which is a value of that node.
+        // Works outwards through the stack. `inner` holds the cost of finishing the frame just
+        // left, for each node that this frame can be a value of.
         let mut inner = std::mem::take(&mut self.scratch.costs[0]);
         let mut outer = std::mem::take(&mut self.scratch.costs[1]);
         inner.clear();
@@ -103,7 +110,7 @@ impl Machine<'_> {
         }
     }
 
-    /// About what it takes to price each way of reading the current value.
+    /// Roughly the fuel that [`Self::innermost_costs`] takes.
     fn moves_to_estimate(&self, state: &State) -> usize {
         let ways = match state.phase {
             Phase::Number(prefix) => {
@@ -127,7 +134,7 @@ impl Machine<'_> {
         ways + 4 * state.frame.alts.len()
     }
 
-    /// What is left of the coming or current value, taken as one of `id`.
+    /// The cost of finishing the next or current value as a member of node `id`.
     fn value_cost(
         &self,
         state: &State,
@@ -174,7 +181,7 @@ impl Machine<'_> {
         }
     }
 
-    /// The closing quote aside.
+    /// The cost of finishing a string in a regular language, without its closing quote.
     fn open_string_cost(&self, state: &State, cursor: &Cursor) -> Cost {
         let (decoder, chars) = state.string_progress();
         Cost::least(
@@ -214,7 +221,7 @@ impl Machine<'_> {
             CursorState::Open { region, .. } => {
                 let rest = self.open_string_cost(state, &cursor);
                 let key = estimator.of_object(id).unlisted_key(Cost(state.string.bytes), rest);
-                let key = estimator.outlook.if_optimistic(key);
+                let key = estimator.estimate.if_optimistic(key);
                 self.cheapest_member(
                     id,
                     progress,
@@ -227,8 +234,8 @@ impl Machine<'_> {
         }
     }
 
-    /// The least that finishes an object whose next key is among `slots`, given what `member`
-    /// says is left of that key and its value.
+    /// The least cost of finishing an object whose next key is among `slots`. `member` gives the
+    /// cost of what is left of that key and its value.
     fn cheapest_member(
         &mut self,
         id: ObjectId,
@@ -240,6 +247,7 @@ impl Machine<'_> {
     ) -> Cost {
         let (keys, fuel) = (&self.automaton.object(id).keys, &mut *self.fuel);
         let progress = self.arena.progress(progress);
+        // If only required keys matter, the rest is computed once and adjusted for each slot.
         let rest = keys
             .needs_only_required(size)
             .then(|| estimator.rest_of_object(id, progress, size, fuel))
@@ -269,11 +277,11 @@ impl Machine<'_> {
         )
     }
 
-    /// What is left of a container after the value that is being written in it.
+    /// The cost of finishing a container after the value that is being written in it.
     ///
-    /// If that value may still equal an earlier item, no ending is sure for an alternative with
-    /// `uniqueItems`. The other alternatives keep their cost. Under `anyOf: [{uniqueItems}, {}]`
-    /// with `minItems: 2`, `[0` has a sure ending, so `[0,` must too, or no token would lower it.
+    /// If that value may still equal an earlier item, an alternative with `uniqueItems` has no
+    /// upper bound. The other alternatives keep theirs. Under `anyOf: [{uniqueItems}, {}]` with
+    /// `minItems: 2`, `[0` has an upper bound, so `[0,` must too, or no token would lower it.
     fn rest_after_current(
         &mut self,
         state: &State,
@@ -284,14 +292,14 @@ impl Machine<'_> {
         let cost = self.rest_after(frame, alt, frame.count + 1, estimator);
         let may_repeat = frame.count > 0 && frame.depth > state.novelty.new_to_depth;
         if may_repeat && self.needs_unique_items(alt) {
-            estimator.outlook.if_optimistic(cost)
+            estimator.estimate.if_optimistic(cost)
         } else {
             cost
         }
     }
 
     /// Whether an unfinished item may repeat an earlier one, and no alternative of its array allows
-    /// that. It is a shortcut: [`Self::rest_after_current`] would find that no ending is sure.
+    /// that. It is a shortcut: [`Self::rest_after_current`] would find no upper bound either.
     fn must_avoid_repeat(&self, state: &State) -> bool {
         if !state.may_repeat_item() {
             return false;
@@ -308,7 +316,7 @@ impl Machine<'_> {
         self.automaton.array(id).plan().unique
     }
 
-    /// What is left of a container once it has `count` values.
+    /// The cost of finishing a container that has `count` values.
     fn rest_after(
         &mut self,
         frame: &Frame,
@@ -325,7 +333,7 @@ impl Machine<'_> {
                 let array = self.automaton.array(id);
                 let cost = estimator.rest_of_array(id, count, tallies, self.fuel);
                 if array.plan().repeats && !frame.items.has_repeat {
-                    estimator.outlook.if_optimistic(cost)
+                    estimator.estimate.if_optimistic(cost)
                 } else {
                     cost
                 }
@@ -333,18 +341,23 @@ impl Machine<'_> {
         }
     }
 
-    /// At least the cost after any one more token, which opens at most `brackets`.
+    /// An upper bound on the cost after any one token, given that no token opens more than
+    /// `brackets` brackets. It is loose, but takes constant time.
     pub(crate) fn cost_ceiling(&self, state: &State, costs: &Costs, brackets: u32) -> Cost {
         let frames = state.frame.depth + brackets + 2;
-        costs.worst_frame * frames * costs.markup() + self.collision_bound(state, costs, brackets)
+        costs.worst_frame * frames * costs.bound_factor()
+            + self.collision_bound(state, costs, brackets)
     }
 
-    /// At least what it takes for a string that may be any string to part from all the reserved strings.
+    /// An upper bound on the tokens that an unconstrained string needs to differ from all its
+    /// reserved strings.
     pub(crate) fn max_collision_cost(&self, state: &State, costs: &Costs) -> Cost {
         costs.worst_frame + self.collision_bound(state, costs, 1)
     }
 
-    /// Steering clear of what has been written, and of `more` values, takes longer the more there is.
+    /// An upper bound on the extra tokens for avoiding the keys and items written so far, and
+    /// `more` others. Each may cost one more character or, where values can run out, a whole other
+    /// value.
     fn collision_bound(&self, state: &State, costs: &Costs, more: u32) -> Cost {
         let written = state.frame.outer_count + state.frame.count + more;
         if self.automaton.can_run_out { costs.worst_frame * written } else { Cost(written) }

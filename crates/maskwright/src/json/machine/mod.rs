@@ -135,6 +135,7 @@ impl<'m> Machine<'m> {
     /// up. [`Self::is_live`] checks that.
     #[inline]
     pub(crate) fn step(&mut self, state: &mut State, byte: u8) -> bool {
+        debug_assert!(state.breadth() > 0, "the state has already refused a byte");
         match state.phase {
             Phase::String => self.step_string(state, byte),
             Phase::Word { first, read } => self.step_word(state, first, read, byte),

@@ -54,13 +54,13 @@ impl Machine<'_> {
 
     /// Whether the state is certain to be live without a search. False means unknown.
     fn is_plainly_live(&self, state: &State) -> bool {
-        let is_boundless = |open: super::OpenString| {
+        let is_infinite_from = |open: super::OpenString| {
             let string = self.automaton.string(open.string);
-            string.is_always_boundless()
-                || state.string.decoder == Decoder::Ready && string.is_boundless(open.state)
+            string.is_always_infinite()
+                || state.string.decoder == Decoder::Ready && string.is_infinite_from(open.state)
         };
         match state.phase {
-            Phase::String if self.open_strings(state).any(is_boundless) => true,
+            Phase::String if self.open_strings(state).any(is_infinite_from) => true,
             Phase::String if !state.novelty.assumed && self.has_new_text(state) => true,
             _ if state.may_repeat_item() => false,
             Phase::String if state.string.is_key => {
@@ -74,7 +74,7 @@ impl Machine<'_> {
                         object.regions.iter().map(|&(slot, id)| (slot, self.automaton.string(id)));
                     progress.offers_any(object.names.all().indexes())
                         || regions.any(|(slot, keys)| {
-                            progress.offers(slot) && keys.is_boundless(keys.start)
+                            progress.offers(slot) && keys.is_infinite_from(keys.start)
                         })
                 })
             }

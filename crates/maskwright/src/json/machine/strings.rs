@@ -1,4 +1,13 @@
 //! Keys and string values.
+//!
+//! A string is read by several *cursors* at once: one for each sorted list of literals, and one for
+//! each regular language, that the alternatives allow. A byte drops the cursors that refuse it. At
+//! the closing quote, those that are left decide which alternatives go on.
+//!
+//! A string's *reserved* strings are those that it may be forbidden to equal: the listed keys (for
+//! an unlisted key), the keys already written, and the strings in earlier unique items.
+//!
+//! Invariant: one alternative's cursors are adjacent, with its literals first.
 
 use super::Machine;
 use super::digest::ValueDigest;
@@ -9,10 +18,11 @@ use crate::regular::StateId;
 use crate::util::byte_set::ByteSet;
 use crate::util::log::Span;
 
-/// Stands for the text of a string that is assumed to be new. No real text is ill-formed.
+/// Stands for the text of a string that is assumed to be new. It is not UTF-8, so it equals no real
+/// text.
 const UNKNOWN_TEXT: &[u8] = b"\xFF\"";
 
-/// A place in one of the languages that the current string may be in.
+/// A state of one of the regular languages that the current string may be in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct OpenString {
     pub(crate) string: StringId,
@@ -85,6 +95,13 @@ impl<'m> Machine<'m> {
         is_compared: bool,
     ) -> bool {
         let cursors = self.arena.cursors.since(first_cursor);
+        debug_assert!(
+            self.arena
+                .cursors
+                .get(cursors)
+                .chunk_by(|a, b| a.alt == b.alt)
+                .all(|same_alt| same_alt[1..].iter().all(|cursor| cursor.open_string().is_some()))
+        );
         let text = (is_compared || state.frame.items.is_on()).then(Span::default);
         state.phase = Phase::String;
         state.string = StringState { is_key, cursors, text, ..StringState::default() };
@@ -195,6 +212,7 @@ impl<'m> Machine<'m> {
             && self.end_value(state, |arena| ValueDigest::of(b's', arena.bytes.get(text)))
     }
 
+    /// Makes an alternative for each slot that the key can fill, and for each choice of its value.
     fn end_key(&mut self, state: &mut State, text: Span) -> bool {
         let start = self.arena.alts.len();
         let is_repeat = !text.is_empty() && self.arena.has_seen(state.frame.seen, text);
@@ -249,6 +267,7 @@ impl<'m> Machine<'m> {
         !state.frame.alts.is_empty()
     }
 
+    /// The bytes that continue one of the literals that may still be written.
     #[inline]
     pub(crate) fn literal_bytes(&self, state: &State) -> ByteSet {
         let mut bytes = ByteSet::EMPTY;
@@ -264,18 +283,19 @@ impl<'m> Machine<'m> {
         bytes
     }
 
-    /// The current string's places in languages. One may come up more than once.
+    /// The current string's states in regular languages. A state may be listed more than once.
     #[inline]
     pub(crate) fn open_strings(&self, state: &State) -> impl Iterator<Item = OpenString> {
         self.arena.cursors.get(state.string.cursors).iter().filter_map(Cursor::open_string)
     }
 
-    /// Keeps the cursors at `at`, or those among literals if it is `None`.
+    /// Keeps the cursors in the state `at`, or those among literals if it is `None`.
     pub(crate) fn keep_cursors(&mut self, state: &mut State, at: Option<OpenString>) -> bool {
         self.arena.cursors.retain(&mut state.string.cursors, |cursor| cursor.open_string() == at)
     }
 
-    /// Keeps the cursors among literals, but not of a key that may also be any string at all.
+    /// Keeps the cursors among literals. Listed keys are dropped if their object also takes any
+    /// string as a key, since that language's mask already allows their text.
     pub(crate) fn keep_needed_literals(&mut self, state: &mut State) -> bool {
         let (cursors, start) = (state.string.cursors.range(), self.arena.cursors.len());
         for index in cursors.clone() {
@@ -294,8 +314,11 @@ impl<'m> Machine<'m> {
         !state.string.cursors.is_empty()
     }
 
-    /// Ends the current string as if the rest of it had been read, accepted by every cursor,
-    /// and unlike any other. See [`Self::take_doubt`].
+    /// Ends the current string without knowing the rest of its text, as if every cursor accepted it
+    /// and it equalled no other string. The mask walk uses this to find once what may follow a
+    /// closing quote, for all the tokens that close the string.
+    ///
+    /// The assumption can be wrong for a given token: see [`Self::take_used_assumption`].
     pub(crate) fn assume_string_ends(&mut self, state: &mut State) -> bool {
         if state.string.text.is_some() {
             state.string.text =
@@ -305,27 +328,27 @@ impl<'m> Machine<'m> {
         self.end_string(state) && self.is_live(state)
     }
 
-    /// Whether an answer since the last call depended on the text of an assumed string.
+    /// Whether an answer since the last call depended on the text of an assumed string. If so, the
+    /// tokens concerned have to be run through the machine one by one.
     #[inline]
-    pub(crate) fn take_doubt(&mut self) -> bool {
+    pub(crate) fn take_used_assumption(&mut self) -> bool {
         std::mem::take(&mut self.scratch.used_assumption)
     }
 
-    /// The current string so far in its fixed spelling, if it will be compared with others.
+    /// The current string so far in its canonical spelling, if it will be compared with others.
     #[inline]
     pub(crate) fn compared_text(&self, state: &State) -> Option<&[u8]> {
         state.string.text.map(|text| self.arena.bytes.get(text))
     }
 
-    /// Whether a string that the current one will be compared with begins as it does.
+    /// Whether a reserved string begins with the current string's text so far.
     pub(crate) fn may_collide(&self, state: &State) -> bool {
         self.compared_text(state).is_some_and(|text| {
             self.first_reserved_from(state, text).is_some_and(|reserved| reserved.starts_with(text))
         })
     }
 
-    /// The first of the strings that the current one will be compared with that does not sort
-    /// before `from`, closing quote included.
+    /// The least reserved string that is not less than `from`, with its closing quote.
     pub(crate) fn first_reserved_from(&self, state: &State, from: &[u8]) -> Option<&[u8]> {
         let cursors = self
             .arena
@@ -350,7 +373,7 @@ impl State {
         self.string.bytes
     }
 
-    /// Of the current string: how much of a character has been read, and how many whole ones.
+    /// The current string's partly read character, and its count of whole characters.
     #[inline]
     pub(crate) fn string_progress(&self) -> (Decoder, u32) {
         (self.string.decoder, self.string.chars)

@@ -3,7 +3,7 @@
 //! To JSON Schema, OpenAI's `{"name": …, "strict": …, "schema": …}` is three unknown keywords,
 //! which allow every value. Whoever passes it means the schema inside.
 //!
-//! Invariant: an object with any keyword of JSON Schema is never unwrapped.
+//! Invariant: an object with a keyword that constrains values is never unwrapped.
 
 use super::dialect::{Dialect, Draft};
 use super::document::Kind;

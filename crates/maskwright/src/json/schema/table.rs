@@ -108,6 +108,7 @@ impl<'a> Table<'a> {
     }
 
     pub(super) fn fill(&mut self, placeholder: Schema, target: Schema) {
+        debug_assert!(self.placeholders.binary_search(&placeholder.rule).is_ok());
         self.rules.rules[placeholder.rule.index()] = Rule::All(vec![target]);
     }
 

@@ -90,12 +90,14 @@ impl<'a> StringSet<'a> {
 
     /// The members that are among `texts`, which are sorted.
     pub(super) fn only(&self, mut texts: Vec<&'a str>) -> Self {
+        debug_assert!(texts.is_sorted_by(|a, b| a < b));
         texts.retain(|text| self.contains(text));
         Self { literals: texts, pieces: Vec::new() }
     }
 
     /// The members that are not among `texts`, which are sorted.
     pub(super) fn without(&self, texts: &[&'a str]) -> Self {
+        debug_assert!(texts.is_sorted());
         let mut kept = self.clone();
         kept.literals.retain(|text| texts.binary_search(text).is_err());
         for Piece { language, except } in &mut kept.pieces {

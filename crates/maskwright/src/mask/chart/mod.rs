@@ -19,14 +19,14 @@ mod states;
 use self::states::WalkStateId;
 pub(super) use self::states::WalkStates;
 use super::builder::{MaskBuilder, cost_bound};
-use super::json::{JsonScratch, JsonWalk, Pricing, SpelledContext, ValueEnd};
+use super::json::{JsonBudget, JsonScratch, JsonWalk, SpelledContext, ValueEnd};
 use super::lexeme::{LexemeMasks, Terminator, TriePos, safe_length};
 use super::view::{TrieView, continuations};
 use crate::cfg::chart::{Chart, InText, State, TerminalState};
 use crate::cfg::network::{JsonId, NetworkCosts, Text};
 use crate::json::machine::Phase;
 use crate::lexeme::Decoder;
-use crate::util::cost::{ByOutlook, Cost, Outlook};
+use crate::util::cost::{ByEstimate, Cost, Estimate};
 use crate::util::counts::Counts;
 use crate::vocabulary::TrieNode;
 
@@ -36,12 +36,12 @@ pub(super) struct ChartWalk<'w, 'c> {
     pub(super) builder: &'w mut MaskBuilder,
     pub(super) states: &'w mut WalkStates,
     pub(super) json_scratch: &'w mut JsonScratch,
-    pub(super) budget: Option<Budget<'w>>,
+    pub(super) budget: Option<ChartBudget<'w>>,
 }
 
 /// What the walk needs to compute bounds under a token budget.
 #[derive(Clone, Copy)]
-pub(super) struct Budget<'b> {
+pub(super) struct ChartBudget<'b> {
     pub(super) costs: &'b NetworkCosts,
     /// The most tokens that the ending may take after the next one.
     pub(super) limit: Cost,
@@ -87,7 +87,7 @@ impl ChartWalk<'_, '_> {
                     let after = walk.chart.after(state, |other| *other == at);
                     walk.intern(after)
                 });
-                let bound = costs.map_or(Cost::NEVER, |costs| costs[Outlook::Sure]);
+                let bound = costs.map_or(Cost::NEVER, |costs| costs[Estimate::UpperBound]);
                 self.builder.add(set, None, bound);
             }
         }
@@ -103,7 +103,8 @@ impl ChartWalk<'_, '_> {
     /// tokens that may leave that text unable to end.
     fn mark_unfinished_uncertain(&mut self, state: &State) {
         let vocabulary = &self.lexeme_masks.vocabulary;
-        let last_bytes = self.chart.tight_texts(state).map(|text| text.string.lexeme.unfinishing());
+        let last_bytes =
+            self.chart.tight_texts(state).map(|text| text.string.lexeme.non_final_bytes());
         let Some(last_bytes) = last_bytes.reduce(|all, bytes| all | bytes) else { return };
         self.builder.uncertain.extend(vocabulary.partial_char_tokens());
         if !last_bytes.is_empty() {
@@ -177,7 +178,7 @@ impl ChartWalk<'_, '_> {
         let to_go = self.costs_after(&after).map_or(Cost::NEVER, |costs| {
             string.most_bytes_to_go(mask.farthest, text.chars)
                 + half_written
-                + cost_bound(costs, self.has_hopes())
+                + cost_bound(costs, self.needs_distinct())
         });
         self.builder.add_inside(&mask, more.max, to_go, vocabulary);
 
@@ -198,11 +199,11 @@ impl ChartWalk<'_, '_> {
         after: impl Fn(&mut Self) -> WalkStateId,
     ) {
         let beyond = self.costs_after(&after);
-        let pricing = beyond.zip(self.budget).map(|(beyond, budget)| Pricing {
+        let budget = beyond.zip(self.budget).map(|(beyond, budget)| JsonBudget {
             costs: self.chart.json_costs(id),
             limit: budget.limit,
             beyond,
-            has_hopes: self.has_hopes(),
+            needs_distinct: self.needs_distinct(),
         });
         let state = self.closure(from);
         let (first_end, lexeme_masks) = (self.json_scratch.value_ends.len(), self.lexeme_masks);
@@ -211,7 +212,7 @@ impl ChartWalk<'_, '_> {
             Terminal::Json(_, inner) => {
                 let (machine, inner) = &mut self.chart.json(id, inner);
                 let mut walk =
-                    JsonWalk { lexeme_masks, machine, builder, scratch, pricing, around: None };
+                    JsonWalk { lexeme_masks, machine, builder, scratch, budget, around: None };
                 if inner.is_at_edge() && matches!(inner.phase, Phase::Value { .. }) {
                     let bytes = walk.machine.next_bytes(inner);
                     walk.visit_between(inner, TrieView::Vocabulary, pos, bytes);
@@ -222,9 +223,8 @@ impl ChartWalk<'_, '_> {
             Terminal::Spelled(_, inner) => {
                 let follow = self.chart.bytes_after_spelled(&state, id);
                 let (machine, inner) = &mut self.chart.spelled(id, inner);
-                let around = Some(SpelledContext { at: *inner, pricing, follow });
-                let mut walk =
-                    JsonWalk { lexeme_masks, machine, builder, scratch, pricing, around };
+                let around = Some(SpelledContext { at: *inner, budget, follow });
+                let mut walk = JsonWalk { lexeme_masks, machine, builder, scratch, budget, around };
                 walk.visit_spelled(inner, TrieView::Vocabulary, pos);
             }
             Terminal::Text(_) => {}
@@ -243,13 +243,16 @@ impl ChartWalk<'_, '_> {
     }
 
     /// Under a budget, both estimates of the cost of the state that `after` gives.
-    fn costs_after(&mut self, after: impl Fn(&mut Self) -> WalkStateId) -> Option<ByOutlook<Cost>> {
+    fn costs_after(
+        &mut self,
+        after: impl Fn(&mut Self) -> WalkStateId,
+    ) -> Option<ByEstimate<Cost>> {
         let (costs, after) = (self.budget?.costs, after(self));
         let after = self.closure(after);
-        Some(ByOutlook::new(|outlook| self.chart.cost(&after, costs, outlook)))
+        Some(ByEstimate::new(|estimate| self.chart.cost(&after, costs, estimate)))
     }
 
-    fn has_hopes(&self) -> bool {
-        self.budget.is_some_and(|budget| budget.costs.has_hopes)
+    fn needs_distinct(&self) -> bool {
+        self.budget.is_some_and(|budget| budget.costs.needs_distinct)
     }
 }

@@ -16,7 +16,7 @@ use super::{ChartWalk, Terminal, masked_terminal};
 use crate::cfg::chart::{State, TerminalState};
 use crate::lexeme::BLANKS;
 use crate::util::byte_set::ByteSet;
-use crate::util::cost::Outlook;
+use crate::util::cost::Estimate;
 use crate::util::id::id;
 use crate::vocabulary::TrieNode;
 
@@ -137,7 +137,7 @@ impl ChartWalk<'_, '_> {
         let (state, Some(budget)) = (self.closure(id), self.budget) else { return true };
         let known = &mut self.states.all[id.index()].fits;
         *known.get_or_insert_with(|| {
-            self.chart.cost(&state, budget.costs, Outlook::Sure) <= budget.limit
+            self.chart.cost(&state, budget.costs, Estimate::UpperBound) <= budget.limit
         })
     }
 

@@ -11,7 +11,7 @@ use crate::mask::lexeme::{PunctuationNode, PunctuationTrie, TriePos};
 use crate::mask::view::TrieView;
 use crate::number::NUMBER_BYTES;
 use crate::util::byte_set::ByteSet;
-use crate::util::cost::{Cost, Outlook};
+use crate::util::cost::{Cost, Estimate};
 use crate::util::counts::Counts;
 
 impl JsonWalk<'_, '_> {
@@ -28,7 +28,7 @@ impl JsonWalk<'_, '_> {
             let bytes = self.bytes_or_blanks(state);
             return self.visit_between(state, TrieView::Vocabulary, TriePos::ROOT, bytes);
         }
-        let bound = self.costs(state).map_or(Cost::NEVER, |costs| costs[Outlook::Sure]);
+        let bound = self.costs(state).map_or(Cost::NEVER, |costs| costs[Estimate::UpperBound]);
         self.builder.add(gaps.blanks.up_to(room), None, bound);
     }
 
@@ -52,7 +52,7 @@ impl JsonWalk<'_, '_> {
         let prefix_chars =
             if let TrieView::Dependent(_, chars) = view { chars } else { Counts::ANY };
         let (entries, set) =
-            punctuation.tokens(merged, self.pricing.is_none().then_some(prefix_chars));
+            punctuation.tokens(merged, self.budget.is_none().then_some(prefix_chars));
         self.add(state, view, entries);
         set.into_iter().for_each(|set| self.builder.add(set, None, Cost::NEVER));
 
@@ -70,7 +70,7 @@ impl JsonWalk<'_, '_> {
             let mut next = *state;
             let is_allowed = self.machine.advance(&mut next, &[child.byte]);
             let positions = punctuation.positions(child).iter();
-            if self.machine.take_doubt() {
+            if self.machine.take_used_assumption() {
                 positions.for_each(|&pos| self.mark_uncertain(view, pos));
             } else if is_allowed && !self.walk_punctuation(&next, view, punctuation, child) {
                 positions.for_each(|&pos| self.take(&next, view, pos));

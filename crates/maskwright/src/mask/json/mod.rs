@@ -37,7 +37,7 @@ use crate::json::machine::{Machine, OpenString, Phase, State};
 use crate::lexeme::Decoder;
 use crate::number::{MAX_NUMBER_BYTES, NUMBER_BYTES};
 use crate::util::byte_set::ByteSet;
-use crate::util::cost::{ByOutlook, Cost, Outlook};
+use crate::util::cost::{ByEstimate, Cost, Estimate};
 use crate::util::counts::Counts;
 use crate::vocabulary::Entry;
 
@@ -46,21 +46,21 @@ pub(super) struct JsonWalk<'w, 'm> {
     pub(super) machine: &'w mut Machine<'m>,
     pub(super) builder: &'w mut MaskBuilder,
     pub(super) scratch: &'w mut JsonScratch,
-    pub(super) pricing: Option<Pricing<'w>>,
+    pub(super) budget: Option<JsonBudget<'w>>,
     /// Set while the walk is in a spelled value.
     pub(super) around: Option<SpelledContext<'w>>,
 }
 
 /// What the walk needs to compute bounds under a token budget.
 #[derive(Clone, Copy)]
-pub(super) struct Pricing<'p> {
+pub(super) struct JsonBudget<'p> {
     pub(super) costs: &'p Costs,
     /// The most tokens that the ending may take after the next one.
     pub(super) limit: Cost,
     /// The cost of the text after this JSON value, if it is embedded in a grammar.
-    pub(super) beyond: ByOutlook<Cost>,
+    pub(super) beyond: ByEstimate<Cost>,
     /// Whether some ending needs a key or item that differs from the earlier ones.
-    pub(super) has_hopes: bool,
+    pub(super) needs_distinct: bool,
 }
 
 /// How the current string relates to the reserved strings. See `collisions`.
@@ -114,7 +114,7 @@ impl JsonWalk<'_, '_> {
     /// Handles the tokens at `pos` and under it, after a step that led to `state` or was refused.
     #[inline]
     fn arrive(&mut self, state: Option<&State>, view: TrieView<'_>, pos: TriePos) {
-        if self.machine.take_doubt() {
+        if self.machine.take_used_assumption() {
             self.mark_uncertain(view, pos);
         } else if let Some(state) = state {
             let punctuation =
@@ -142,9 +142,10 @@ impl JsonWalk<'_, '_> {
     fn add(&mut self, state: &State, view: TrieView<'_>, entries: &[Entry]) {
         let before = self.builder.added.len();
         self.builder.added.extend(view.tokens(entries));
-        if let Some(Pricing { costs, limit, beyond, .. }) = self.pricing
+        if let Some(JsonBudget { costs, limit, beyond, .. }) = self.budget
             && self.builder.added.len() > before
-            && self.machine.cost(state, costs, Outlook::Sure) + beyond[Outlook::Sure] <= limit
+            && self.machine.cost(state, costs, Estimate::UpperBound) + beyond[Estimate::UpperBound]
+                <= limit
         {
             self.builder.mark_affordable(before);
         }
@@ -195,7 +196,7 @@ impl JsonWalk<'_, '_> {
         // most a number's length to the cost. With several, there is no bound.
         let costs = self.costs(state).filter(|_| state.has_one_alternative());
         let bound =
-            costs.map_or(Cost::NEVER, |costs| costs[Outlook::Sure] + Cost(MAX_NUMBER_BYTES));
+            costs.map_or(Cost::NEVER, |costs| costs[Estimate::UpperBound] + Cost(MAX_NUMBER_BYTES));
         let mark = self.machine.mark();
         while self.scratch.numbers.len() > first
             && let Some(mask) = self.scratch.numbers.pop()
@@ -244,9 +245,9 @@ impl JsonWalk<'_, '_> {
         let first = self.push_open_strings(state, pos);
         // A cursor that is taken alone cannot see that another alternative needs distinct items, so
         // its upper bound may be too low. A zero limit has such tokens checked one by one.
-        let pricing = self.pricing;
+        let budget = self.budget;
         if self.machine.automaton().can_run_out && !state.has_one_alternative() {
-            self.pricing = pricing.map(|pricing| Pricing { limit: Cost::ZERO, ..pricing });
+            self.budget = budget.map(|budget| JsonBudget { limit: Cost::ZERO, ..budget });
         }
         let (mut is_taken, mut is_tight) = (false, false);
         while self.scratch.open_strings.len() > first
@@ -270,7 +271,7 @@ impl JsonWalk<'_, '_> {
         if has_literals {
             self.visit_literals(&literal, TrieView::Vocabulary, pos);
         }
-        self.pricing = pricing;
+        self.budget = budget;
         self.machine.rewind(mark);
     }
 
@@ -294,27 +295,28 @@ impl JsonWalk<'_, '_> {
         // Close the string once, and walk the suffixes of all its context-dependent tokens from
         // that state. `to_go` becomes the budget's bound for the tokens that stay inside.
         let (dependent, mut to_go) = (TrieView::Dependent(&mask, more), Cost::NEVER);
-        if dependent.has_tokens(vocabulary) || self.pricing.is_some() {
+        if dependent.has_tokens(vocabulary) || self.budget.is_some() {
             let mut after = state;
             let after = self.machine.assume_string_ends(&mut after).then_some(&after);
-            if let Some((costs, pricing)) =
-                after.and_then(|after| self.costs(after)).zip(self.pricing)
+            if let Some((costs, budget)) =
+                after.and_then(|after| self.costs(after)).zip(self.budget)
             {
                 let half_written =
                     if decoder == Decoder::Ready { 0 } else { Decoder::LONGEST_CHAR };
                 to_go = string.most_bytes_to_go(mask.farthest, chars)
                     + Cost(half_written + 1)
-                    + cost_bound(costs, pricing.has_hopes);
+                    + cost_bound(costs, budget.needs_distinct);
             }
             self.arrive(after, dependent, TriePos::ROOT);
         }
         self.builder.add_inside(&mask, more.max, to_go, vocabulary);
-        let is_tight = self.pricing.is_some_and(|Pricing { costs, limit, has_hopes, .. }| {
-            has_hopes
-                || !string.is_any()
-                || to_go + self.machine.max_collision_cost(&state, costs) > limit
-        });
-        let can_run_out = self.machine.string_can_run_out(&state) && !string.is_always_boundless();
+        let is_tight =
+            self.budget.is_some_and(|JsonBudget { costs, limit, needs_distinct, .. }| {
+                needs_distinct
+                    || !string.is_any()
+                    || to_go + self.machine.max_collision_cost(&state, costs) > limit
+            });
+        let can_run_out = self.machine.string_can_run_out(&state) && !string.is_always_infinite();
         if may_collide && (is_tight || can_run_out) {
             self.mark_reserved_prefixes(&state, pos.node);
         }
@@ -323,8 +325,10 @@ impl JsonWalk<'_, '_> {
     }
 
     /// Under a budget, both estimates of the cost of the whole remaining text.
-    fn costs(&mut self, state: &State) -> Option<ByOutlook<Cost>> {
-        let Pricing { costs, beyond, .. } = self.pricing?;
-        Some(ByOutlook::new(|outlook| self.machine.cost(state, costs, outlook) + beyond[outlook]))
+    fn costs(&mut self, state: &State) -> Option<ByEstimate<Cost>> {
+        let JsonBudget { costs, beyond, .. } = self.budget?;
+        Some(ByEstimate::new(|estimate| {
+            self.machine.cost(state, costs, estimate) + beyond[estimate]
+        }))
     }
 }

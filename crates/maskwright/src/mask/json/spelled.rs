@@ -8,7 +8,7 @@
 //!   that could matter goes into `uncertain`, to be run through the parser.
 //! - Each method leaves the machine's arena as it found it, or its caller rewinds it.
 
-use super::{JsonWalk, Pricing};
+use super::{JsonBudget, JsonWalk};
 use crate::json::machine::{OpenString, Spelled, State, Symbol, raw_bytes};
 use crate::json::spelling::{Op, Reads};
 use crate::lexeme::Decoder;
@@ -16,7 +16,7 @@ use crate::mask::builder::cost_bound;
 use crate::mask::lexeme::{Terminator, TriePos, safe_length};
 use crate::mask::view::{TrieView, continuations};
 use crate::util::byte_set::ByteSet;
-use crate::util::cost::{ByOutlook, Cost};
+use crate::util::cost::{ByEstimate, Cost};
 use crate::util::counts::Counts;
 use crate::vocabulary::{TokenId, TrieNode};
 
@@ -26,7 +26,7 @@ pub(in crate::mask) struct SpelledContext<'p> {
     /// Where the walk entered the value, or entered the JSON within it.
     pub(in crate::mask) at: Spelled,
     /// The budget that applied there.
-    pub(in crate::mask) pricing: Option<Pricing<'p>>,
+    pub(in crate::mask) budget: Option<JsonBudget<'p>>,
     /// A superset of the bytes that the grammar allows after the whole value.
     pub(in crate::mask) follow: ByteSet,
 }
@@ -94,7 +94,7 @@ impl JsonWalk<'_, '_> {
                 continue;
             }
             let next = self.machine.after_move(at, step);
-            if self.machine.take_doubt() {
+            if self.machine.take_used_assumption() {
                 self.mark_uncertain(view, pos);
             } else if let Some(next) = next {
                 self.visit_spelled(&next, view, pos);
@@ -120,11 +120,11 @@ impl JsonWalk<'_, '_> {
 
     /// An upper bound on the tokens that finish the whole text, if the walk is for a budget.
     fn spelled_bound(&mut self, at: &Spelled) -> Cost {
-        let Some(pricing) = self.pricing else { return Cost::NEVER };
-        let costs = ByOutlook::new(|outlook| {
-            self.machine.cost_spelled(at, pricing.costs, outlook) + pricing.beyond[outlook]
+        let Some(budget) = self.budget else { return Cost::NEVER };
+        let costs = ByEstimate::new(|estimate| {
+            self.machine.cost_spelled(at, budget.costs, estimate) + budget.beyond[estimate]
         });
-        cost_bound(costs, pricing.has_hopes)
+        cost_bound(costs, budget.needs_distinct)
     }
 
     /// Steps into each child that the op itself may read.
@@ -133,7 +133,7 @@ impl JsonWalk<'_, '_> {
         for (byte, node) in trie.children(pos.node, self.machine.op_bytes(at)) {
             let mut next = *at;
             let is_allowed = self.machine.read(&mut next, Symbol::Byte(byte));
-            if self.machine.take_doubt() {
+            if self.machine.take_used_assumption() {
                 self.mark_uncertain(view, pos.child(node));
             } else if is_allowed {
                 self.builder.added.extend(view.tokens(trie.at(node)));
@@ -147,25 +147,28 @@ impl JsonWalk<'_, '_> {
 
     /// Hands a value that is written as JSON to the walk for JSON, until [`Self::leave_json`].
     fn visit_json_within(&mut self, at: &Spelled, view: TrieView<'_>, pos: TriePos) {
-        let (around, pricing) = (self.around, self.pricing);
-        self.around = around.map(|around| SpelledContext { at: *at, pricing, ..around });
-        self.pricing = pricing.map(|pricing| {
+        let (around, budget) = (self.around, self.budget);
+        self.around = around.map(|around| SpelledContext { at: *at, budget, ..around });
+        self.budget = budget.map(|budget| {
             let text = self.machine.text_cost(at);
-            Pricing { beyond: ByOutlook::new(|outlook| pricing.beyond[outlook] + text), ..pricing }
+            JsonBudget {
+                beyond: ByEstimate::new(|estimate| budget.beyond[estimate] + text),
+                ..budget
+            }
         });
         self.visit(&at.value, view, pos);
-        (self.around, self.pricing) = (around, pricing);
+        (self.around, self.budget) = (around, budget);
     }
 
     /// Goes on with the spelled value, after JSON that is whole in `state`.
     pub(super) fn leave_json(&mut self, state: &State, view: TrieView<'_>, pos: TriePos) {
-        let Some(SpelledContext { mut at, pricing, .. }) = self.around else {
+        let Some(SpelledContext { mut at, budget, .. }) = self.around else {
             return self.note_value_end(view, pos);
         };
         at.value = *state;
-        let inner = std::mem::replace(&mut self.pricing, pricing);
+        let inner = std::mem::replace(&mut self.budget, budget);
         self.visit_moves(&at, view, pos);
-        self.pricing = inner;
+        self.budget = inner;
     }
 
     /// As [`Self::visit_string`]: each language on its own, and the literals together.
@@ -203,10 +206,10 @@ impl JsonWalk<'_, '_> {
 
         let (before, mut to_go) = (self.builder.added.len(), Cost::NEVER);
         let mut dependent = continuations(&mask, more, vocabulary).peekable();
-        if dependent.peek().is_some() || self.pricing.is_some() {
+        if dependent.peek().is_some() || self.budget.is_some() {
             let after = self.machine.assume_raw_ends(at);
-            let is_doubtful = self.machine.take_doubt();
-            if let Some(after) = after.filter(|_| self.pricing.is_some()) {
+            let is_doubtful = self.machine.take_used_assumption();
+            if let Some(after) = after.filter(|_| self.budget.is_some()) {
                 let half_written =
                     if decoder == Decoder::Ready { 0 } else { Decoder::LONGEST_CHAR };
                 let rest = string.most_bytes_to_go(mask.farthest, chars) + Cost(half_written);
@@ -265,7 +268,7 @@ impl JsonWalk<'_, '_> {
         if bytes.is_empty() {
             return;
         }
-        if self.pricing.is_some() || self.machine.string_can_run_out(&at.value) {
+        if self.budget.is_some() || self.machine.string_can_run_out(&at.value) {
             self.builder.uncertain.extend(trie.at(node).iter().map(|entry| entry.token));
         }
         if has_been_written && bytes.contains(b'"') {

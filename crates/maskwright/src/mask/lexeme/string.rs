@@ -56,7 +56,7 @@ pub(in crate::mask) fn safe_length(
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Key {
-    /// [`StringLexeme::future`]: a hash of what the automaton does within one token of its state.
+    /// [`StringLexeme::state_fingerprint`]: a hash of what the automaton does within one token of its state.
     state: u128,
     decoder: Decoder,
     /// Whether `state` is the one after the half-written character, and not before it.
@@ -110,20 +110,30 @@ impl LexemeMasks {
         pos: TriePos,
         terminator: Terminator,
     ) -> Arc<StringMask> {
-        let future = |state| lexeme.future(state, self.vocabulary.longest());
-        let mut key =
-            Key { state: future(state), decoder, is_ahead: false, node: pos.node, terminator };
+        let state_fingerprint = |state| lexeme.state_fingerprint(state, self.vocabulary.longest());
+        let mut key = Key {
+            state: state_fingerprint(state),
+            decoder,
+            is_ahead: false,
+            node: pos.node,
+            terminator,
+        };
         // If every way to finish a half-written character leads to one state, its first bytes do
         // not matter. Leaving them out of the key lets such states share a mask.
-        if let Some(anonymous) = decoder.anonymous()
+        if let Some(without_bits) = decoder.without_bits()
             && let Some(Some(next)) = lexeme.common_next(state, decoder.candidates())
         {
-            key = Key { state: future(next), decoder: anonymous, is_ahead: true, ..key };
+            key = Key {
+                state: state_fingerprint(next),
+                decoder: without_bits,
+                is_ahead: true,
+                ..key
+            };
         }
         self.strings.get_or_insert(key, || {
             if let (Terminator::Before { .. }, Decoder::Ready) = (terminator, decoder)
                 && let Some(start) = lexeme.dfa().start().filter(|&start| start != state)
-                && future(start) != key.state
+                && state_fingerprint(start) != key.state
                 && are_equivalent(lexeme, [state, start], self.vocabulary.trie(), pos.node)
             {
                 return self.of_string(lexeme, start, decoder, pos, terminator);

@@ -122,6 +122,7 @@ impl Class {
     }
 
     pub(super) fn between(surely: Vec<CodeRange>, possibly: Vec<CodeRange>) -> Self {
+        debug_assert_eq!(char_set::intersect(&surely, &possibly), surely);
         if surely == possibly { Self::Exact(surely) } else { Self::Between { surely, possibly } }
     }
 

@@ -8,13 +8,13 @@ use crate::json::automaton::Costs;
 use crate::json::machine::Machine;
 use crate::json::machine::state::Phase;
 use crate::json::spelling::{OpId, Reads};
-use crate::util::cost::{Cost, Outlook};
+use crate::util::cost::{Cost, Estimate};
 use crate::util::log::Span;
 
 impl Machine<'_> {
     /// As [`Self::cost`].
-    pub(crate) fn cost_spelled(&mut self, at: &Spelled, costs: &Costs, outlook: Outlook) -> Cost {
-        self.cost(&at.value, costs, outlook) + self.text_cost(at)
+    pub(crate) fn cost_spelled(&mut self, at: &Spelled, costs: &Costs, estimate: Estimate) -> Cost {
+        self.cost(&at.value, costs, estimate) + self.text_cost(at)
     }
 
     /// The tokens of the fixed text that closes the current value and each container around it.

@@ -1,33 +1,40 @@
-//! Names a state by what can happen in the next few characters.
+//! The key under which the masks of a lexeme's state are cached.
+//!
+//! No token is longer than `max_token_len`, so a mask depends only on the part of the automaton
+//! within that many characters. In the automaton for `(ab){1,5000}`, states far from both ends have
+//! parts that are alike, and so share their masks.
+//!
+//! Invariant: two states, of any lexemes, have the same fingerprint only if no text of up to
+//! `max_token_len` characters tells them apart.
 
 use super::string::StringLexeme;
 use crate::regular::{ClassId, StateId};
 use crate::util::digest::Digester;
 
-/// An automaton with fewer states than this for each character of reach has few that look alike.
+/// In an automaton with fewer states than this times `max_token_len`, each state is simply its own
+/// key, since few could be alike. Not tuned; it affects step times on patterns in the `corpus`
+/// benchmark.
 const MIN_STATES_PER_CHAR: usize = 4;
-/// A state that reaches more than this many is taken to be like no other.
+/// A state with more than this many nearby is its own key too. An untuned guess, to bound the work.
 const MAX_STATES_TO_COMPARE: usize = 2_048;
 
 impl StringLexeme {
-    /// Equal for two states, of any lexemes, only if no text of up to `max_token_len` characters tells them
-    /// apart. Most states of a long counted repeat are alike in that way, and so share their masks.
-    ///
-    /// `max_token_len` must be the same in every call.
-    pub(crate) fn future(&self, state: StateId, max_token_len: u32) -> u128 {
-        *self.futures[state.index()].get_or_init(|| {
+    /// It is computed once for each state, so `max_token_len` must be the same in every call.
+    pub(crate) fn state_fingerprint(&self, state: StateId, max_token_len: u32) -> u128 {
+        *self.state_fingerprints[state.index()].get_or_init(|| {
             let mut digester = Digester::default();
             digester.add((self.dfa().fingerprint(), self.encoding()));
             let is_large = self.dfa().state_count() >= MIN_STATES_PER_CHAR * max_token_len as usize;
-            if !is_large || self.describe_future(state, max_token_len, &mut digester).is_none() {
+            if !is_large || self.describe_nearby(state, max_token_len, &mut digester).is_none() {
                 digester.add(state);
             }
             digester.finish()
         })
     }
 
-    /// Adds the rows of the states within reach, which are renumbered in the order that they are met.
-    fn describe_future(
+    /// Hashes the transitions of the states near `start`, which are renumbered in breadth-first
+    /// order. `None` if there are too many.
+    fn describe_nearby(
         &self,
         start: StateId,
         max_token_len: u32,
