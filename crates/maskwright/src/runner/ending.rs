@@ -2,10 +2,10 @@
 //!
 //! A *cost* is a number of tokens. From tables, each parser gives two estimates of a state's cost:
 //!
-//! - [`Estimate::UpperBound`] counts only endings that are certain to be valid. Some token always lowers
-//!   it. It is [`Cost::NEVER`] if there is no such ending.
-//! - [`Estimate::Optimistic`] also counts endings that need a new key or a distinct item, and assumes
-//!   that the cheapest one is still free.
+//! - [`Estimate::UpperBound`] counts only endings that are certain to be valid. Some token
+//!   always lowers it. It is [`Cost::NEVER`] if there is no such ending.
+//! - [`Estimate::Optimistic`] also counts endings that need a new key or a distinct item, and
+//!   assumes that the cheapest one is still free.
 //!
 //! They differ only for constraints such as `uniqueItems` or `minProperties`. Under
 //! `{"minItems": 3, "uniqueItems": true}`, after `[0,` the tables know that two short items would

@@ -83,7 +83,7 @@ impl Chart<'_> {
         read
     }
 
-    /// At least the bytes that may follow the end of the state's spelled values of this terminal.
+    /// A superset of the bytes that may follow this spelled terminal, for the state's items in it.
     pub(crate) fn bytes_after_spelled(&self, state: &State, terminal: JsonId) -> ByteSet {
         self.items(state).iter().fold(ByteSet::EMPTY, |bytes, item| match item.at {
             TerminalState::Spelled { id, to, .. } if id == terminal => {

@@ -56,7 +56,8 @@ pub(in crate::mask) fn safe_length(
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Key {
-    /// [`StringLexeme::state_fingerprint`]: a hash of what the automaton does within one token of its state.
+    /// [`StringLexeme::state_fingerprint`]: a hash of what the automaton does within one token of
+    /// its state.
     state: u128,
     decoder: Decoder,
     /// Whether `state` is the one after the half-written character, and not before it.
