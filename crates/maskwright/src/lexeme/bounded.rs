@@ -5,7 +5,8 @@
 //! still fits under the maximum.
 //!
 //! Invariant: whenever some ending fits under the maximum, one that also reaches the minimum does.
-//! Where a counter cannot ensure that, the bounds are built into the automaton first.
+//! Where a counter cannot ensure that, the bounds are built into the automaton first. So is a low
+//! maximum, for speed: see [`MAX_TIGHT_LENGTH`].
 
 use std::sync::Arc;
 

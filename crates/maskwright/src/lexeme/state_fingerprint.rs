@@ -1,8 +1,10 @@
 //! The key under which the masks of a lexeme's state are cached.
 //!
-//! No token is longer than `max_token_len`, so a mask depends only on the part of the automaton
-//! within that many characters. In the automaton for `(ab){1,5000}`, states far from both ends have
-//! parts that are alike, and so share their masks.
+//! Usually it is a hash of the automaton, the encoding and the state's id. Different automata never
+//! share a key.
+//!
+//! In a large automaton, the id is replaced by the transitions within `max_token_len` characters,
+//! since no token reaches further. For `(ab){1,5000}`, states far from both ends then share masks.
 //!
 //! Invariant: two states, of any lexemes, have the same fingerprint only if no text of up to
 //! `max_token_len` characters tells them apart.
@@ -15,7 +17,8 @@ use crate::util::digest::Digester;
 /// key, since few could be alike. Not tuned; it affects step times on patterns in the `corpus`
 /// benchmark.
 const MIN_STATES_PER_CHAR: usize = 4;
-/// A state with more than this many nearby is its own key too. An untuned guess, to bound the work.
+/// A state with more than this many nearby is its own key too. An untuned guess, to bound the work;
+/// the `limits` example has large automata.
 const MAX_STATES_TO_COMPARE: usize = 2_048;
 
 impl StringLexeme {

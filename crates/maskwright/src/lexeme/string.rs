@@ -22,8 +22,8 @@ pub(super) const UNREACHABLE: u32 = u32::MAX;
 /// About what the tables take for each state, [`Endings`] included.
 const BYTES_PER_STATE: usize = 60;
 
-/// An automaton, with how far each state is from acceptance. Bounds on length are kept out of it,
-/// so that strings with any bounds share one lexeme and its masks.
+/// An automaton, with how far each state is from acceptance. Bounds on length are usually kept
+/// out of it, so that strings share one lexeme and its masks. `bounded` has the exceptions.
 #[derive(Debug)]
 pub(crate) struct StringLexeme {
     pub(super) dfa: Arc<Dfa>,

@@ -47,22 +47,24 @@ impl Masker {
     ) -> Result<(), MatchError> {
         // Bounds are built from optimistic estimates, which assume that a new key or item never
         // collides with one already written. Collisions that are already certain are taken off the
-        // limit here instead.
+        // limit here instead. So a bound is compared with `bound_limit`, and the length of a real
+        // ending with `limit`.
         let bound_limit = Cost(limit.0.saturating_sub(runner.collision_cost(state).0));
         self.walk(pos, runner, state, scratch, Some(bound_limit));
         let builder = &mut scratch.builder;
         let mut keeps_all = builder.mark_uncertain_over(bound_limit, self.vocabulary());
         let fits = |token| {
-            let (may_play, bound_factor) =
+            let (may_search, bound_factor) =
                 (runner.tokens_tried < MAX_TOKENS_TO_TRY, runner.bound_factor());
             // Where a search might be needed, try the bounds first, since they are much cheaper.
-            let is_within_bound = (bound_factor > 1 || !may_play)
+            let is_within_bound = (bound_factor > 1 || !may_search)
                 && runner.costs_after(state, token).is_some_and(|costs| {
                     costs[Estimate::UpperBound] <= limit
                         || costs[Estimate::Optimistic] * bound_factor <= bound_limit
                 });
-            let fits =
-                is_within_bound || may_play && runner.fits(state, token, limit, limit + Cost::ONE);
+            // The search may give up as soon as even its optimistic estimate is over the limit.
+            let fits = is_within_bound
+                || may_search && runner.fits(state, token, limit, limit + Cost::ONE);
             keeps_all &= fits;
             fits
         };

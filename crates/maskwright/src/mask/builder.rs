@@ -19,7 +19,7 @@ use crate::vocabulary::{TokenId, TokenSet, Vocabulary};
 
 /// About how many words of a bitset can be combined in the time that it takes to set one token's
 /// bit. A heuristic, used only with `MAX_EFFORT`.
-const WORDS_PER_TOKEN_SET: usize = 12;
+const WORDS_PER_BIT_WRITE: usize = 12;
 /// Under a budget, a set whose bound does not fit has its tokens checked one by one if it has at
 /// most this many, and is dropped whole otherwise. More would refuse fewer tokens that fit, and
 /// take longer. A heuristic, exercised by "step with a budget" in `cargo bench`.
@@ -33,13 +33,13 @@ pub(super) struct MaskBuilder {
     /// Single tokens that the grammar allows. Under a budget, they are not yet known to fit it.
     pub(super) added: Vec<TokenId>,
     /// Under a budget, single tokens that are allowed and known to fit.
-    affordable: Vec<TokenId>,
+    within_budget: Vec<TokenId>,
     /// Tokens for [`Self::resolve`] to check. Duplicates are harmless.
     pub(super) uncertain: Vec<TokenId>,
     /// The uncertain tokens that were refused.
     removed: Vec<TokenId>,
     /// The sets that [`Self::resolve`] kept, bitsets first.
-    taken: Vec<Part<Weak<TokenSet>>>,
+    kept: Vec<Part<Weak<TokenSet>>>,
 }
 
 /// A bound on the cost of the text after a lexeme, from the two estimates of it.
@@ -63,7 +63,7 @@ impl MaskBuilder {
         debug_assert!(self.uncertain.is_empty(), "the last walk's results were resolved");
         self.parts.clear();
         self.added.clear();
-        self.affordable.clear();
+        self.within_budget.clear();
     }
 
     /// Adds a shared set, or with `max_length` only its tokens of at most that length. `bound` is
@@ -86,8 +86,8 @@ impl MaskBuilder {
     }
 
     /// Marks the tokens from index `before` of `added` on as fitting the budget.
-    pub(super) fn mark_affordable(&mut self, before: usize) {
-        self.affordable.extend(self.added.drain(before..));
+    pub(super) fn mark_within_budget(&mut self, before: usize) {
+        self.within_budget.extend(self.added.drain(before..));
     }
 
     /// Adds the tokens that stay inside a string which has `room` characters left before its
@@ -148,7 +148,10 @@ impl MaskBuilder {
             Some((part, union))
         });
         match closing {
-            Some(((part, _), union)) => part.set = union.both.clone(),
+            Some(((part, known), union)) => {
+                debug_assert!(*known == Cost::NEVER, "under a budget, closing tokens are no set");
+                part.set = union.both.clone();
+            }
             None => self.add(&mask.inside, None, bound),
         }
     }
@@ -157,7 +160,7 @@ impl MaskBuilder {
     /// `limit`, apart from those of large sets. Returns whether every set's bound fits.
     pub(super) fn mark_uncertain_over(&mut self, limit: Cost, vocabulary: &Vocabulary) -> bool {
         self.uncertain.append(&mut self.added);
-        self.added.append(&mut self.affordable);
+        self.added.append(&mut self.within_budget);
         for (part, bound) in &self.parts {
             if *bound > limit && part.set.iter().nth(MAX_TOKENS_TO_CHECK).is_none() {
                 self.uncertain.extend(part.set.iter());
@@ -191,7 +194,7 @@ impl MaskBuilder {
     /// The time to write the result into a mask of `words` words, in units of setting one bit.
     pub(super) fn effort(&self, words: usize) -> usize {
         let sets = self.parts.iter().map(|(part, _)| match &*part.set {
-            TokenSet::Dense(_) => words / WORDS_PER_TOKEN_SET,
+            TokenSet::Dense(_) => words / WORDS_PER_BIT_WRITE,
             TokenSet::Sparse(tokens) => tokens.len(),
         });
         sets.sum::<usize>() + self.added.len() + self.removed.len()
@@ -214,13 +217,13 @@ impl MaskBuilder {
         let parts = self.parts.iter().filter(|(_, bound)| is_affordable(*bound));
         let parts = parts
             .map(|(part, _)| Part { set: Arc::downgrade(&part.set), max_length: part.max_length });
-        self.taken.clear();
-        self.taken.extend(parts);
+        self.kept.clear();
+        self.kept.extend(parts);
     }
 
     /// The result, once it has been [resolved](Self::resolve).
     pub(super) fn mask_parts(&self) -> MaskParts<'_> {
-        debug_assert!(self.uncertain.is_empty() && self.affordable.is_empty());
-        MaskParts { sets: &self.taken, added: &self.added, removed: &self.removed }
+        debug_assert!(self.uncertain.is_empty() && self.within_budget.is_empty());
+        MaskParts { sets: &self.kept, added: &self.added, removed: &self.removed }
     }
 }

@@ -26,8 +26,8 @@ impl Digester {
         result
     }
 
-    /// A cryptographic hash, for keys in caches that requests share, where a client could gain by a
-    /// collision.
+    /// A cryptographic hash, for the keys of constraints and automata. Clients choose those freely,
+    /// and could gain by a collision with another's.
     pub(crate) fn finish_blake3(&mut self) -> [u8; 32] {
         blake3::hash(&std::mem::take(&mut self.0)).into()
     }

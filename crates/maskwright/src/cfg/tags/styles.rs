@@ -2,7 +2,8 @@
 //!
 //! To add one, describe it here and name it in `named_style` and `STYLE_NAMES`. It must list under
 //! `terminators` and `key_ends` all that the hosts' parsers end a value or key at, or they would
-//! read a call differently than we do.
+//! read a call differently than we do. Then list it for the tests, in `tests/src/generate/tags.rs`
+//! and `tests/tests/engine/styles.rs`, and in `docs/tools.md`.
 
 use serde::Deserialize;
 

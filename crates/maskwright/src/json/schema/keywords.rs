@@ -246,7 +246,8 @@ impl<'a> Reader<'a> {
             "required" if value.kind() == Kind::String => require(object, [value.string()?]),
             "required" => require(object, names(value)?),
             "minProperties" => object.size.min = value.count()?,
-            _ => object.size.max = value.count()?,
+            "maxProperties" => object.size.max = value.count()?,
+            other => unreachable!("`keywords` sent `{other}` here"),
         }
         Ok(())
     }
@@ -300,7 +301,8 @@ impl<'a> Reader<'a> {
             }
             "uniqueItems" => array.unique = value.boolean()?,
             "minItems" => array.length.min = value.count()?,
-            _ => array.length.max = value.count()?,
+            "maxItems" => array.length.max = value.count()?,
+            other => unreachable!("`keywords` sent `{other}` here, as an array's"),
         }
         Ok(())
     }

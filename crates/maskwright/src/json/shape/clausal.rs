@@ -11,7 +11,7 @@ use std::rc::Rc;
 
 use super::containers::{Claim, Clause, ObjectShape};
 use super::normalizer::{Normalizer, Result};
-use crate::json::schema::rules::{Rule, RuleId, Schema};
+use crate::json::schema::rules::{ObjectRule, Rule, RuleId, Schema};
 use crate::util::counts::Counts;
 
 /// Safety limits on the size and depth of one conversion, since it can grow exponentially. They are
@@ -75,9 +75,7 @@ impl<'a> Normalizer<'a> {
                 either(&part(condition)?, &part(otherwise.negated_if(negated))?)?,
             ]
             .concat(),
-            Rule::Object(ref rule) if rule.size != Counts::ANY || !rule.dependencies.is_empty() => {
-                return None;
-            }
+            Rule::Object(ref rule) if !is_about_single_keys(rule) => return None,
             Rule::Object(ref rule) if negated => vec![Claim::violating(id, rule).collect()],
             Rule::Object(ref rule)
                 if rule.patterns.is_empty()
@@ -106,6 +104,22 @@ impl<'a> Normalizer<'a> {
             && claims <= MAX_CLAIMS)
             .then_some(clauses)
     }
+}
+
+/// Whether the rule says nothing that claims cannot. Every field is named, so that a new one cannot
+/// be forgotten here, and then go unenforced.
+fn is_about_single_keys(rule: &ObjectRule<'_>) -> bool {
+    let ObjectRule {
+        size,
+        dependencies,
+        properties: _,
+        required: _,
+        patterns: _,
+        additional: _,
+        names: _,
+        unnamed_keys: _,
+    } = rule;
+    *size == Counts::ANY && dependencies.is_empty()
 }
 
 /// The disjunction of two sets of clauses, by distribution. `None` if it is too large.

@@ -147,7 +147,7 @@ impl ChartWalk<'_, '_> {
                 let before = walk.builder.added.len();
                 walk.builder.added.extend(view.tokens(trie.at(node)));
                 if walk.budget.is_some() && walk.builder.added.len() > before && walk.fits(next) {
-                    walk.builder.mark_affordable(before);
+                    walk.builder.mark_within_budget(before);
                 }
                 if !trie.is_leaf(node) {
                     walk.visit(next, view, pos.child(node));

@@ -18,7 +18,7 @@ use crate::vocabulary::TrieNode;
 impl JsonWalk<'_, '_> {
     /// Marks the tokens that would close the string as a reserved one. Returns whether the text so
     /// far is itself reserved.
-    pub(super) fn mark_colliding_endings(
+    pub(super) fn mark_collisions(
         &mut self,
         state: &State,
         string: &BoundedString,
@@ -30,7 +30,7 @@ impl JsonWalk<'_, '_> {
             return false;
         }
         let vocabulary = &self.lexeme_masks.vocabulary;
-        let mut endings = mask.dependent.endings(vocabulary, string.lexeme.alphabet());
+        let mut endings = mask.dependent.closing_texts(vocabulary, string.lexeme.alphabet());
         // Intersect two sorted lists, by skipping each ahead to the other's next entry.
         while let Some((ending, token)) = endings.first()
             && let Some(reserved) =

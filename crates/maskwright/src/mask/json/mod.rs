@@ -147,7 +147,7 @@ impl JsonWalk<'_, '_> {
             && self.machine.cost(state, costs, Estimate::UpperBound) + beyond[Estimate::UpperBound]
                 <= limit
         {
-            self.builder.mark_affordable(before);
+            self.builder.mark_within_budget(before);
         }
     }
 
@@ -287,7 +287,7 @@ impl JsonWalk<'_, '_> {
         let (mark, mut state) = (self.machine.mark(), *state);
         self.machine.keep_cursors(&mut state, Some(open));
         let may_collide = self.machine.may_collide(&state);
-        let is_taken = may_collide && self.mark_colliding_endings(&state, string, &mask);
+        let is_taken = may_collide && self.mark_collisions(&state, string, &mask);
         let more = Counts {
             min: string.length.min.saturating_sub(chars).max(is_taken.into()),
             max: string.length.max - chars,

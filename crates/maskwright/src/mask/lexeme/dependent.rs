@@ -17,7 +17,7 @@ use crate::util::digest::Digester;
 use crate::vocabulary::{Entry, TokenId, Trie, TrieNode, Vocabulary};
 
 /// The cache weighs a value only once, so this much is counted in advance for the fields that are
-/// built on demand. An untuned guess.
+/// built on demand. An untuned guess; the `memory` test checks that the caches keep their bound.
 const LAZY_BYTES_PER_TOKEN: usize = 128;
 
 pub(in crate::mask) struct ContextDependent {
@@ -27,7 +27,7 @@ pub(in crate::mask) struct ContextDependent {
     /// before.
     depth: usize,
     punctuation: [OnceLock<PunctuationTrie>; BlankKind::ALL.len()],
-    endings: OnceLock<Vec<(Box<[u8]>, TokenId)>>,
+    closing_texts: OnceLock<Vec<(Box<[u8]>, TokenId)>>,
     closings: OnceLock<Closings>,
 }
 
@@ -41,8 +41,8 @@ struct Closings {
 
 impl ContextDependent {
     pub(super) fn new(rests: Vec<(&[u8], Entry)>, depth: usize) -> Arc<Self> {
-        let (punctuation, endings, closings) = Default::default();
-        Arc::new(Self { trie: Trie::new(rests), depth, punctuation, endings, closings })
+        let (punctuation, closing_texts, closings) = Default::default();
+        Arc::new(Self { trie: Trie::new(rests), depth, punctuation, closing_texts, closings })
     }
 
     #[inline]
@@ -65,7 +65,7 @@ impl ContextDependent {
     /// spelling and with the quote, sorted. Tokens that write nothing first are left out. Valid
     /// only for a mask that starts between two characters.
     #[inline]
-    pub(in crate::mask) fn endings(
+    pub(in crate::mask) fn closing_texts(
         &self,
         vocabulary: &Vocabulary,
         alphabet: &Alphabet,
@@ -80,11 +80,11 @@ impl ContextDependent {
             spelled.push(b'"');
             (spelled.into(), token)
         };
-        self.endings.get_or_init(|| {
+        self.closing_texts.get_or_init(|| {
             let entries = self.entries().iter().filter(|entry| entry.prefix_chars > 0);
-            let mut endings: Vec<_> = entries.map(|entry| spell(entry.token)).collect();
-            endings.sort_unstable();
-            endings
+            let mut closing_texts: Vec<_> = entries.map(|entry| spell(entry.token)).collect();
+            closing_texts.sort_unstable();
+            closing_texts
         })
     }
 

@@ -10,7 +10,8 @@ use crate::regular::StateId;
 use crate::vocabulary::{Trie, TrieNode};
 
 /// The comparison gives up after this many trie nodes. The root alone has up to 256 children, and
-/// the states of a terminator need under 1,000 nodes with o200k.
+/// the states of a terminator need under 1,000 nodes with o200k. It affects first masks on the XML
+/// tools in `compare`.
 const MAX_NODES: usize = 2_000;
 
 /// Whether each token past `node` is accepted from both states or from neither, and is equally
