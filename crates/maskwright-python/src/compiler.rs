@@ -1,6 +1,6 @@
 //! Compiles constraints, without the GIL.
 
-use maskwright::{CacheStats, CompileError, SchemaOptions};
+use maskwright::{CompileError, SchemaOptions};
 use pyo3::prelude::*;
 
 use crate::arguments::{Json, Many, Text};
@@ -171,9 +171,18 @@ impl Compiler {
 
     /// Counts since the compiler was made, and sizes now.
     fn cache_stats<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        let CacheStats { hits, misses, grammars, bytes, mask_hits, mask_misses, .. } =
-            self.compiler.cache_stats();
-        record(py, "CacheStats", (hits, misses, grammars, bytes, mask_hits, mask_misses))
+        let it = self.compiler.cache_stats();
+        let fields = (
+            it.hits,
+            it.misses,
+            it.grammars,
+            it.bytes,
+            it.mask_hits,
+            it.mask_misses,
+            it.lexeme_mask_hits,
+            it.lexeme_mask_misses,
+        );
+        record(py, "CacheStats", fields)
     }
 
     fn __repr__(&self) -> String {

@@ -29,6 +29,11 @@ class CacheStats:
     rest when it is freed."""
     mask_misses: int = 0
     """Masks that were looked up and had to be computed."""
+    lexeme_mask_hits: int = 0
+    """Masks of single strings, numbers and terminals that were found in the cache which all
+    grammars share. They are looked up to compute a mask."""
+    lexeme_mask_misses: int = 0
+    """Those that had to be computed, by a scan of the vocabulary. These are the slow steps."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,10 +16,15 @@ use crate::error::{CompileError, Location};
 use crate::explanation::{ExplainedRule, ExplainedSchema, Explanation, Note, NoteKind, Notes};
 use crate::grammar::Grammar;
 use crate::json::explain::{CompiledSchema, SchemaExplainer};
+use crate::lexeme::Lexicon;
+use crate::limits::CompileMeter;
 use crate::runner::Program;
 use crate::util::print::{self, Listing, quoted};
 
 const MAX_RULES: usize = 1_000;
+/// The search for dropped branches gets this fraction of `compile_work`. It takes more memory for
+/// each step than a compile does: with all of the default, 10,000 properties took 600 MB.
+const WORK_DIVISOR: usize = 4;
 
 /// What the front end did with a constraint.
 #[derive(Default)]
@@ -66,7 +71,7 @@ impl Grammar {
         notes.is_truncated |= rules.len() > MAX_RULES || rules.iter().any(is_cut);
         rules.truncate(MAX_RULES);
 
-        let mut explainer = SchemaExplainer::new(|| compiler.lexicon(None));
+        let mut explainer = self.schema_explainer();
         let mut schemas: Vec<ExplainedSchema> = Vec::new();
         for (schema, name) in record.schemas.iter().zip(names) {
             if explainer.is_full() {
@@ -106,7 +111,7 @@ impl Grammar {
             listing.section("Context-free rules", &rules);
             network.list(&mut listing);
         }
-        let explainer = SchemaExplainer::new(|| compiler.lexicon(None));
+        let explainer = self.schema_explainer();
         for (schema, name) in record.schemas.iter().zip(names) {
             if !listing.is_full() {
                 listing.section("Schema", [format!("{name}, {}", schema.location)]);
@@ -124,6 +129,11 @@ impl Grammar {
             lexemes: self.0.lexemes.clone(),
             masker: self.0.masker.clone(),
         }
+    }
+
+    fn schema_explainer(&self) -> SchemaExplainer {
+        let limits = self.0.limits.compile_work(self.0.limits.compile_work / WORK_DIVISOR);
+        SchemaExplainer::new(|| Lexicon::new(self.0.lexemes.clone(), CompileMeter::new(limits)))
     }
 
     fn has_named_rules(&self) -> bool {

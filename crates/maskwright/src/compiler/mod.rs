@@ -11,7 +11,6 @@ mod input;
 use std::fmt;
 use std::hash::Hash;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 
 use self::cache::GrammarCache;
 use self::input::{GrammarInput, Input};
@@ -62,6 +61,11 @@ pub struct CacheStats {
     pub mask_hits: u64,
     /// Masks that were looked up and had to be computed.
     pub mask_misses: u64,
+    /// Masks of single strings, numbers and terminals that were found in the cache which all
+    /// grammars share. They are looked up to compute a mask.
+    pub lexeme_mask_hits: u64,
+    /// Those that had to be computed, by a scan of the vocabulary. These are the slow steps.
+    pub lexeme_mask_misses: u64,
 }
 
 impl Compiler {
@@ -192,6 +196,8 @@ impl Compiler {
     /// Counts since the compiler was made, and sizes now.
     pub fn cache_stats(&self) -> CacheStats {
         let (hits, misses) = self.grammars.hits_and_misses();
+        let [(mask_hits, mask_misses), (lexeme_mask_hits, lexeme_mask_misses)] =
+            self.masker.counts();
         CacheStats {
             hits,
             misses,
@@ -199,8 +205,10 @@ impl Compiler {
             bytes: self.grammars.size_bytes()
                 + self.lexemes.size_bytes()
                 + self.masker.size_bytes(),
-            mask_hits: self.masker.counts.hits.load(Relaxed),
-            mask_misses: self.masker.counts.misses.load(Relaxed),
+            mask_hits,
+            mask_misses,
+            lexeme_mask_hits,
+            lexeme_mask_misses,
         }
     }
 

@@ -71,7 +71,7 @@ pub(crate) struct Masker {
     /// Finished bitsets, by a hash of their words, so that equal masks share one. See
     /// [`MAX_EFFORT`].
     flat: Cache<u128, Arc<TokenSet>>,
-    pub(crate) counts: Arc<MaskCounts>,
+    counts: Arc<MaskCounts>,
 }
 
 /// One sequence's working storage, kept between masks so that they need not allocate.
@@ -100,6 +100,11 @@ impl Masker {
     #[inline]
     pub(crate) fn vocabulary(&self) -> &Vocabulary {
         &self.lexeme_masks.vocabulary
+    }
+
+    /// The hits and misses of the mask caches, and those of the lexeme masks.
+    pub(crate) fn counts(&self) -> [(u64, u64); 2] {
+        [&self.counts, &self.lexeme_masks.counts].map(MaskCounts::hits_and_misses)
     }
 
     pub(crate) fn size_bytes(&self) -> usize {

@@ -178,6 +178,13 @@ fn masks_are_counted_as_hits_and_misses() {
     drop(matcher.clone());
     drop(matcher);
     assert_eq!(counts(), (69, 1));
+
+    // Another grammar with the same terminal finds that terminal's mask.
+    let before = compiler.cache_stats();
+    compiler.regex("(a+b)").unwrap().matcher().mask().unwrap();
+    let after = compiler.cache_stats();
+    assert!(before.lexeme_mask_misses > 0 && after.lexeme_mask_hits > before.lexeme_mask_hits);
+    assert_eq!((after.mask_misses, after.lexeme_mask_misses), (2, before.lexeme_mask_misses));
 }
 
 /// Every pair of short lists, so every way for one to extend, shorten or depart from the other.

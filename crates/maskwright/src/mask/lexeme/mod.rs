@@ -35,6 +35,7 @@ pub(super) use self::number::NumberMask;
 use self::number::Numerals;
 pub(super) use self::punctuation::{MIN_TOKENS_TO_POINT_TO, PunctuationNode, PunctuationTrie};
 pub(super) use self::string::{StringMask, Terminator, safe_length};
+use super::counts::MaskCounts;
 use crate::json::spelling::MAX_BLANKS;
 use crate::lexeme::{Alphabet, BlankKind, Encoding, StringLexeme};
 use crate::regular::{AutomatonMeter, Dfa, Language};
@@ -105,6 +106,8 @@ pub(super) struct LexemeMasks {
     numbers: Cache<number::Key, Arc<NumberMask>>,
     /// The bitsets that `bulk` combines.
     classes: Cache<bulk::Key, Arc<TokenBits>>,
+    /// Of `strings` and `numbers`.
+    pub(super) counts: MaskCounts,
 }
 
 impl LexemeMasks {
@@ -121,6 +124,7 @@ impl LexemeMasks {
             strings: Cache::new(tenths(7)),
             numbers: Cache::new(tenths(1)),
             classes: Cache::new(tenths(1)),
+            counts: MaskCounts::default(),
         }
     }
 

@@ -73,7 +73,8 @@ impl LexemeMasks {
         digester: &mut Digester,
     ) -> Arc<NumberMask> {
         numbers.describe(prefix, digester.add(follow));
-        self.numbers.get_or_insert(Key { prefix: digester.finish(), node: pos.node }, || {
+        let key = Key { prefix: digester.finish(), node: pos.node };
+        self.counts.get_or_insert(&self.numbers, key, || {
             let mut scan = Scan {
                 trie: self.vocabulary.trie(),
                 numbers,

@@ -131,7 +131,7 @@ impl LexemeMasks {
                 ..key
             };
         }
-        self.strings.get_or_insert(key, || {
+        self.counts.get_or_insert(&self.strings, key, || {
             if let (Terminator::Before { .. }, Decoder::Ready) = (terminator, decoder)
                 && let Some(start) = lexeme.dfa().start().filter(|&start| start != state)
                 && state_fingerprint(start) != key.state
