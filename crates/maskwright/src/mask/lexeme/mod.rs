@@ -13,8 +13,8 @@
 //! Invariants:
 //! - A mask is a pure function of the vocabulary and its cache key. Keys name a lexeme by its
 //!   content, never by an id within a grammar.
-//! - Bounds on length and collisions with other strings are left to the walk, so that they do not
-//!   multiply the masks.
+//! - Counted bounds on length, and collisions with other strings, are left to the walk, so that
+//!   they do not multiply the masks.
 //! - Computing a mask burns no fuel, so a cache miss cannot change whether a step hits its limit.
 
 mod blanks;

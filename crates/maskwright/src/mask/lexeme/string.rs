@@ -56,8 +56,7 @@ pub(in crate::mask) fn safe_length(
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Key {
-    /// [`StringLexeme::state_fingerprint`]: a hash of what the automaton does within one token of
-    /// its state.
+    /// [`StringLexeme::state_fingerprint`]: a hash of the automaton and its state.
     state: u128,
     decoder: Decoder,
     /// Whether `state` is the one after the half-written character, and not before it.
@@ -72,10 +71,10 @@ pub(super) struct Key {
 pub(in crate::mask) struct StringMask {
     /// The tokens that stay inside the string and leave it a way to end.
     pub(in crate::mask) inside: Arc<TokenSet>,
-    /// The range, over `inside`, of: the characters that a token writes, plus the fewest that then
-    /// end the string, minus the token's length. It is `0..=0` for a free string between
-    /// characters. Tokens among `escaped` may fall below it. `MaskBuilder::add_inside` applies a
-    /// maximum length with it.
+    /// How many characters a token of `inside` commits the string to, beyond its own length. Under
+    /// `[a-z]+-[0-9]`, `ab` commits it to 2 more and `ab-1` to none, so the range is `0..=2`.
+    /// Tokens among `escaped` may fall below it. `MaskBuilder::add_inside` applies a maximum length
+    /// with it.
     pub(in crate::mask) extra_chars: RangeInclusive<i64>,
     /// The most characters needed to end the string after a token of `inside`, not counting one
     /// that is half written.
