@@ -158,11 +158,15 @@ def test_every_backend_name_leads_to_maskwright(engine):
         assert isinstance(engine.manager._get_backend(name), MaskwrightBackend)
 
 
-def test_the_server_wide_options(engine):
+def test_the_server_wide_options(engine, monkeypatch):
+    schema = {"properties": {"a": {}}}
+    assert not engine.commit(engine.request(json=schema), engine.encode('{"b":1}'))
+
+    monkeypatch.setenv("MASKWRIGHT_OPEN_OBJECTS", "1")
+    engine = Engine()
     strict = Engine(
         backend="guidance", disable_any_whitespace=True, disable_additional_properties=True
     )
-    schema = {"properties": {"a": {}}}
     for text, fits_strict in [('{"a":1}', True), ('{"a": 1}', False), ('{"b":1}', False)]:
         assert engine.commit(engine.request(json=schema), engine.encode(text))
         assert strict.commit(strict.request(json=schema), strict.encode(text)) == fits_strict
