@@ -85,6 +85,8 @@ impl Machine<'_> {
 
     /// Leaves a JSON value that is whole.
     fn end_json(&mut self, at: &mut Spelled) -> bool {
+        // A mask walk reads the value's bytes without `read`, which would have cleared this.
+        at.needs_pad = false;
         at.value.is_at_edge()
             && (at.value.phase == Phase::After
                 || matches!(at.value.phase, Phase::Number(_))
