@@ -75,6 +75,10 @@ impl CoveredLexeme {
                     }
                 }
             }
+            // If the language has no writable member, the compound tokens made up for nothing.
+            if !dfa.start().is_some_and(|start| wider.can_end_from(start)) {
+                missing = missing_classes(&lexeme);
+            }
             if coverage.by_compounds.is_some() {
                 lexeme = wider;
             }
