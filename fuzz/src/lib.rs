@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use fastrand::Rng;
-use maskwright::{Compiler, Grammar, SchemaOptions, Vocabulary};
+use maskwright::{Compiler, Grammar, MatchError, SchemaOptions, Vocabulary};
 use maskwright_tests::constraint::Constraint;
 use maskwright_tests::fault::{Fault, FaultKind};
 use maskwright_tests::vocabularies::{SingleBytes, byte_tokens, small_tokens, with_markers};
@@ -38,9 +38,13 @@ pub fn walk(vocabulary: &Vocabulary, constraint: &Constraint) -> Option<Output> 
 /// As [`walk`], for a grammar that is compiled already. Some masks are checked against the oracle.
 pub fn walk_course(vocabulary: &Vocabulary, course: Course) -> Option<Output> {
     match Walker::new(vocabulary).walk(&course.with_oracle(0.1), &mut Rng::with_seed(0)) {
-        Ok(output) => output,
-        // A typed error is a fair answer to an explosive constraint.
-        Err(Fault { kind: FaultKind::Matcher(_), .. }) => None,
+        Ok(output) => Some(output),
+        // A limit is a fair answer to an explosive constraint.
+        Err(Fault { kind: FaultKind::Matcher(error) | FaultKind::NoEnding(error), .. })
+            if error != MatchError::NoEnding =>
+        {
+            None
+        }
         Err(fault) => panic!("{fault}"),
     }
 }

@@ -33,6 +33,9 @@ pub enum FaultKind {
         /// What the mask said.
         in_mask: bool,
     },
+    /// The matcher was asked for an ending, and gave an error.
+    #[error("`ending()` failed: {0}")]
+    NoEnding(MatchError),
     /// The matcher named an ending, and then could not stop after it.
     #[error("the matcher's own ending does not end the text")]
     WrongEnding,

@@ -1,8 +1,8 @@
 //! The kit that Maskwright's tests, benchmarks and fuzzers share.
 //!
-//! Replaying known texts finds neither wrong extra tokens nor dead ends. The [`oracle`] finds the
-//! first and random [`walk`]s the second, while the [`judge`] says what is valid without sharing
-//! any code with the engine.
+//! Replaying known texts shows that they are accepted, and nothing more. The [`oracle`]s find tokens
+//! that a mask wrongly holds or lacks, and random [`walk`]s find dead ends. The [`judge`]s say which
+//! texts are valid and which refusals are right, without sharing any code with the engine.
 
 pub mod constraint;
 pub mod fault;

@@ -1,9 +1,10 @@
-//! Drives a matcher as a speculating server does, and holds it to a fresh replay of its tokens.
+//! Drives a matcher as a speculating server does, and compares it with a new matcher that
+//! is given the same tokens.
 
 use fastrand::Rng;
 use maskwright::{DraftNode, Grammar, MatchError, Matcher, MatcherOptions, TokenId};
 
-/// Makes each move, which is any two bytes: what to do, and a seed for how.
+/// Makes each move. Its first byte picks the action and the sequence, and its second is a seed.
 ///
 /// # Panics
 /// If a matcher ever differs from a new one that has accepted the same tokens.
@@ -73,7 +74,7 @@ impl Sequence<'_> {
         Ok(())
     }
 
-    /// Tokens that are mostly allowed in turn, and how many are before the first that is not.
+    /// Draws tokens, mostly from the masks. Also returns how many come before the first refused one.
     fn draft(&self, length: usize, rng: &mut Rng) -> Result<(Vec<TokenId>, usize), MatchError> {
         let (mut fresh, mut draft, mut good) = (self.fresh()?, Vec::new(), 0);
         for _ in 0..length {
@@ -143,7 +144,7 @@ impl Sequence<'_> {
         let (mut tree, mut paths) = (Vec::new(), Vec::<Vec<TokenId>>::new());
         for _ in 0..3 {
             let (draft, _) = self.draft(rng.usize(1..4), rng)?;
-            // A branch that hangs from another node than it was drawn for is often refused.
+            // A draft is drawn for the root, so under another parent it is often refused.
             let mut parent = rng.choice(0..tree.len()).filter(|_| rng.bool());
             for token in draft {
                 paths.push([parent.map_or(&[][..], |parent| &paths[parent]), &[token]].concat());

@@ -1,4 +1,4 @@
-//! A real vocabulary, and small generated ones that are far nastier.
+//! A real vocabulary, and small generated ones whose tokens cross far more boundaries.
 
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
@@ -72,8 +72,8 @@ pub fn small_tokens(rng: &mut Rng, single_bytes: SingleBytes) -> VocabularyBuild
     with_two_stops(mixed_tokens(rng, single_bytes))
 }
 
-/// As [`small_tokens`], with many that begin with a space, under a decoder that leaves what `strip`
-/// says of the first token.
+/// As [`small_tokens`], with many that begin with a space, and a decoder that applies `strip` to
+/// the first token of a text.
 pub fn spaced_tokens(
     rng: &mut Rng,
     single_bytes: SingleBytes,
@@ -117,6 +117,27 @@ fn keeping_to(
         );
     }
     tokens
+}
+
+/// A vocabulary small enough to search: the characters of `texts`, and a few longer pieces of them.
+/// As in [`byte_tokens`], an ASCII character's id is its byte.
+pub fn tokens_of_texts(texts: &[String], rng: &mut Rng) -> VocabularyBuilder {
+    const PIECES_PER_TEXT: usize = 4;
+    let mut pieces = BTreeSet::new();
+    for text in texts.iter().filter(|text| !text.is_empty()) {
+        // The engine offers JSON's escapes only if it can write all of them.
+        let escapes = if text.contains('\\') { "\"u0123456789abcdef" } else { "" };
+        pieces.extend(text.chars().chain(escapes.chars()).map(String::from));
+        let chars = Vec::from_iter(text.chars());
+        for _ in 0..PIECES_PER_TEXT {
+            // The search covers the end of a text, so the pieces come from there.
+            let start = chars.len() - 1 - rng.usize(..chars.len().min(12));
+            pieces.insert(chars[start..].iter().take(rng.usize(2..6)).collect());
+        }
+    }
+    let ascii = (0..128u8).map(|byte| pieces.take(&char::from(byte).to_string()));
+    let tokens = Vec::from_iter(ascii).into_iter().chain(pieces.into_iter().map(Some));
+    with_two_stops(tokens.map(|text| text.map(String::into_bytes)).collect())
 }
 
 /// A token for each byte, with the byte as its id, and two stop tokens.

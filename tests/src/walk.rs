@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use fastrand::Rng;
-use maskwright::{Grammar, Mask, MatchError, Matcher, MatcherOptions, TokenId, Vocabulary};
+use maskwright::{Grammar, Mask, Matcher, MatcherOptions, TokenId, Vocabulary};
 use serde_json::Value;
 
 use crate::constraint::Constraint;
@@ -12,16 +12,16 @@ use crate::generate::fragments;
 use crate::judge::Judge;
 use crate::oracle;
 
-/// A walk roams for up to this many tokens, and then heads for an ending.
+/// By default a walk takes up to this many random steps, and then writes the matcher's ending.
 const MAX_ROAMING_STEPS: usize = 96;
-/// No longer token is used to spell a given text.
+/// The length in bytes of the longest token that is used to write a hint.
 const MAX_SPELLING_TOKEN: usize = 32;
 
 /// Walks grammars over one vocabulary.
 pub struct Walker {
     vocabulary: Vocabulary,
     by_text: HashMap<Vec<u8>, TokenId>,
-    /// The stop tokens that no grammar may name: the first, and those that have no name.
+    /// The stop tokens that a grammar cannot refer to: the first, and those that have no name.
     plain_stops: Vec<TokenId>,
     /// Masks of the kinds of token to draw from. The first holds all but the plain stops.
     kinds: [Vec<u32>; 6],
@@ -68,14 +68,14 @@ impl Walker {
         Self { vocabulary: vocabulary.clone(), by_text, plain_stops, kinds }
     }
 
-    /// Takes one walk. Returns `None` if it lost its way, which one with a budget cannot.
-    pub fn walk(&self, course: &Course, rng: &mut Rng) -> Result<Option<Output>, Fault> {
+    /// Takes one walk, up to a stop token. Any error from the matcher is a fault.
+    pub fn walk(&self, course: &Course, rng: &mut Rng) -> Result<Output, Fault> {
         let matcher = (course.grammar.matcher_with(&course.options))
             .map_err(|error| Fault { kind: error.into(), text: Vec::new() })?;
         let row = vec![0; self.vocabulary.mask_words()];
         let mut walk = Walk { walker: self, course, matcher, row, output: Output::default(), rng };
         match walk.roam().and_then(|()| walk.finish()) {
-            Ok(finished) => Ok(finished.then_some(walk.output)),
+            Ok(()) => Ok(walk.output),
             Err(kind) => Err(Fault { kind, text: walk.output.text }),
         }
     }
@@ -86,10 +86,10 @@ impl Walker {
         course: &Course,
         judge: &Judge,
         rng: &mut Rng,
-    ) -> Result<Option<Output>, Fault> {
-        let Some(output) = self.walk(course, rng)? else { return Ok(None) };
+    ) -> Result<Output, Fault> {
+        let output = self.walk(course, rng)?;
         match judge.check(&output.text) {
-            Ok(()) => Ok(Some(output)),
+            Ok(()) => Ok(output),
             Err(why) => Err(Fault { kind: FaultKind::InvalidOutput(why), text: output.text }),
         }
     }
@@ -98,9 +98,10 @@ impl Walker {
 /// A grammar to walk, and how.
 pub struct Course {
     grammar: Grammar,
-    /// Texts that a walk now and then tries to write, for as long as the masks let it. Chance
-    /// alone never spells an open object's declared key, nor the same item twice.
+    /// Texts that a walk sometimes tries to write, as far as the masks allow. Random tokens alone
+    /// would never spell an open object's declared key, or the same item twice.
     hints: Vec<String>,
+    max_roaming_steps: usize,
     oracle_share: f64,
     options: MatcherOptions,
 }
@@ -111,7 +112,8 @@ impl Course {
         let mut hints = BTreeSet::from(["\"a\"", "0", "[]", "{}", "{", "[", ","].map(String::from));
         collect_hints(&serde_json::from_str(schema).unwrap_or_default(), &mut hints);
         let (hints, options) = (Vec::from_iter(hints), MatcherOptions::default());
-        Self { grammar: grammar.clone(), hints, oracle_share: 0.0, options }
+        let (grammar, max_roaming_steps) = (grammar.clone(), MAX_ROAMING_STEPS);
+        Self { grammar, hints, max_roaming_steps, oracle_share: 0.0, options }
     }
 
     /// As [`Self::new`] for a schema. Any other kind takes the generators' fragments as hints.
@@ -131,6 +133,11 @@ impl Course {
     /// Gives each walk a budget. It then gets no help to finish: the masks must see to that.
     pub fn with_budget(self, max_tokens: usize) -> Self {
         Self { options: self.options.max_tokens(max_tokens), ..self }
+    }
+
+    /// Makes a walk without a budget shorter. A step writes one token or one hint.
+    pub fn with_roaming(self, max_roaming_steps: usize) -> Self {
+        Self { max_roaming_steps, ..self }
     }
 
     /// Checks this share of the masks, from 0 to 1, against the [`oracle`].
@@ -175,7 +182,8 @@ impl Walk<'_> {
     fn roam(&mut self) -> Result<(), FaultKind> {
         self.refill()?;
         match self.course.options.max_tokens {
-            None => (0..self.rng.usize(..=MAX_ROAMING_STEPS)).try_for_each(|_| self.wander())?,
+            None => (0..self.rng.usize(..=self.course.max_roaming_steps))
+                .try_for_each(|_| self.wander())?,
             Some(_) => {
                 while !self.matcher.is_stopped() && self.may_go_on() {
                     self.wander()?;
@@ -198,19 +206,16 @@ impl Walk<'_> {
         }
     }
 
-    /// Heads for a stop. Returns whether it got there.
-    fn finish(&mut self) -> Result<bool, FaultKind> {
+    /// Writes an ending, unless a budget has forced one already, and then a stop token.
+    fn finish(&mut self) -> Result<(), FaultKind> {
         if self.course.options.max_tokens.is_none() {
-            let ending = match self.matcher.ending() {
-                Err(MatchError::NoEnding | MatchError::LimitExceeded { .. }) => return Ok(false),
-                ending => ending?,
-            };
+            let ending = self.matcher.ending().map_err(FaultKind::NoEnding)?;
             ending.into_iter().try_for_each(|token| self.take(token))?;
         }
         if !self.matcher.can_stop() {
             return Err(FaultKind::WrongEnding);
         }
-        self.take(self.walker.plain_stops[0]).map(|()| true)
+        self.take(self.walker.plain_stops[0])
     }
 
     /// Writes as much of `goal` as the masks allow, split at random.
@@ -227,7 +232,7 @@ impl Walk<'_> {
     }
 
     /// Takes an allowed token of a random kind, unless only stop tokens are left. A forbidden one
-    /// is tried first, and must bounce off.
+    /// is offered first, and must be refused.
     fn take_any(&mut self) -> Result<(), FaultKind> {
         let kinds = &self.walker.kinds;
         let kind = &kinds[self.rng.usize(..kinds.len())];

@@ -2,11 +2,16 @@
 
 use fastrand::Rng;
 use maskwright::ToolFamily;
+use proptest::collection::vec;
+use proptest::prelude::{BoxedStrategy, Strategy, prop_oneof};
+use proptest::sample::select;
+use serde_json::Value;
 
-use super::grammars::Rules;
+use super::case::{Case, Part, draw, seeded};
+use super::grammars::{Rules, deterministic_grammars, large_grammars, small_grammars};
 use super::pools::{NAMES, STRINGS, pick};
 use super::regexes::any_regex;
-use super::schemas::any_schema;
+use super::schemas::schemas;
 use super::tags::{DELIMITERS, any_tag};
 use super::tools::{TOOL_NAMES, any_parameters, any_request};
 use crate::constraint::Constraint;
@@ -38,38 +43,78 @@ impl Kind {
         [JsonSchema, Regex, Choice, Gbnf, Lark, StructuralTag, Tools]
     };
 
-    /// A well-formed constraint, for a vocabulary that has
-    /// [markers](crate::vocabularies::with_markers).
-    pub fn generate(self, rng: &mut Rng) -> Constraint {
+    /// Well-formed constraints, for a vocabulary that has
+    /// [markers](crate::vocabularies::with_markers). Schemas, choices and grammars shrink.
+    pub fn cases(self) -> BoxedStrategy<Case> {
+        let grammars = || prop_oneof![3 => small_grammars(), 1 => large_grammars(), 1 => deterministic_grammars()];
+        let rngs = || seeded(Rng::fork);
         match self {
-            Self::JsonSchema => Constraint::JsonSchema(any_schema(rng).to_string()),
-            Self::Regex => Constraint::Regex(any_regex(rng)),
+            Self::JsonSchema => (schemas().prop_filter("an object", Value::is_object))
+                .prop_map(|schema| Case {
+                    constraint: Constraint::JsonSchema(schema.to_string()),
+                    parts: vec![Part::Schema(schema)],
+                })
+                .boxed(),
+            Self::Regex => seeded(any_regex)
+                .prop_map(|regex| Case {
+                    constraint: Constraint::Regex(regex.clone()),
+                    parts: vec![Part::Regex(regex)],
+                })
+                .boxed(),
             Self::Choice => {
-                let count = rng.usize(1..12);
-                let member = |_| pick(rng, STRINGS).to_owned() + pick(rng, DELIMITERS);
-                Constraint::Choice((0..count).map(member).collect())
+                let member = (select(STRINGS), select(DELIMITERS));
+                vec(member.prop_map(|(start, end)| [start, end].concat()), 1..12)
+                    .prop_map(|members| Case {
+                        constraint: Constraint::Choice(members),
+                        parts: Vec::new(),
+                    })
+                    .boxed()
             }
-            Self::Gbnf => Constraint::Gbnf(with_tokens(&Rules::new(rng, false).gbnf(), rng)),
-            Self::Lark => Constraint::Lark(lark(rng)),
-            Self::StructuralTag => Constraint::StructuralTag(any_tag(rng)),
-            Self::Tools => {
+            Self::Gbnf => (grammars(), rngs())
+                .prop_map(|(rules, mut rng)| Case {
+                    constraint: Constraint::Gbnf(with_tokens(&rules.gbnf(), &mut rng)),
+                    parts: vec![Part::Grammar(rules)],
+                })
+                .boxed(),
+            Self::Lark => {
+                (grammars(), rngs()).prop_map(|(rules, mut rng)| lark(rules, &mut rng)).boxed()
+            }
+            Self::StructuralTag => seeded(any_tag).boxed(),
+            Self::Tools => seeded(|rng| {
                 let family = pick(rng, &Vec::from_iter(ToolFamily::names()));
-                Constraint::Tools(any_request(rng, family))
-            }
+                any_request(rng, family).into()
+            })
+            .boxed(),
         }
+    }
+
+    /// One of the [`cases`](Self::cases), for a caller that does not shrink.
+    pub fn generate(self, rng: &mut Rng) -> Constraint {
+        thread_local!(static CASES: [BoxedStrategy<Case>; 7] = Kind::ALL.map(Kind::cases));
+        CASES.with(|cases| draw(&cases[self as usize], rng)).constraint
     }
 }
 
-/// A plain grammar, with some of its terminals swapped for what only Lark has.
-fn lark(rng: &mut Rng) -> String {
-    let ignores_spaces = rng.bool();
-    let grammar = with_tokens(&Rules::new(rng, ignores_spaces).lark(), rng);
+/// Writes the grammar in Lark, with some of its terminals swapped for what only Lark has.
+fn lark(rules: Rules, rng: &mut Rng) -> Case {
+    let rules = Rules { ignores_spaces: rng.bool(), ..rules };
+    let grammar = with_tokens(&rules.lark(), rng);
     let counted = pick(rng, &["/[ab]/~2..40", "\"ab\"~3", "(\"a\" | \"b\" \"c\"){0,70}"]);
-    let (value, regex) = (format!("%json {}", any_parameters(rng)), any_regex(rng));
+    // A Lark terminal cannot have a lazy repeat.
+    let (schema, regex) = (any_parameters(rng), any_regex(rng).replace("*?", "*"));
+    let (term, counted) = match rules.is_deterministic {
+        // A regex could swallow the keywords, and a repeat could run on into what follows it.
+        true => ("\"ba\"", format!("{counted} \"z\"")),
+        false => ("TERM", counted.into()),
+    };
     // Splitting keeps one swap from reaching into what another put in.
-    let swap = |piece: &str| piece.replace("\"ba\"", "TERM").replace("\"aa\"", counted);
+    let swap = |piece: &str| piece.replace("\"ba\"", term).replace("\"aa\"", &counted);
     let pieces = grammar.split("\"c\"").flat_map(|piece| piece.split("\"a b\"")).map(swap);
-    Vec::from_iter(pieces).join(&value) + &format!("TERM: /(?:{regex})/\n")
+    let grammar = Vec::from_iter(pieces).join(&format!("%json {schema}"));
+    let mut parts = vec![Part::Grammar(rules)];
+    parts.extend(grammar.contains("%json").then_some(Part::Schema(schema)));
+    parts.extend(grammar.contains("TERM").then(|| Part::Regex(regex.clone())));
+    Case { constraint: Constraint::Lark(format!("{grammar}TERM: /(?:{regex})/\n")), parts }
 }
 
 /// Swaps some uses of the special token for other references.

@@ -48,6 +48,12 @@ pub fn any_regex(rng: &mut Rng) -> String {
     regex(rng, 3)
 }
 
+/// Whether one of [`any_regex`]'s has an anchor or a word boundary. Without one it has a match.
+pub(crate) fn has_assertion(regex: &str) -> bool {
+    let without_negations = regex.replace("[^", "[");
+    ASSERTIONS.iter().any(|assertion| without_negations.contains(assertion))
+}
+
 fn regex(rng: &mut Rng, depth: usize) -> String {
     let parts = |rng: &mut Rng| Vec::from_iter((0..rng.u8(2..4)).map(|_| regex(rng, depth - 1)));
     match if depth == 0 { rng.u8(..17) } else { rng.u8(12..32) } {

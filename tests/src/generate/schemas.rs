@@ -4,10 +4,10 @@ use fastrand::Rng;
 use proptest::collection::{btree_map, vec};
 use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
-use proptest::strategy::{Union, ValueTree};
-use proptest::test_runner::{RngSeed, TestRunner};
+use proptest::strategy::Union;
 use serde_json::{Value, json};
 
+use super::case::draw;
 use super::pools::{self, FORMATS, KEY_PATTERNS, NAMES, NUMBERS, PATTERNS, STEPS, STRINGS, TYPES};
 
 type Values = BoxedStrategy<Value>;
@@ -25,9 +25,7 @@ pub fn schemas() -> impl Strategy<Value = Value> {
 /// One of the [`schemas`], for a test that does not shrink. It is an object.
 pub(super) fn any_schema(rng: &mut Rng) -> Value {
     thread_local!(static SCHEMAS: Values = schemas().prop_filter("", Value::is_object).boxed());
-    let rng_seed = RngSeed::Fixed(rng.u64(..));
-    let runner = &mut TestRunner::new(ProptestConfig { rng_seed, ..ProptestConfig::default() });
-    SCHEMAS.with(|schemas| schemas.new_tree(runner)).expect("most are objects").current()
+    SCHEMAS.with(|schemas| draw(schemas, rng))
 }
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]

@@ -1,12 +1,17 @@
 //! Structural tags, of every type of node.
 
+use std::cell::RefCell;
+
 use fastrand::Rng;
+use proptest::strategy::BoxedStrategy;
 use serde_json::{Value, json};
 
-use super::grammars::Rules;
+use super::case::{Case, Part, draw};
+use super::grammars::{Rules, small_grammars};
 use super::pools::pick;
 use super::regexes::any_regex;
 use super::tools::any_parameters;
+use crate::constraint::Constraint;
 use crate::vocabularies::{ADDED, NAMED_STOP, SPECIAL};
 
 /// Fixed texts that overlap, and that name tokens.
@@ -28,16 +33,19 @@ const STYLES: &[&str] = &[
     "python",
 ];
 
-pub(super) fn any_tag(rng: &mut Rng) -> String {
-    let mut format = node(rng, 2);
+pub(super) fn any_tag(rng: &mut Rng) -> Case {
+    let parts = RefCell::default();
+    let mut format = node(rng, 2, &parts);
     if rng.u8(..8) == 0 {
         format = json!({"type": "sequence", "elements": [format, token(NAMED_STOP)]});
     }
-    json!({"type": "structural_tag", "format": format}).to_string()
+    let tag = json!({"type": "structural_tag", "format": format}).to_string();
+    Case { constraint: Constraint::StructuralTag(tag), parts: parts.take() }
 }
 
-fn node(rng: &mut Rng, depth: usize) -> Value {
-    let inner = |rng: &mut Rng| node(rng, depth - 1);
+fn node(rng: &mut Rng, depth: usize, parts: &RefCell<Vec<Part>>) -> Value {
+    thread_local!(static GRAMMARS: BoxedStrategy<Rules> = small_grammars());
+    let inner = |rng: &mut Rng| node(rng, depth - 1, parts);
     let tag = |rng: &mut Rng, begin: Value| {
         let end = match rng.u8(..4) {
             0 => token(pick(rng, TOKENS)),
@@ -49,8 +57,16 @@ fn node(rng: &mut Rng, depth: usize) -> Value {
     let (text, name, flags) = (pick(rng, DELIMITERS), pick(rng, TOKENS), [rng.bool(), rng.bool()]);
     match if depth == 0 { rng.u8(..10) } else { rng.u8(6..22) } {
         0 | 1 => json!({"type": "const_string", "value": text}),
-        2 => json!({"type": "regex", "pattern": any_regex(rng)}),
-        3 => json!({"type": "grammar", "grammar": Rules::new(rng, false).gbnf()}),
+        2 => {
+            let regex = any_regex(rng);
+            parts.borrow_mut().push(Part::Regex(regex.clone()));
+            json!({"type": "regex", "pattern": regex})
+        }
+        3 => {
+            let rules = GRAMMARS.with(|grammars| draw(grammars, rng));
+            parts.borrow_mut().push(Part::Grammar(rules.clone()));
+            json!({"type": "grammar", "grammar": rules.gbnf()})
+        }
         4 => token(name),
         5 if flags[0] => json!({"type": "exclude_token", "exclude_tokens": [name]}),
         5 => json!({"type": "any_tokens", "exclude_tokens": [name], "max_tokens": 3}),
@@ -59,7 +75,10 @@ fn node(rng: &mut Rng, depth: usize) -> Value {
         6 | 7 => json!({"type": "any_text", "excludes": [text]}),
         8 | 9 => {
             let (schema, style) = (any_parameters(rng), pick(rng, STYLES));
-            let excludes = Vec::from_iter((flags == [true; 2]).then_some(text));
+            let (needs_object, excluded) = (style != "json", (flags == [true; 2]).then_some(text));
+            let part = Part::Arguments { schema: schema.clone(), needs_object, excluded };
+            parts.borrow_mut().push(part);
+            let excludes = Vec::from_iter(excluded);
             json!({"type": "json_schema", "json_schema": schema, "style": style, "excludes": excludes})
         }
         10 | 11 => json!({"type": "sequence", "elements": [inner(rng), inner(rng)]}),

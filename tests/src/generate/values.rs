@@ -58,7 +58,7 @@ impl<'a> Guess<'a, '_> {
         }
     }
 
-    /// What one of the guides says under `keyword`; now and then, nothing.
+    /// The value of `keyword` in one of the `guides`. One time in eight it is ignored.
     fn consult(&mut self, guides: &[&'a Value], keyword: &str) -> Option<&'a Value> {
         let said: Vec<_> = guides.iter().filter_map(|guide| guide.get(keyword)).collect();
         self.rng.choice(said).filter(|_| self.rng.u8(..8) > 0)
@@ -101,7 +101,8 @@ impl<'a> Guess<'a, '_> {
         entries.into()
     }
 
-    /// An item or property, led by a schema `placed` on it or else by one for the `rest`.
+    /// An item or property. It follows one of the schemas `placed` at its position or key, or if there
+    /// is none, one under the `rest` keywords, such as `additionalProperties`.
     fn child(
         &mut self,
         mut placed: Vec<&'a Value>,

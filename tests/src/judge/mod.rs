@@ -4,6 +4,7 @@
 mod keywords;
 mod literals;
 mod recognizer;
+mod refusals;
 mod replies;
 mod strict;
 
@@ -16,6 +17,7 @@ use maskwright::SchemaOptions;
 use serde_json::{Value, json};
 
 pub use recognizer::{Verdict, recognize};
+pub use refusals::{check_refusal, may_be_withheld};
 pub use replies::check_reply;
 use strict::StrictJson;
 
@@ -60,8 +62,8 @@ impl Judge {
         for (name, format) in FORMATS.iter() {
             builder = builder.with_format(name, |text| format.is_valid(&text.into()));
         }
-        // Only the root is checked against its meta-schema, which would refuse the older
-        // spellings that the contract keeps. So the root is a mere reference.
+        // The validator checks the root document against its meta-schema, which would refuse older
+        // spellings that the engine accepts. A document that is only referred to is not checked.
         Ok(Self(builder.build(&json!({"$ref": SCHEMA_URI}))?))
     }
 

@@ -1,5 +1,5 @@
 //! The definition of a context-free language, applied naively: find where each rule can end from
-//! each place, over and over until nothing is added.
+//! each place where it is needed, and repeat that until nothing is added.
 
 use crate::generate::{Expr, Rules, SPECIAL_CHAR};
 
@@ -21,34 +21,46 @@ struct Recognizer<'a> {
     text: &'a [char],
     /// Where each rule is known to end, by rule and by where it starts.
     spans: Vec<Vec<Places>>,
+    /// By rule, the starts that this pass has visited. Recursion reads what is known so far.
+    visited: Vec<Places>,
+    has_grown: bool,
 }
 
 /// Judges a text of up to 62 characters.
 pub fn recognize(rules: &Rules, text: &[char]) -> Verdict {
-    let places = text.len() + 2;
+    let (count, places) = (rules.bodies.len(), text.len() + 2);
     assert!(places <= Places::BITS as usize);
-    let spans = vec![vec![0; places]; rules.bodies.len()];
-    let mut recognizer = Recognizer { rules, text, spans };
+    let (spans, visited) = (vec![vec![0; places]; count], vec![0; count]);
+    let mut recognizer = Recognizer { rules, text, spans, visited, has_grown: false };
     loop {
-        let spans_of = |body| (0..places).map(|at| recognizer.ends(body, 1 << at)).collect();
-        let spans: Vec<Vec<_>> = rules.bodies.iter().map(spans_of).collect();
-        if spans == recognizer.spans {
-            let from_the_end = spans[0][0] >> text.len();
+        let from_the_end = recognizer.rule_ends(0, 0) >> text.len();
+        if !std::mem::take(&mut recognizer.has_grown) {
             return Verdict { is_live: from_the_end != 0, is_complete: from_the_end & 1 == 1 };
         }
-        recognizer.spans = spans;
+        recognizer.visited.fill(0);
     }
 }
 
 impl Recognizer<'_> {
-    fn ends(&self, expr: &Expr, starts: Places) -> Places {
+    fn rule_ends(&mut self, rule: usize, start: usize) -> Places {
+        if self.visited[rule] >> start & 1 == 0 {
+            self.visited[rule] |= 1 << start;
+            let ends = self.ends(&self.rules.bodies[rule], 1 << start);
+            self.has_grown |= ends & !self.spans[rule][start] != 0;
+            self.spans[rule][start] |= ends;
+        }
+        self.spans[rule][start]
+    }
+
+    fn ends(&mut self, expr: &Expr, starts: Places) -> Places {
         match expr {
+            _ if starts == 0 => 0,
             Expr::Text(text) => self.skip_ignored(
                 text.chars().fold(starts, |at, wanted| self.step(at, |c| c == wanted)),
             ),
             Expr::Class(members) => self.skip_ignored(self.step(starts, |c| members.contains(c))),
             Expr::Special => self.skip_ignored(self.step(starts, |c| c == SPECIAL_CHAR)),
-            Expr::Rule(rule) => union(starts, |at| self.spans[*rule][at]),
+            Expr::Rule(rule) => union(starts, |at| self.rule_ends(*rule, at)),
             Expr::Sequence(items) => items.iter().fold(starts, |at, item| self.ends(item, at)),
             Expr::Choice(branches) => {
                 branches.iter().fold(0, |ends, branch| ends | self.ends(branch, starts))
@@ -73,13 +85,13 @@ impl Recognizer<'_> {
     }
 }
 
-fn union(places: Places, of: impl Fn(usize) -> Places) -> Places {
+fn union(places: Places, mut of: impl FnMut(usize) -> Places) -> Places {
     let all = 0..(Places::BITS - places.leading_zeros()) as usize;
     all.filter(|at| places >> at & 1 == 1).fold(0, |union, at| union | of(at))
 }
 
 /// Where up to `most` steps lead.
-fn repeat(mut reached: Places, most: u8, step: impl Fn(Places) -> Places) -> Places {
+fn repeat(mut reached: Places, most: u8, mut step: impl FnMut(Places) -> Places) -> Places {
     for _ in 0..most {
         let new = step(reached) & !reached;
         if new == 0 {

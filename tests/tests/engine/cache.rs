@@ -35,7 +35,8 @@ fn formatting_does_not_change_the_key() {
     compile(&compiler, &format!(" {}\n", A_THEN_B.replace(',', " ,\r\n\t")));
     compile(&compiler, &A_THEN_B.replace("\"a\"", r#""\u0061""#));
     assert_eq!(counts(&compiler), [3, 1, 1]);
-    assert_eq!(compiler.cache_stats().bytes, bytes);
+    // Each new spelling is remembered, which takes far less room than a grammar.
+    assert!(compiler.cache_stats().bytes < bytes + bytes / 4);
 }
 
 #[test]

@@ -94,10 +94,7 @@ impl Case {
         let walker = Walker::new(by_small.vocabulary());
         let course = Course::new(&by_small, &self.schema).with_oracle(0.25);
         let mut walks = (0..scaled(10)).map(|_| walker.judged_walk(&course, &judge, rng));
-        faults.extend(walks.find(|walk| !matches!(walk, Ok(Some(_)))).map(|walk| match walk {
-            Ok(_) => "a walk did not finish".into(),
-            Err(fault) => fault.to_string(),
-        }));
+        faults.extend(walks.find_map(Result::err).map(|fault| fault.to_string()));
         faults
     }
 }

@@ -1,24 +1,13 @@
 //! The engine accepts a value's plain spelling exactly when an independent validator does.
 
 use maskwright::{CompileErrorKind, KeyOrder, Vocabulary, Whitespace};
-use maskwright_tests::generate::{Layout, every_key_order, likely_value, spell};
+use maskwright_tests::generate::{Layout, Part, every_key_order, likely_value, spell};
+use maskwright_tests::judge::{check_refusal, may_be_withheld};
 use proptest::prelude::*;
 
 use crate::support::{Share, accepts, check_schemas};
 
 const VALUES_PER_SCHEMA: usize = 40;
-
-/// Of a format that is not regular, and of its negation, the contract promises only the ordinary
-/// values. These are the other ones that the generator draws, by the start of their format's name.
-const EXTRAORDINARY: &[(&str, &str)] = &[("idn-", "🦊")];
-
-fn may_be_withheld(schema: &str, text: &str) -> bool {
-    let mentions = |format| schema.contains(&format!(r#""format":"{format}"#));
-    // Regex engines differ on whether `é` is part of a word, and only a named draft settles that.
-    let has_words = [r"\\w", r"\\b", r"\\B"].iter().any(|escape| schema.contains(escape));
-    EXTRAORDINARY.iter().any(|(format, value)| mentions(format) && text.contains(value))
-        || has_words && text.contains('é') && !schema.contains("$schema")
-}
 
 #[test]
 fn the_engine_agrees_with_the_judge() {
@@ -31,7 +20,10 @@ fn the_engine_agrees_with_the_judge() {
         // The specification's reading is exact. Closed objects are checked against it elsewhere.
         let open = trial.options.clone().close_objects(false);
         let grammar = match trial.compiler.json_schema(trial.text, &open) {
-            Err(error) if *error.kind() != CompileErrorKind::Unsatisfiable => return Ok(()),
+            Err(error) if *error.kind() != CompileErrorKind::Unsatisfiable => {
+                let (parts, bytes) = ([Part::Schema(trial.schema.clone())], Vocabulary::bytes());
+                return check_refusal(&error, &parts, &open, &bytes).map_err(TestCaseError::fail);
+            }
             compiled => compiled.ok(),
         };
         for _ in 0..VALUES_PER_SCHEMA {

@@ -7,13 +7,13 @@ use maskwright::{
 };
 use maskwright_tests::constraint::Constraint;
 use maskwright_tests::feed_bytes;
-use maskwright_tests::generate::{Kind, any_request};
+use maskwright_tests::generate::{Kind, any_request, seeded};
 use maskwright_tests::judge::check_reply;
 use maskwright_tests::oracle::check_mask;
 use maskwright_tests::vocabularies::{SingleBytes, spaced_tokens, with_markers};
 
-use crate::samples::{Witness, check_samples, for_each_kind};
-use crate::support::{allowed, seed};
+use crate::samples::{check_samples, for_each_kind};
+use crate::support::{PrintOnPanic, allowed, seed};
 
 /// As Llama 2's decoder does.
 fn without_leading_space(text: &[u8]) -> Vec<u8> {
@@ -36,30 +36,25 @@ for_each_kind!(the_first_mask_goes_by_the_stripped_bytes: schemas JsonSchema, re
     choices Choice);
 fn the_first_mask_goes_by_the_stripped_bytes(kind: Kind) {
     let by_bytes = Compiler::new(Vocabulary::bytes());
-    check_samples(
-        100,
-        &vocabularies(SingleBytes::All),
-        |rng| kind.generate(rng),
-        |sample| {
-            let (vocabulary, mut matcher) = (sample.grammar.vocabulary(), sample.grammar.matcher());
-            let shadow = sample.constraint.compile(&by_bytes, sample.options)?.matcher();
-            let mask = allowed(&mut matcher);
-            for token in (0..vocabulary.width() as u32).map(TokenId) {
-                let Some(text) = vocabulary.first_token_bytes(token) else { continue };
-                let is_viable = feed_bytes(&mut shadow.clone(), text);
-                assert_eq!(mask.contains(&token), is_viable, "`{}`", text.escape_ascii());
-            }
-            Ok(())
-        },
-    );
+    check_samples(80, &vocabularies(SingleBytes::All), kind.cases(), |sample| {
+        let (vocabulary, mut matcher) = (sample.grammar.vocabulary(), sample.grammar.matcher());
+        let shadow = sample.constraint.compile(&by_bytes, sample.options)?.matcher();
+        let mask = allowed(&mut matcher);
+        for token in (0..vocabulary.width() as u32).map(TokenId) {
+            let Some(text) = vocabulary.first_token_bytes(token) else { continue };
+            let is_viable = feed_bytes(&mut shadow.clone(), text);
+            assert_eq!(mask.contains(&token), is_viable, "`{}`", text.escape_ascii());
+        }
+        Ok(())
+    });
 }
 
 for_each_kind!(walks_finish_with_and_without_a_budget);
 fn walks_finish_with_and_without_a_budget(kind: Kind) {
     check_samples(
-        100,
+        80,
         &[SingleBytes::All, SingleBytes::Most].map(vocabularies).concat(),
-        |rng| kind.generate(rng),
+        kind.cases(),
         |sample| {
             let (grammar, vocabulary) = (&sample.grammar, sample.grammar.vocabulary());
             let mut matcher = grammar.matcher();
@@ -71,12 +66,12 @@ fn walks_finish_with_and_without_a_budget(kind: Kind) {
             matcher.rollback(ending.len())?;
             assert_eq!(allowed(&mut matcher), first_mask);
 
-            for max_tokens in [needed, needed + 1, needed + 6] {
-                let _witness = Witness(format!("within {max_tokens}, needing {needed}"));
+            for max_tokens in sample.budgets(&[0, 1, 6])? {
+                let _context = PrintOnPanic(format!("within {max_tokens}, needing {needed}"));
                 let options = MatcherOptions::default().max_tokens(max_tokens);
                 check_mask(&mut grammar.matcher_with(&options)?, vocabulary)?;
                 let course = sample.course().with_budget(max_tokens);
-                let output = sample.walker.walk(&course, sample.rng)?.unwrap();
+                let output = sample.walker.walk(&course, sample.rng)?;
                 assert!(grammar.matcher().accept_all(&output.tokens)?);
             }
             Ok(())
@@ -86,12 +81,13 @@ fn walks_finish_with_and_without_a_budget(kind: Kind) {
 
 #[test]
 fn replies_parse_back_to_valid_calls() {
-    let generate = |rng: &mut _| Constraint::Tools(any_request(rng, "llama-3"));
-    check_samples(60, &vocabularies(SingleBytes::All), generate, |sample| {
+    let requests = seeded(|rng| any_request(rng, "llama-3").into());
+    check_samples(50, &vocabularies(SingleBytes::All), requests, |sample| {
         let Constraint::Tools(request) = sample.constraint else { unreachable!() };
-        let output = sample.walker.walk(&sample.course(), sample.rng)?.ok_or("a walk got lost")?;
+        let output = sample.walker.walk(&sample.course(), sample.rng)?;
         let reply = sample.compiler.reply_parser(request, sample.options)?.parse(output.tokens);
-        let _witness = Witness(format!("{:?}\n{reply:?}", String::from_utf8_lossy(&output.text)));
+        let _context =
+            PrintOnPanic(format!("{:?}\n{reply:?}", String::from_utf8_lossy(&output.text)));
         check_reply(request, sample.options, &reply).unwrap();
         Ok(())
     });

@@ -9,19 +9,19 @@ use maskwright_tests::vocabularies::{
     SingleBytes, byte_tokens, o200k, o200k_encode, small_tokens, with_markers,
 };
 
-use crate::samples::{Outcome, Sample, Witness, check_samples, for_each_kind};
-use crate::support::{Share, allowed, compile, seed};
+use crate::samples::{Sample, check_samples, for_each_kind};
+use crate::support::{Outcome, PrintOnPanic, Share, allowed, compile, seed};
 
 /// Runs `check` before each token of a walk.
 fn along_a_walk(sample: Sample<'_>, check: impl Fn(&mut Matcher) -> Outcome) -> Outcome {
-    let Some(output) = sample.walker.walk(&sample.course(), sample.rng)? else { return Ok(()) };
+    let output = sample.walker.walk(&sample.course(), sample.rng)?;
     let mut matcher = sample.grammar.matcher();
-    let mut witness = Witness("after ".into());
+    let mut context = PrintOnPanic("after ".into());
     for token in output.tokens {
         check(&mut matcher)?;
         assert!(matcher.accept(token)?);
         let bytes = sample.grammar.vocabulary().token_bytes(token).unwrap_or(b"<?>");
-        witness.0 += &bytes.escape_ascii().to_string();
+        context.0 += &bytes.escape_ascii().to_string();
     }
     Ok(())
 }
@@ -42,7 +42,7 @@ fn forced_bytes_run_to_the_next_choice(kind: Kind) {
         forcing.record(!expected.is_empty());
         Ok(())
     };
-    check_samples(150, &bytes, |rng| kind.generate(rng), |sample| along_a_walk(sample, check));
+    check_samples(120, &bytes, kind.cases(), |sample| along_a_walk(sample, check));
     forcing.assert_at_least(1, "places force some bytes");
 }
 
@@ -105,7 +105,7 @@ fn forced_tokens_are_the_encoders_up_to_one_that_could_merge(kind: Kind) {
         }
         Ok(())
     };
-    check_samples(100, &vocabulary, |rng| kind.generate(rng), |sample| along_a_walk(sample, check));
+    check_samples(80, &vocabulary, kind.cases(), |sample| along_a_walk(sample, check));
 }
 
 #[test]

@@ -19,7 +19,7 @@ use crate::support::{accepts, compile, scaled, seed};
 fn outputs(schema: &str) -> Vec<String> {
     let course = Course::new(&compile(&o200k(), schema), schema);
     let (walker, mut rng) = (Walker::new(&o200k()), Rng::with_seed(seed()));
-    let walk = |_| walker.walk(&course, &mut rng).unwrap().expect("the walk finishes");
+    let walk = |_| walker.walk(&course, &mut rng).unwrap();
     (0..scaled(60)).map(walk).map(|output| String::from_utf8(output.text).unwrap()).collect()
 }
 

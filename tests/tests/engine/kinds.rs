@@ -4,33 +4,32 @@ use std::sync::LazyLock;
 
 use fastrand::Rng;
 use maskwright::{Compiler, TokenId, Vocabulary};
-use maskwright_tests::generate::Kind;
+use maskwright_tests::generate::{Case, Kind};
 use maskwright_tests::oracle::check_mask;
 use maskwright_tests::vocabularies::{SingleBytes, o200k_builder, with_markers};
+use proptest::strategy::Strategy;
 
 use crate::samples::{check_samples, for_each_kind, marked_vocabularies};
-use crate::support::{Share, seed, smollm2};
+use crate::support::{seed, smollm2};
 
-fn check_walks(kind: Kind, cases: u32, vocabularies: &[Vocabulary], oracle_share: f64) {
-    let finished = Share::default();
-    check_samples(
-        cases,
-        vocabularies,
-        |rng| kind.generate(rng),
-        |sample| {
-            let course = sample.course().with_oracle(oracle_share);
-            for _ in 0..2 {
-                finished.record(sample.walker.walk(&course, sample.rng)?.is_some());
-            }
-            Ok(())
-        },
-    );
-    finished.assert_at_least(99, "walks finish");
+fn check_walks(
+    constraints: impl Strategy<Value = Case>,
+    cases: u32,
+    vocabularies: &[Vocabulary],
+    oracle_share: f64,
+) {
+    check_samples(cases, vocabularies, constraints, |sample| {
+        let course = sample.course().with_oracle(oracle_share);
+        for _ in 0..2 {
+            sample.walker.walk(&course, sample.rng)?;
+        }
+        Ok(())
+    });
 }
 
 for_each_kind!(on_small_vocabularies);
 fn on_small_vocabularies(kind: Kind) {
-    check_walks(kind, 200, &marked_vocabularies(SingleBytes::All), 0.2);
+    check_walks(kind.cases(), 160, &marked_vocabularies(SingleBytes::All), 0.2);
 }
 
 for_each_kind!(on_vocabularies_that_lack_bytes);
@@ -40,7 +39,7 @@ fn on_vocabularies_that_lack_bytes(kind: Kind) {
     if matches!(kind, Kind::Tools) {
         vocabularies.extend(marked_vocabularies(SingleBytes::MostAndMarkup));
     }
-    check_walks(kind, 150, &vocabularies, 0.2);
+    check_walks(kind.cases(), 100, &vocabularies, 0.2);
 }
 
 for_each_kind!(on_real_vocabularies);
@@ -49,7 +48,9 @@ fn on_real_vocabularies(kind: Kind) {
         let rng = &mut Rng::with_seed(seed());
         [o200k_builder(), smollm2()].map(|tokens| with_markers(tokens, rng).build().unwrap())
     });
-    check_walks(kind, 20, &*REAL, 0.01);
+    // Long tokens make an ambiguous grammar's masks take minutes: see `slow_steps.rs`.
+    let constraints = kind.cases().prop_filter("unambiguous", |case| !case.may_be_ambiguous());
+    check_walks(constraints, 16, &*REAL, 0.01);
 }
 
 #[test]

@@ -8,13 +8,11 @@ use maskwright_tests::oracle::check_mask;
 use maskwright_tests::vocabularies::{SingleBytes, o200k};
 use proptest::prelude::*;
 
-use crate::support::{Share, allowed, byte_grammar, check_schemas, small_vocabularies, smollm2};
+use crate::support::{allowed, byte_grammar, check_schemas, small_vocabularies, smollm2};
 
 /// The oracle tries every token, so large vocabularies can afford it on only a share of the steps.
 fn check_against_oracle(cases: u32, vocabularies: &[Vocabulary], oracle_share: f64) {
-    let finished = Share::default();
-    check_schemas(cases, vocabularies, |trial| trial.walk(2, oracle_share, &finished));
-    finished.assert_at_least(99, "walks finish");
+    check_schemas(cases, vocabularies, |trial| trial.walk(2, oracle_share));
 }
 
 #[test]
@@ -37,8 +35,8 @@ fn equal_the_oracle_on_smollm2() {
     check_against_oracle(600, &[smollm2().build().unwrap()], 0.06);
 }
 
-/// Similar values reach the same lexeme under different frames, where a mask remembered by too
-/// little would be reused wrongly.
+/// Similar values reach the same lexeme state inside different containers. If a cache key left out
+/// something that matters, the mask from one would be reused wrongly in another.
 #[test]
 fn equal_the_oracle_along_similar_values() {
     let vocabularies =
@@ -72,8 +70,8 @@ fn check_along(grammar: &Grammar, text: &str) -> Result<(), Fault> {
     Ok(())
 }
 
-/// The oracle shares the matcher's handling of whole tokens. A second matcher, fed single bytes,
-/// does not.
+/// The oracle calls `allows`, so it would miss a fault in how the matcher reads a whole token. Here
+/// a second matcher is fed the same text one byte at a time.
 #[test]
 fn do_not_depend_on_how_the_text_is_split() {
     let by_bytes = Compiler::new(Vocabulary::bytes());

@@ -6,8 +6,7 @@ use maskwright::{CompileError, CompileErrorKind, Compiler, Grammar, SchemaOption
 use maskwright_tests::generate::mixed_regex;
 use serde_json::{Value, json};
 
-use crate::samples::Witness;
-use crate::support::{Share, accepts, scaled, seed};
+use crate::support::{PrintOnPanic, Share, accepts, scaled, seed};
 
 const AGREED: [char; 9] = ['a', 'A', 'b', '1', ' ', '\n', '{', '<', ']'];
 const DISPUTED: [char; 9] =
@@ -99,7 +98,7 @@ fn check(
     let (rng, offered) = (&mut Rng::with_seed(seed()), Share::default());
     for _ in 0..scaled(200) {
         let pieces = mixed_regex(rng);
-        let _witness = Witness(pieces.concat());
+        let _context = PrintOnPanic(pieces.concat());
         let compiled = compile(&pieces.concat());
         let judge = |engine: &Engine| {
             regress::Regex::with_flags(&frame(engine.translate(&pieces)), "u").unwrap()

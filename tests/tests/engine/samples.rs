@@ -1,21 +1,15 @@
 //! Runs a check on generated constraints of any kind.
 
-use std::error::Error;
-use std::thread;
-
 use fastrand::Rng;
-use maskwright::{
-    CompileErrorKind, Compiler, Grammar, KeyOrder, MatchError, SchemaOptions, Vocabulary,
-    Whitespace,
-};
+use maskwright::{Compiler, Grammar, KeyOrder, MatchError, SchemaOptions, Vocabulary, Whitespace};
 use maskwright_tests::constraint::Constraint;
-use maskwright_tests::fault::{Fault, FaultKind};
+use maskwright_tests::generate::Case;
+use maskwright_tests::judge::check_refusal;
 use maskwright_tests::vocabularies::{SingleBytes, small_tokens, with_markers};
 use maskwright_tests::walk::{Course, Walker};
+use proptest::prelude::{Strategy, TestCaseError, any};
 
-use crate::support::{Share, lacks_bytes, scaled, seed};
-
-pub type Outcome = Result<(), Box<dyn Error>>;
+use crate::support::{Outcome, blaming, check_all, lacks_bytes, patient_compiler, scaled, seed};
 
 /// Makes a test for each kind of constraint out of a function that takes the kind.
 macro_rules! for_each_kind {
@@ -41,6 +35,11 @@ pub fn marked_vocabularies(single_bytes: SingleBytes) -> Vec<Vocabulary> {
     (0..scaled(4)).map(build).collect()
 }
 
+/// The steps of a walk, where each may be very slow.
+const MAX_SLOW_STEPS: usize = 8;
+/// The spare tokens of a budget, likewise.
+const MAX_SLOW_SPARE: usize = 4;
+
 /// A generated constraint that compiles.
 pub struct Sample<'a> {
     pub constraint: &'a Constraint,
@@ -49,86 +48,97 @@ pub struct Sample<'a> {
     pub walker: &'a Walker,
     pub grammar: Grammar,
     pub rng: &'a mut Rng,
+    /// Whether a mask may be very slow even without a budget.
+    pub has_slow_masks: bool,
 }
 
 impl Sample<'_> {
     pub fn course(&self) -> Course {
-        Course::of(&self.grammar, self.constraint)
+        let course = Course::of(&self.grammar, self.constraint);
+        if self.has_slow_masks { course.with_roaming(MAX_SLOW_STEPS) } else { course }
+    }
+
+    /// Budgets with each number of `spare` tokens beyond those that are needed.
+    pub fn budgets(&self, spare: &[usize]) -> Result<Vec<usize>, MatchError> {
+        let needed = self.grammar.matcher().tokens_needed()?;
+        let most = if self.has_slow_masks { MAX_SLOW_SPARE } else { usize::MAX };
+        let mut budgets = Vec::from_iter(spare.iter().map(|&spare| needed + spare.min(most)));
+        budgets.dedup();
+        Ok(budgets)
     }
 }
 
-/// Prints what was being checked, if the test fails while this is alive.
-pub struct Witness(pub String);
-
-impl Drop for Witness {
-    fn drop(&mut self) {
-        if thread::panicking() {
-            println!("{}", self.0);
-        }
-    }
-}
-
-/// Runs `check` on those that compile. None may be refused as invalid, and few for other reasons.
+/// Runs `check` on `cases` constraints that compile. It must pass on every one, so a step that
+/// meets a limit fails the test. A constraint may be refused only for a reason that
+/// [`check_refusal`] confirms.
 pub fn check_samples(
     cases: u32,
     vocabularies: &[Vocabulary],
-    generate: impl Fn(&mut Rng) -> Constraint,
+    constraints: impl Strategy<Value = Case>,
     check: impl Fn(Sample<'_>) -> Outcome,
 ) {
     // Constraints share a compiler, so that a fault in what it caches across them shows.
     let setups: Vec<_> = vocabularies
         .iter()
-        .map(|vocabulary| (Compiler::new(vocabulary.clone()), Walker::new(vocabulary)))
+        .map(|vocabulary| {
+            let compilers = [Compiler::new(vocabulary.clone()), patient_compiler(vocabulary)];
+            (compilers, Walker::new(vocabulary), lacks_bytes(vocabulary))
+        })
         .collect();
-    let (mut seeds, compiled) = (Rng::with_seed(seed() ^ u64::from(cases)), Share::default());
-    let within_limits = Share::default();
-    for (case, (compiler, walker)) in (0..scaled(cases)).zip(setups.iter().cycle()) {
-        let rng = &mut seeds.fork();
-        let constraint = &without_unwritable_members(generate(rng), compiler);
+    check_all(cases, (constraints, any::<u64>().no_shrink()), |(case, seed)| {
+        let rng = &mut Rng::with_seed(seed);
+        let setup = rng.usize(..setups.len());
+        let ([default, patient], walker, lacks_bytes) = &setups[setup];
+        let (is_ambiguous, searches) = (case.may_be_ambiguous(), case.may_need_distinct_members());
+        let compiler = if is_ambiguous || searches { patient } else { default };
+        let has_slow_masks = is_ambiguous || searches && *lacks_bytes;
         let key_order = if rng.bool() { KeyOrder::Any } else { KeyOrder::Declared };
         let whitespace = if rng.bool() { Whitespace::Compact } else { Whitespace::Flexible };
+        let closed = rng.bool();
         let options = SchemaOptions::default().key_order(key_order).whitespace(whitespace);
-        // Each vocabulary takes its turn with both.
-        let options = &options.close_objects((case as usize / setups.len()).is_multiple_of(2));
-        let _witness = Witness(format!("case {case}, {options:?}: {constraint:?}"));
-        let grammar = constraint.compile(compiler, options);
-        compiled.record(grammar.is_ok());
-        match grammar {
-            Ok(grammar) => {
-                let outcome = check(Sample { constraint, options, compiler, walker, grammar, rng });
-                within_limits.record(outcome.is_ok());
-                outcome.unwrap_or_else(|error| assert!(is_over_limit(&*error), "{error}"));
-            }
+        let options = &options.close_objects(closed);
+        let constraint = &without_unwritable_members(&case.constraint, compiler)?;
+        let input = || {
+            let settings = format!("{key_order:?}, {whitespace:?}, close_objects {closed}");
+            format!("{constraint:?}\nwith {settings}, on vocabulary {setup}")
+        };
+        match constraint.compile(compiler, options) {
+            Ok(grammar) => blaming(input, || {
+                check(Sample {
+                    constraint,
+                    options,
+                    compiler,
+                    walker,
+                    grammar,
+                    rng,
+                    has_slow_masks,
+                })
+            }),
             Err(error) => {
-                use CompileErrorKind::*;
-                let is_fair = match error.kind() {
-                    Unsatisfiable | Unsupported { .. } | LimitExceeded { .. } => true,
-                    Unwritable { .. } => lacks_bytes(compiler.vocabulary()),
-                    _ => false,
-                };
-                assert!(is_fair, "{error}");
+                let vocabulary = compiler.vocabulary();
+                blaming(input, || Ok(check_refusal(&error, &case.parts, options, vocabulary)?))?;
+                Err(TestCaseError::reject("rightly refused"))
             }
         }
-    }
-    compiled.assert_at_least(50, "constraints compile");
-    within_limits.assert_at_least(80, "constraints stay within the limit on a step's work");
+    });
 }
 
-/// A choice is refused whole if the vocabulary cannot write one of its members.
-fn without_unwritable_members(mut constraint: Constraint, compiler: &Compiler) -> Constraint {
-    if let Constraint::Choice(members) = &mut constraint
-        && lacks_bytes(compiler.vocabulary())
-    {
-        members.retain(|member| compiler.choice([member]).is_ok());
+/// A choice is refused whole if the vocabulary cannot write one of its members, so those go.
+fn without_unwritable_members(
+    constraint: &Constraint,
+    compiler: &Compiler,
+) -> Result<Constraint, TestCaseError> {
+    let Constraint::Choice(members) = constraint else { return Ok(constraint.clone()) };
+    let mut writable = Vec::new();
+    for member in members {
+        match compiler.choice([member]) {
+            Ok(_) => writable.push(member.clone()),
+            Err(error) => check_refusal(&error, &[], &Default::default(), compiler.vocabulary())
+                .map_err(TestCaseError::fail)?,
+        }
     }
-    constraint
-}
-
-/// A fair answer to a highly ambiguous grammar and a long text.
-fn is_over_limit(error: &(dyn Error + 'static)) -> bool {
-    let cause = match error.downcast_ref() {
-        Some(Fault { kind: FaultKind::Matcher(cause), .. }) => Some(cause),
-        _ => error.downcast_ref(),
-    };
-    matches!(cause, Some(MatchError::LimitExceeded { .. }))
+    match writable.is_empty() {
+        true => Err(TestCaseError::reject("no member can be written")),
+        false => Ok(Constraint::Choice(writable)),
+    }
 }

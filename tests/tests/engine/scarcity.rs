@@ -15,7 +15,7 @@ fn refusal(schema: &Value) -> CompileErrorKind {
 }
 
 #[test]
-fn a_key_that_could_be_very_long_costs_nothing_until_it_has_a_rival() {
+fn a_key_that_could_be_very_long_costs_nothing_until_it_could_repeat_another() {
     let names = json!({"minLength": 100_000_000, "maxLength": 100_000_000});
     let grammar = byte_grammar(&json!({"type": "object", "propertyNames": names}).to_string());
     assert!(accepts(&grammar, "{}"));
@@ -62,14 +62,14 @@ fn a_repeated_item_is_refused_without_trying_every_order_of_its_keys() {
 }
 
 #[test]
-fn the_way_round_a_taken_item_is_short() {
+fn the_ending_that_avoids_a_written_item_is_short() {
     let schema =
         r#"{"type": "array", "uniqueItems": true, "minItems": 2, "items": {"enum": [0, 1000]}}"#;
     assert_eq!(byte_grammar(schema).matcher().tokens_needed(), Ok("[0,1e3]".len() + 1));
 }
 
 #[test]
-fn a_budget_knows_that_later_unique_items_are_dearer() {
+fn a_budget_knows_that_later_unique_items_cost_more() {
     let items: Vec<_> =
         (0..50).map(|item| if item == 0 { "a".into() } else { format!("{item:0100}") }).collect();
     let schema =

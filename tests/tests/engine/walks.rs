@@ -3,30 +3,28 @@
 use maskwright::Vocabulary;
 use maskwright_tests::vocabularies::{SingleBytes, o200k};
 
-use crate::support::{Share, check_schemas, small_vocabularies};
+use crate::support::{check_schemas, small_vocabularies};
 
-fn check_walks(cases: u32, vocabularies: &[Vocabulary], finished_percent: u32) {
-    let finished = Share::default();
-    check_schemas(cases, vocabularies, |trial| trial.walk(6, 0.0, &finished));
-    finished.assert_at_least(finished_percent, "walks finish");
+fn check_walks(cases: u32, vocabularies: &[Vocabulary]) {
+    check_schemas(cases, vocabularies, |trial| trial.walk(6, 0.0));
 }
 
 #[test]
 fn over_single_bytes() {
-    check_walks(5000, &[Vocabulary::bytes()], 99);
+    check_walks(5000, &[Vocabulary::bytes()]);
 }
 
 #[test]
 fn over_small_vocabularies() {
-    check_walks(4000, &small_vocabularies(SingleBytes::All), 99);
+    check_walks(4000, &small_vocabularies(SingleBytes::All));
 }
 
 #[test]
 fn over_vocabularies_that_lack_bytes() {
-    check_walks(2000, &small_vocabularies(SingleBytes::Most), 99);
+    check_walks(2000, &small_vocabularies(SingleBytes::Most));
 }
 
 #[test]
 fn over_o200k() {
-    check_walks(600, &[o200k()], 99);
+    check_walks(600, &[o200k()]);
 }

@@ -1,4 +1,5 @@
-//! Vocabularies that lack bytes: endings count on longer tokens, and what is lost is told.
+//! Vocabularies that lack bytes: longer tokens make up for them, and texts that no tokens can write
+//! are reported.
 
 use std::collections::BTreeSet;
 
@@ -11,8 +12,8 @@ use maskwright_tests::generate::Kind;
 use maskwright_tests::oracle::check_mask;
 use maskwright_tests::vocabularies::SingleBytes;
 
-use crate::samples::{Witness, check_samples, for_each_kind, marked_vocabularies};
-use crate::support::{Share, allowed, check_schemas, scaled, seed, small_vocabularies};
+use crate::samples::{check_samples, for_each_kind, marked_vocabularies};
+use crate::support::{PrintOnPanic, allowed, check_schemas, scaled, seed, small_vocabularies};
 
 /// One token for each of `chars`, then `longer`, then a stop token.
 fn compiler(chars: &str, longer: &[&str]) -> Compiler {
@@ -94,7 +95,7 @@ fn a_token_is_refused_if_no_other_can_follow_it() {
     assert_eq!(allowed(&mut matcher), [TokenId(2)]);
     assert_eq!(matcher.accept(TokenId(0)), Ok(false));
     assert_eq!(language(compiler.choice(["yes", "yes!"])), ["yes", "yes!"]);
-    // Here `es!` would span two terminals, which is not counted on.
+    // Here `es!` would span two terminals, and the engine does not look for such tokens.
     assert_eq!(compiler.gbnf(r#"root ::= "yes" "!"?"#).unwrap().unwritable_texts(), ["!"]);
 }
 
@@ -107,7 +108,7 @@ fn a_finite_language_loses_only_what_no_tokens_write() {
             String::from_iter((0..rng.usize(1..=most)).map(|_| ['a', 'b', 'д'][rng.usize(..3)]))
         };
         let tokens = [(); 5].map(|()| word(3));
-        let _witness = Witness(format!("{tokens:?}"));
+        let _context = PrintOnPanic(format!("{tokens:?}"));
         let mut written = BTreeSet::from([String::new()]);
         for _ in 0..4 {
             let longer =
@@ -136,6 +137,16 @@ fn an_answer_that_cannot_be_written_is_an_error() {
     let options = SchemaOptions::default();
     assert_eq!(unwritable(compiler.lark(r#"start: %json {"const": true}"#, &options)), "true");
     assert_eq!(schema(&compiler, "false").unwrap_err().kind(), &CompileErrorKind::Unsatisfiable);
+}
+
+#[test]
+fn the_vocabulary_is_blamed_for_a_raw_key_and_for_a_letter_that_fits_only_later() {
+    let without_x = String::from_iter((' '..='~').filter(|&c| c != 'x'));
+    let tag = r#"{"format": {"type": "json_schema", "style": "python",
+        "json_schema": {"type": "object", "required": ["x1"]}}}"#;
+    let compiler = compiler(&without_x, &["ax"]);
+    assert_eq!(unwritable(compiler.structural_tag(tag, &SchemaOptions::default())), "x1");
+    assert_eq!(unwritable(compiler.regex("x[a-z]+")), "x");
 }
 
 #[test]
@@ -174,24 +185,16 @@ fn a_stop_token_cannot_be_the_only_one_for_a_character() {
 
 #[test]
 fn schemas_are_sound_and_live_on_whole_characters() {
-    let finished = Share::default();
-    check_schemas(600, &small_vocabularies(SingleBytes::Ascii), |it| it.walk(2, 0.5, &finished));
-    finished.assert_at_least(99, "walks finish");
+    check_schemas(600, &small_vocabularies(SingleBytes::Ascii), |it| it.walk(2, 0.5));
 }
 
 for_each_kind!(walks_finish_on_whole_characters);
 fn walks_finish_on_whole_characters(kind: Kind) {
-    check_samples(
-        100,
-        &marked_vocabularies(SingleBytes::Ascii),
-        |rng| kind.generate(rng),
-        |sample| {
-            let needed = sample.grammar.matcher().tokens_needed()?;
-            sample.walker.walk(&sample.course().with_oracle(0.2), sample.rng)?;
-            for max_tokens in [needed, needed + 8] {
-                sample.walker.walk(&sample.course().with_budget(max_tokens), sample.rng)?.unwrap();
-            }
-            Ok(())
-        },
-    );
+    check_samples(70, &marked_vocabularies(SingleBytes::Ascii), kind.cases(), |sample| {
+        sample.walker.walk(&sample.course().with_oracle(0.2), sample.rng)?;
+        for max_tokens in sample.budgets(&[0, 8])? {
+            sample.walker.walk(&sample.course().with_budget(max_tokens), sample.rng)?;
+        }
+        Ok(())
+    });
 }

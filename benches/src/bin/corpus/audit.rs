@@ -108,12 +108,13 @@ impl Audit {
             if let Some(least) = least {
                 course = course.with_budget(least + spare);
             }
-            match walker.judged_walk(&course, &judge, &mut rng).map_err(blame)? {
-                Some(output) => {
+            match walker.judged_walk(&course, &judge, &mut rng) {
+                Ok(output) => {
                     least.map_or(Ok(()), |least| check_least(least, &output.text))?;
                     tally.finished.fetch_add(1, Relaxed);
                 }
-                None => unfinished += 1,
+                Err(Fault { kind: FaultKind::NoEnding(_), .. }) => unfinished += 1,
+                Err(fault) => return Err(blame(fault)),
             }
         }
         if unfinished == 0 { Ok(()) } else { Err(Cause::Unfinished.with(unfinished)) }
@@ -164,6 +165,7 @@ fn cause(kind: &FaultKind) -> Cause {
         FaultKind::WrongMask { .. } => Cause::WrongMask,
         FaultKind::OverBudget => Cause::BrokenBudget,
         FaultKind::InvalidOutput(_) => Cause::InvalidOutput,
+        FaultKind::NoEnding(_) => Cause::Unfinished,
         FaultKind::Matcher(_) => Cause::StepFailed,
     }
 }

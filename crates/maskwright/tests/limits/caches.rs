@@ -37,7 +37,8 @@ fn constraint(n: usize) -> Constraint {
     }
 }
 
-/// The masks of a walk that depends only on them. `between` runs before each step.
+/// The masks along a walk whose tokens are chosen from the masks alone, so that equal masks give
+/// equal walks. `between` runs before each step.
 fn walk(mut matcher: Matcher, mut between: impl FnMut(usize)) -> Vec<Vec<u32>> {
     let step = |step: usize| {
         between(step);
@@ -140,8 +141,8 @@ fn many_threads_get_the_masks_that_one_does() {
     assert!(shared.cache_stats().grammars < COUNT);
 }
 
-/// Each quick request begins after the slow one has, and enough of them to meet any lock that it
-/// held finish before it does.
+/// Quick requests start while a slow one is compiling, and must finish before it does. There are
+/// enough of them that one would wait on any lock that the slow compile held.
 #[test]
 fn a_slow_compile_holds_up_no_other_request() {
     let compiler =

@@ -16,12 +16,13 @@ const COMPILE: Option<&str> = Some("compile_work");
 const STEP: Option<&str> = Some("step_work");
 const BILLION: usize = 1_000_000_000;
 
-/// Takes 2^`bits` states, and differs for each `n`.
+/// A schema whose pattern needs 2^`bits` states. Each `n` gives a different one.
 pub fn exponential(bits: usize, n: usize) -> String {
     format!(r#"{{"type":"string","pattern":"^{n}[ab]*a[ab]{{{bits}}}$"}}"#)
 }
 
-/// Definitions that each go on to the next wherever `link` has `NEXT`, the last to number `last`.
+/// A chain of definitions. Each is `link`, with `NEXT` replaced by a reference to the next one, and
+/// the last refers to definition number `last`.
 fn chain(length: usize, link: &str, last: usize) -> Constraint {
     let links = list(length, |n| {
         let next = format!(r##""$ref":"#/$defs/{}""##, if n + 1 < length { n + 1 } else { last });

@@ -1,4 +1,4 @@
-//! Each field of `Limits` moves its limit, and reaching one spoils nothing.
+//! Each field of `Limits` moves its limit, and a matcher that meets one stays usable.
 
 use maskwright::{
     Compiler, CustomInput, Limits, MatchError, Matcher, MatcherOptions, SchemaOptions, TokenId,
@@ -75,7 +75,7 @@ fn automaton_size_binds_patterns_and_regexes() {
 }
 
 #[test]
-fn all_parts_share_one_allowance_whatever_is_cached() {
+fn all_parts_share_one_limit_whatever_is_cached() {
     let regex = |n| {
         Tool::custom(format!("f{n}"), CustomInput::Regex(format!(r"{n}[ab]*a[ab]{{8}}(?-u:\b)")))
     };
@@ -194,16 +194,16 @@ fn a_step_that_runs_out_of_work_gives_no_wrong_answer() {
 }
 
 #[test]
-fn a_step_is_charged_for_each_rival_that_scans_the_vocabulary() {
+fn a_step_is_charged_for_each_pattern_that_scans_the_vocabulary() {
     let limit = 100_000;
-    let rivals = applying("anyOf", 100, |n| {
+    let patterns = applying("anyOf", 100, |n| {
         format!(r#"{{"type":"string","pattern":"^[a-z]*{n}$","maxLength":{}}}"#, 10 + n)
     });
     let mask = |width| {
         let tokens = (0..width).map(|id: u32| u8::try_from(id).ok().map(|byte| vec![byte]));
         let vocabulary = Vocabulary::new(tokens, [TokenId(256)]).unwrap();
         let compiler = Compiler::with_limits(vocabulary, Limits::default().step_work(limit));
-        let mut matcher = rivals.compile(&compiler).unwrap().matcher();
+        let mut matcher = patterns.compile(&compiler).unwrap().matcher();
         assert!(matcher.accept(TokenId(b'"'.into())).unwrap());
         words(&mut matcher).map(drop)
     };

@@ -6,6 +6,9 @@ use crate::fault::FaultKind;
 
 /// Checks that the matcher's mask equals [`Matcher::allows`] on every id, bit for bit, both as
 /// bits and as a row of a [`MaskBatch`].
+///
+/// Under a token budget, `allows` reads the same mask, so this shows only that the calls agree.
+/// [`BudgetSearch`](super::BudgetSearch) is the oracle for a budget.
 pub fn check_mask(matcher: &mut Matcher, vocabulary: &Vocabulary) -> Result<(), FaultKind> {
     // A row of ones shows any bit that the matcher leaves unwritten.
     let mut row = vec![u32::MAX; vocabulary.mask_words()];
