@@ -1,7 +1,7 @@
 """The stopwatches. All results are in microseconds."""
 
 from array import array
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from time import perf_counter_ns
 from timeit import timeit
@@ -41,16 +41,24 @@ def trial(engine: Engine, constraint: Constraint, texts: list[Tokens]) -> Trial:
     return Trial(first_mask, first_use, second_use, verdicts)
 
 
-def best_trial(engine: Engine, constraint: Constraint, texts: list[Tokens]) -> Trial:
+def best_trial(
+    engine: Engine,
+    constraint: Constraint,
+    texts: list[Tokens],
+    warm_up: Callable[[Engine], object] | None = None,
+) -> Trial:
     """Each time at its best of three trials, in an engine that remembers none of the others.
 
     The texts must be valid. A slow trial is not repeated, since noise matters little to it.
+    `warm_up` is run on each engine before its trial.
     """
     engine.syntax_for(constraint)  # Gives up before any costly setting up.
     trials = []
     for _ in range(3):
         with time_limit(SETUP_LIMIT):
             fresh = engine.without_caches()
+            if warm_up:
+                warm_up(fresh)
         trials.append(last := trial(fresh, constraint, texts))
         if not all(last.verdicts):
             raise ValueError("it rejects a valid text")

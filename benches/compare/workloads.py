@@ -3,7 +3,7 @@
 import json
 import random
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from compare import REPOSITORY
@@ -28,6 +28,8 @@ class Workload:
     name: str
     constraint: Constraint
     texts: list[str]
+    after: "Workload | None" = None
+    """What the engine serves first, untimed, as a server that has been running would have."""
 
 
 def everything() -> list[Workload]:
@@ -116,11 +118,11 @@ class _Tool:
         return f'\n{{"name": "{self.name}", "arguments": '
 
 
-def _variants(tools: list[_Tool], count: int) -> list[_Tool]:
+def _variants(tools: list[_Tool], count: int, extra: str = "account") -> list[_Tool]:
     """Numbered copies of the tools, each with a parameter that no other has."""
 
     def variant(tool: _Tool, number: int) -> _Tool:
-        key = f"account_{number}"
+        key = f"{extra}_{number}"
         properties = tool.schema["properties"] | {key: {"type": "integer"}}
         schema = tool.schema | {"properties": properties}
         return _Tool(f"{tool.name}_{number}", schema, tool.arguments | {key: 48213})
@@ -139,9 +141,16 @@ def _tools(count: int) -> Workload:
 def _agent_tools(count: int) -> list[Workload]:
     """A coding agent's tools, whose schemas have only types. Up to five kinds are called once."""
     listed = json.loads((DATA / "agent-tools.json").read_text())
-    tools = _variants([_Tool(it["name"], it["parameters"], it["call"]) for it in listed], count)
-    called = [tools[index * (count // 25 * 5 + 1)] for index in range(min(count, len(listed)))]
-    return _in_both_styles(f"{count:,}", tools, called)
+    kinds = [_Tool(it["name"], it["parameters"], it["call"]) for it in listed]
+
+    def workloads(extra: str, count: int) -> list[Workload]:
+        tools, stride = _variants(kinds, count, extra), count // 25 * 5 + 1
+        return _in_both_styles(f"{count:,}", tools, tools[::stride][: len(kinds)])
+
+    xml, json_style = workloads("account", count)
+    # No schema of these is one of the timed tools', so nothing compiled can be reused.
+    earlier, _ = workloads("project", len(kinds))
+    return [xml, replace(xml, name=f"{xml.name}, after other tools", after=earlier), json_style]
 
 
 def _agent_file() -> list[Workload]:

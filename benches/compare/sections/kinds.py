@@ -7,7 +7,7 @@ import numpy as np
 from compare import markdown, scoreboard, workloads
 from compare.bench import Bench
 from compare.engines import Engine
-from compare.timing import Times, Trial, best_trial
+from compare.timing import Times, Trial, best_trial, trial
 from compare.workloads import Workload
 
 
@@ -32,5 +32,11 @@ def run(bench: Bench, only: str) -> None:
 
 
 def _measure(engine: Engine, workload: Workload) -> Trial:
-    texts = [engine.tokenizer.encode(text) for text in workload.texts]
-    return best_trial(engine, workload.constraint, texts)
+    def encoded(workload: Workload) -> list[list[int]]:
+        return [engine.tokenizer.encode(text) for text in workload.texts]
+
+    def warm_up(fresh: Engine) -> None:
+        if workload.after:
+            trial(fresh, workload.after.constraint, encoded(workload.after))
+
+    return best_trial(engine, workload.constraint, encoded(workload), warm_up)

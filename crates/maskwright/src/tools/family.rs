@@ -18,7 +18,7 @@ macro_rules! families {
     ($($name:literal)*) => { [$(($name, include_str!(concat!("families/", $name, ".json")))),*] };
 }
 
-const BUILT_IN: [(&str, &str); 25] = families! {
+const BUILT_IN: &[(&str, &str)] = &families! {
     "cohere-command3" "cohere-command4" "cohere-xml" "deepseek-v3" "deepseek-v3.1" "deepseek-v3.2"
     "deepseek-v4" "deepseek-v4.1" "exaone" "gemma-4" "glm-4.5" "glm-4.7" "harmony" "hermes"
     "kimi-k2" "kimi-k3" "llama-3" "llama-pythonic" "mimo" "minimax-m2" "minimax-m3" "mistral-v3"
@@ -111,7 +111,7 @@ impl ToolFamily {
 
     /// The names of the built-in families.
     pub fn names() -> impl Iterator<Item = &'static str> {
-        BUILT_IN.into_iter().map(|(name, _)| name)
+        BUILT_IN.iter().map(|&(name, _)| name)
     }
 
     /// Reads the description of a family, in the format that `docs/tools.md` gives.
