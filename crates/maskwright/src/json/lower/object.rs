@@ -112,7 +112,9 @@ impl<'a> Lowering<'a> {
             clause_count: shape.clauses.len(),
         };
         let mut named_keys = None;
-        let writable = self.writable_keys();
+        let listed = || key_list.entries.iter().map(|entry| entry.name);
+        let writable =
+            self.writable_keys(|spelling| listed().all(|key| spelling.is_plain_key(key)), origin)?;
         let is_ordered = self.options.key_order == KeyOrder::Declared
             && !self.spelling.is_some_and(|spelling| spelling.sorts_keys);
         for position in positions {

@@ -3,7 +3,7 @@
 use super::{Lowering, Result};
 use crate::json::schema::rules::RuleId;
 use crate::json::shape::TermId;
-use crate::json::spelling::{Kind, SiteId, SiteTable};
+use crate::json::spelling::{Kind, SiteId, SiteTable, Spelling};
 use crate::lexeme::{Encoding, Lexicon};
 use crate::regular::{Dfa, Language, StateId};
 use crate::util::counts::Counts;
@@ -84,12 +84,24 @@ impl<'a> Lowering<'a> {
         Ok(Writable { within: vec![strings], encoding: spelling.site(site).encoding })
     }
 
-    /// Of the object that is being drafted.
-    pub(super) fn writable_keys(&self) -> Writable {
-        match self.site_table(self.site).and_then(|site| site.keys.clone()) {
-            Some(within) => Writable { within, encoding: Encoding::Utf8 },
-            None => self.json_strings(),
-        }
+    /// The keys that can be written in the object that is being drafted. `are_plain` says whether
+    /// all the keys to be asked about pass [`Spelling::is_plain_key`].
+    pub(super) fn writable_keys(
+        &self,
+        are_plain: impl FnOnce(&Spelling) -> bool,
+        origin: RuleId,
+    ) -> Result<Writable> {
+        let site = self.site_table(self.site).filter(|site| site.key_pattern.is_some());
+        let Some((spelling, site)) = self.spelling.zip(site) else {
+            return Ok(self.json_strings());
+        };
+        let within = if are_plain(spelling) {
+            vec![spelling.strings.clone()]
+        } else {
+            let languages = spelling.key_languages(site, self.lexicon);
+            languages.map_err(|error| self.shapes.error(origin, error))?
+        };
+        Ok(Writable { within, encoding: Encoding::Utf8 })
     }
 
     fn json_strings(&self) -> Writable {
@@ -103,7 +115,7 @@ impl<'a> Lowering<'a> {
         keys: Language,
         origin: RuleId,
     ) -> Result<(Language, Encoding)> {
-        let mut writable = self.writable_keys();
+        let mut writable = self.writable_keys(|_| false, origin)?;
         if writable.encoding == Encoding::Utf8 {
             let words = self.lexicon.pattern(UNLISTED_RAW_KEYS);
             writable.within.push(words.map_err(|error| self.shapes.error(origin, error))?);

@@ -46,6 +46,8 @@ pub(crate) struct Spelling {
     ops: Vec<Op>,
     /// The tokens that its fixed text names.
     pub(crate) markers: Vec<TokenId>,
+    /// As [`Style::key_ends`].
+    key_ends: Vec<String>,
     /// As [`Style::lookalikes`].
     lookalikes: Vec<(Kind, String)>,
     /// Whether the vocabulary can write all of its fixed text.
@@ -70,8 +72,8 @@ pub(crate) struct SiteTable {
     /// Where the first entry of a container begins, and where each later one does.
     pub(crate) first: OpId,
     pub(crate) next: OpId,
-    /// In an object, the languages that every key must be in.
-    pub(crate) keys: Option<Vec<Language>>,
+    /// As [`Site::keys`].
+    pub(crate) key_pattern: Option<&'static str>,
     /// How its strings are written.
     pub(crate) encoding: Encoding,
     pub(crate) repeats_key: bool,
@@ -116,17 +118,11 @@ impl Spelling {
                 Body::Entries(inner) => Some((form.kind, inner)),
                 _ => None,
             });
-            let keys = site.keys.map(|pattern| {
-                let mut keys = vec![lexicon.pattern(pattern)?, strings.clone()];
-                keys.push(lexicon.avoiding(&style.key_ends, &[])?);
-                keys.extend(repeats_key.then(|| repeatable(lexicon)).transpose()?);
-                Ok::<_, CompileErrorKind>(keys)
-            });
             sites.push(SiteTable {
                 value,
                 first,
                 next,
-                keys: keys.transpose()?,
+                key_pattern: site.keys,
                 encoding: if is_raw { Encoding::Utf8 } else { quoting },
                 repeats_key,
                 inner: inner.collect(),
@@ -148,6 +144,7 @@ impl Spelling {
             sites,
             ops,
             markers,
+            key_ends: style.key_ends.iter().map(|&end| end.into()).collect(),
             lookalikes: style
                 .lookalikes
                 .iter()
@@ -179,6 +176,29 @@ impl Spelling {
     /// What the whole text may begin with.
     pub(crate) fn start(&self) -> OpId {
         self.site(SiteId::ROOT).value
+    }
+
+    /// The languages that each key of an object at `site` must be in.
+    pub(crate) fn key_languages(
+        &self,
+        site: &SiteTable,
+        lexicon: &Lexicon,
+    ) -> Result<Vec<Language>, CompileErrorKind> {
+        let ends = Vec::from_iter(self.key_ends.iter().map(String::as_str));
+        let mut languages =
+            Vec::from_iter(site.key_pattern.map(|it| lexicon.pattern(it)).transpose()?);
+        languages.extend([self.strings.clone(), lexicon.avoiding(&ends, &[])?]);
+        languages.extend(site.repeats_key.then(|| repeatable(lexicon)).transpose()?);
+        Ok(languages)
+    }
+
+    /// Whether a key is an identifier with none of the style's `key_ends`. Of its
+    /// [`Self::key_languages`], only `strings` can then exclude it. Nearly all real keys are such,
+    /// and not building the other automata takes about a sixth off the time to a first mask.
+    pub(crate) fn is_plain_key(&self, key: &str) -> bool {
+        key.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+            && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+            && !self.key_ends.iter().any(|end| key.contains(end.as_str()))
     }
 
     /// Whether a string and a value of another kind can be written alike.

@@ -102,7 +102,8 @@ pub(crate) struct Site<'t> {
     pub(crate) gap: Vec<Piece<'t>>,
     pub(crate) separator: Vec<Piece<'t>>,
     pub(crate) before_key: Vec<Piece<'t>>,
-    /// In an object, a pattern for the keys that can be written. It must not match the empty one.
+    /// In an object, a pattern for the keys that can be written. It must match every ASCII
+    /// identifier, and not the empty key.
     pub(crate) keys: Option<&'static str>,
     /// A text that fits several is read as the first.
     pub(crate) forms: Vec<Form<'t>>,
