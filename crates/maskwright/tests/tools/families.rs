@@ -108,7 +108,7 @@ const REPLIES: [(&str, &str); 33] = [
     ),
 ];
 
-fn replies() -> [(&'static str, String); REPLIES.len()] {
+pub fn replies() -> [(&'static str, String); REPLIES.len()] {
     REPLIES.map(|(family, text)| (family, text.replace('$', r#"{"s": "x", "n": 1}"#)))
 }
 

@@ -1,5 +1,6 @@
 //! Structural tags and tool calls, through the public API.
 
+mod crossing;
 mod escapes;
 mod families;
 mod kit;
