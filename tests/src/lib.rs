@@ -27,5 +27,6 @@ pub fn feed_bytes(matcher: &mut Matcher, text: impl AsRef<[u8]>) -> bool {
 #[doc = include_str!("../../README.md")]
 #[doc = include_str!("../../docs/embedding.md")]
 #[doc = include_str!("../../docs/architecture.md")]
+#[doc = include_str!("../../docs/grammars.md")]
 #[doc = include_str!("../../docs/tools.md")]
 struct Manual;

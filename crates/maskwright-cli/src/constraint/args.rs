@@ -21,7 +21,7 @@ pub struct ConstraintArgs {
     /// The order in which an object's keys may be written
     #[arg(long, value_enum, value_name = "ORDER", default_value = "declared")]
     key_order: KeyOrderArg,
-    /// The whitespace between JSON's tokens [default: spaced for `generate`, otherwise flexible]
+    /// The whitespace between JSON's parts [default: spaced for `generate`, otherwise flexible]
     #[arg(long, value_enum, value_name = "STYLE")]
     whitespace: Option<WhitespaceArg>,
     /// Treat `format` as an annotation instead of enforcing it

@@ -56,7 +56,7 @@ class SchemaOptions(TypedDict, total=False):
     key_order: Literal["declared", "any"]
     """By default a key may be written once every required key declared before it has been."""
     whitespace: Literal["auto", "flexible", "spaced", "compact"] | int
-    """Between JSON's tokens: short runs, one space at most, none, or the length of the longest run.
+    """Between JSON's parts: short runs, one space at most, none, or the length of the longest run.
 
     `auto` is `spaced` for a bare schema with closed objects, and otherwise `flexible`.
     """

@@ -21,16 +21,18 @@
 //!    `$id`s are found. If they count as evaluating properties or items, handle it in
 //!    `schema/unevaluated.rs`.
 //! 4. For a new kind of constraint, add a variant or a field in `schema/rules.rs`, and simplify it
-//!    in `schema/table.rs`. Apply it in `shape/clausal.rs` and in
-//!    `shape/scalars.rs`, `shape/array.rs` or `shape/object.rs`, both plain and *negated*, since
-//!    any keyword can stand under `not`, `if` or `oneOf`. A keyword for strings only has to give a
+//!    in `schema/table.rs`. `shape/normalizer.rs` dispatches it, by default to `shape/scalars.rs`.
+//!    Apply it there, or in `shape/array.rs` or `shape/object.rs`, both plain and *negated*, since
+//!    any keyword can stand under `not`, `if` or `oneOf`. If it can reject an object, handle it in
+//!    `shape/clausal.rs` too. A keyword for strings only has to give a
 //!    regular language, and one for numbers a `NumberRange`. Where a case cannot be enforced
 //!    exactly, return an `Unsupported` error.
 //! 5. If it needs state while the text is read, as `contains` and `uniqueItems` do, carry it
 //!    through `lower` into `automaton` and `machine`. The state must be part of the machine's
 //!    fingerprint (`machine/fingerprint.rs`), and must count in its costs (`machine/cost.rs`).
-//! 6. For `explain`, show any new field of the automaton in `explain/offers.rs`. If the keyword
-//!    has a loose spelling, note it in `schema/survey.rs`.
+//! 6. For `explain`, show any new field of the automaton in `explain/offers.rs`. In
+//!    `schema/survey.rs`, list the keyword in `other_type`, and beside `pattern` if its value is a
+//!    string. Note any loose spelling there too.
 //! 7. Add cases to `schema/tests/keywords.json`, whose judge `schema/tests/evaluate.rs` must learn
 //!    any new rule. From the repository's root, add texts to `tests/cases/*.toml`, the keyword to
 //!    the generator in `tests/src/generate/schemas.rs`, and a row to `docs/json-schema.md`.

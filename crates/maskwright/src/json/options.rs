@@ -11,7 +11,7 @@ use crate::lexeme::{BlankKind, BlankLimit};
 pub struct SchemaOptions {
     /// The order in which an object's keys may be written.
     pub key_order: KeyOrder,
-    /// Whether whitespace may stand between JSON's tokens.
+    /// Whether whitespace may stand between JSON's parts.
     pub whitespace: Whitespace,
     /// Whether known `format`s are enforced. On by default.
     pub assert_formats: bool,
@@ -118,7 +118,7 @@ pub enum KeyOrder {
     Any,
 }
 
-/// The whitespace that may stand between JSON's tokens. None may follow the finished value.
+/// The whitespace that may stand between JSON's parts. None may follow the finished value.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Whitespace {

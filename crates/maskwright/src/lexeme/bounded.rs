@@ -59,9 +59,10 @@ impl BoundedString {
             length.max = u32::MAX;
         } else if length.max <= MAX_TIGHT_LENGTH && lexeme.farthest > 1 {
             return Bounded::NeedsStates(length);
-        } else if length.is_bounded() && lexeme.has_shortcut {
-            // Masks check the length only where a token ends. A token with a shortcut could pass
-            // that check, and yet be refused by the parser half-way through.
+        } else if length.is_bounded() && lexeme.compound_shortens_ending {
+            // Masks check the length only where a token ends. A compound token can hold a character
+            // that shortens the ending by more than one. It could pass that check, and yet be
+            // refused by the parser half-way through.
             return Bounded::NeedsStates(length);
         }
         debug_assert!(length.min == 0 || lexeme.is_extensible);

@@ -1,12 +1,13 @@
-//! What one constraint needs that single bytes and single characters cannot write.
+//! What a constraint needs that the vocabulary cannot write character by character.
 //!
-//! Say that `да` is a token, but `д` is not. A text that needs `д` can then be written only by way
-//! of such a *compound* token, and a prefix that the parser takes may be a dead end: it matters
-//! where the token ends. A constraint that counts on a compound says so in its [`Coverage`], and
-//! the runner then allows a token only if it finds an ending after it. Real vocabularies have a
-//! token for each character that they know, and never come to this.
+//! Say that `да` is a token, but `д` is not. A text with `д` can then be written only through such
+//! a *compound* token, and a prefix that the parser accepts may be a dead end, depending on where
+//! the last token ended. A constraint that relies on a compound says so in its [`Coverage`], and
+//! the runner then allows a token only if it finds an ending after it. That is slow, but a
+//! vocabulary that has a token for each character it knows never needs it.
 //!
-//! A compound is counted on within one fixed text or one regular language, not across two.
+//! Invariant: a compound is relied on only within one fixed text or one regular language, never
+//! across two.
 
 use std::sync::Arc;
 
@@ -16,14 +17,14 @@ use super::string::StringLexeme;
 use crate::regular::{AutomatonMeter, ClassId, Dfa, StateId, TooLarge};
 use crate::util::cache::Weigh;
 
-/// Enough to show what is wrong, however large the constraint.
+/// How many unwritable texts are kept for error messages. It affects nothing else.
 const MAX_REPORTED: usize = 32;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Coverage {
     /// The first few texts that no tokens write. The branches that need them are left out.
     pub(crate) unwritable: Vec<String>,
-    /// A text that only compound tokens write, if the constraint counts on any.
+    /// An example of a text that only compound tokens write, if the constraint relies on any.
     pub(crate) by_compounds: Option<String>,
 }
 
@@ -44,16 +45,17 @@ impl Coverage {
     }
 }
 
-/// A regular language as far as the vocabulary can write it.
+/// A regular language, restricted to what the vocabulary can write.
 #[derive(Clone)]
 pub(super) struct CoveredLexeme {
     pub(super) lexeme: Arc<StringLexeme>,
-    /// It names one character for each class that has no writable member.
+    /// Lists one character of each class that has no writable member.
     pub(super) coverage: Coverage,
 }
 
 impl CoveredLexeme {
-    /// Counts on compound tokens only if that lets the lexeme take one which it otherwise would not.
+    /// Relies on compound tokens only if the lexeme would otherwise refuse one that can lead to an
+    /// ending.
     pub(super) fn new(
         dfa: &Arc<Dfa>,
         encoding: Encoding,

@@ -37,7 +37,7 @@ pub(crate) struct StringLexeme {
     /// write.
     pub(super) longest_text: Option<u32>,
     /// Whether such a character can lower `shortest` by more than one.
-    pub(super) has_shortcut: bool,
+    pub(super) compound_shortens_ending: bool,
     /// The greatest `shortest` of any state that a character leads to.
     pub(super) farthest: u32,
     /// Whether every member can be extended by one character to another member.
@@ -84,12 +84,13 @@ impl StringLexeme {
             successors.any(|next| dfa.is_accepting(next))
         });
         // A character that has no token of its own may still be part of a longer one.
-        let (mut longest_text, mut has_shortcut) = (longest.first().copied().flatten(), false);
+        let (mut longest_text, mut compound_shortens_ending) =
+            (longest.first().copied().flatten(), false);
         if classes.len() < dfa.class_count() {
             let all = sources_by(&dfa, &Vec::from_iter((0..dfa.class_count()).map(ClassId::new)));
             let is_shortcut =
                 |from: u32, to: u32| from != UNREACHABLE && to.saturating_add(1) < from;
-            has_shortcut = (all.iter().zip(&shortest)).any(|(sources, &to)| {
+            compound_shortens_ending = (all.iter().zip(&shortest)).any(|(sources, &to)| {
                 sources.iter().any(|from| is_shortcut(shortest[from.index()], to))
             });
             longest_text = longest_endings(&vec![0; all.len()], &all).first().copied().flatten();
@@ -107,7 +108,7 @@ impl StringLexeme {
             shortest,
             longest,
             longest_text,
-            has_shortcut,
+            compound_shortens_ending,
             farthest,
             is_extensible,
             endings: OnceLock::new(),

@@ -24,7 +24,7 @@ const PYTHON_WORDS: [(Kind, &str); 3] =
 const NUMBER: (Kind, &str) =
     (Kind::Number, r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?");
 
-/// A regex cannot check that brackets balance, so any run of JSON's tokens between two brackets
+/// A regex cannot check that brackets balance, so any run of JSON's lexemes between two brackets
 /// counts as looking like a container.
 macro_rules! json_tokens {
     ($open:literal, $close:literal) => {

@@ -1,4 +1,7 @@
-//! Which strings and keys a spelling can write in each place.
+//! Narrows strings and keys to those that a spelling can write. A raw string that ends at
+//! `</parameter>`, for example, cannot contain that text.
+//!
+//! Doing this before the emptiness search keeps spelled values free of dead ends.
 
 use super::{Lowering, Result};
 use crate::json::schema::rules::RuleId;
@@ -8,17 +11,19 @@ use crate::lexeme::{Encoding, Lexicon};
 use crate::regular::{Dfa, Language, StateId};
 use crate::util::counts::Counts;
 
-/// Plain words, so that such a key cannot run on into the text after it.
+/// The unlisted keys that may be written without quotes. They hold no whitespace or markup, so that
+/// a key cannot run on into the text after it.
 const UNLISTED_RAW_KEYS: &str = r#"^[^\s\x00-\x1f\x7f-\x9f"<>\\]+$"#;
 
-/// Where a node's values stand, if they are not plain JSON.
+/// Where in a spelling a node's values are written.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct ValueSite {
     pub(super) site: SiteId,
-    /// All that may stand there. A reader that goes by the schema's types knows no more than this.
+    /// All the values allowed there. A host's parser picks the type of a bare text by these.
     whole: TermId,
 }
 
+/// The strings that can be written at one site.
 pub(super) struct Writable {
     /// The languages that a string must be in.
     within: Vec<Language>,
@@ -49,14 +54,15 @@ impl<'a> Lowering<'a> {
         Some(self.spelling?.site(site?))
     }
 
-    /// Of an entry of the container that is being drafted.
+    /// The site of an entry of the container being lowered. `None` if it is plain JSON.
     pub(super) fn value_site(&self, whole: TermId) -> Option<ValueSite> {
         let whole = if self.spelling?.has_lookalikes() { whole } else { TermId::NOTHING };
         Some(ValueSite { site: self.site?, whole })
     }
 
-    /// Where `5` would be read as a number, it is not offered as a string: the number may not be
-    /// valid. Where every value is valid, any text will do, however it is read.
+    /// Leaves out the bare strings that would be read back as another type. If numbers are allowed
+    /// too, the string `5` would come back as the number 5, which may be invalid. Where every value
+    /// is valid, it does not matter how a text is read back.
     pub(super) fn writable_strings(
         &mut self,
         term: TermId,
@@ -84,7 +90,7 @@ impl<'a> Lowering<'a> {
         Ok(Writable { within: vec![strings], encoding: spelling.site(site).encoding })
     }
 
-    /// The keys that can be written in the object that is being drafted. `are_plain` says whether
+    /// The keys that can be written in the object being lowered. `are_plain` says whether
     /// all the keys to be asked about pass [`Spelling::is_plain_key`].
     pub(super) fn writable_keys(
         &self,
@@ -139,8 +145,9 @@ impl<'a> Lowering<'a> {
     }
 }
 
-/// Whether `outer` accepts all of `inner` without leaving its start. A date holds no `<`, so there
-/// is no need to multiply its automaton by the one that avoids `</parameter>`.
+/// Whether `outer` accepts every string of `inner` without leaving its start state, so that their
+/// intersection is just `inner`. A date has no `<`, so it needs no product with the automaton that
+/// avoids `</parameter>`.
 fn stays_at_start(inner: &Dfa, outer: &Dfa) -> bool {
     let Some(start) = outer.start().filter(|&start| outer.is_accepting(start)) else {
         return false;

@@ -101,7 +101,7 @@ impl LexemeMasks {
                     distances: (u32::MAX, 0),
                     undecided: TokenBits::new(vocabulary.mask_words()),
                 });
-            let later = |letters| self.class(LetterPosition::Later, letters);
+            let later = |letters| self.tokens_with_letters(LetterPosition::Later, letters);
             // Both sets judge a token by its letters after the first. `doubtful` starts as the
             // tokens whose letters could all still be accepted somewhere.
             let (mut accepted, mut doubtful) =
@@ -140,7 +140,7 @@ impl LexemeMasks {
                     accepted & (staying | short)
                 });
             }
-            let starting = self.class(LetterPosition::First, first);
+            let starting = self.tokens_with_letters(LetterPosition::First, first);
             doubtful.combine_two(
                 &later(ByteSet::ALL - unindexed),
                 &accepted,
@@ -156,7 +156,10 @@ impl LexemeMasks {
             if first.contains(NON_ASCII) {
                 *next_bytes |= (0x80..=0xFF).collect();
                 undecided.combine(
-                    &self.class(LetterPosition::First, ByteSet::of(&[NON_ASCII_SPACE])),
+                    &self.tokens_with_letters(
+                        LetterPosition::First,
+                        ByteSet::of(&[NON_ASCII_SPACE]),
+                    ),
                     |left, right| left | right,
                 );
             }
@@ -166,7 +169,7 @@ impl LexemeMasks {
 
     /// The tokens that hold a whole [`NON_ASCII`] character that is not in `class`.
     fn outsiders(&self, dfa: &Dfa, class: ClassId) -> Arc<TokenBits> {
-        self.classes.get_or_insert(Key::Outsiders(dfa.fingerprint(), class), || {
+        self.letter_sets.get_or_insert(Key::Outsiders(dfa.fingerprint(), class), || {
             let mut outsiders = TokenBits::new(self.vocabulary.mask_words());
             let others =
                 self.vocabulary.letters().non_ascii().filter(|&(c, _)| dfa.class_of(c) != class);
@@ -176,9 +179,9 @@ impl LexemeMasks {
     }
 
     /// The tokens that begin with one of `letters`, or that continue with only those.
-    fn class(&self, position: LetterPosition, letters: ByteSet) -> Arc<TokenBits> {
+    fn tokens_with_letters(&self, position: LetterPosition, letters: ByteSet) -> Arc<TokenBits> {
         let index = self.vocabulary.letters();
-        self.classes.get_or_insert(Key::Letters(position, letters), || {
+        self.letter_sets.get_or_insert(Key::Letters(position, letters), || {
             Arc::new(if position == LetterPosition::First {
                 index.starting_with(letters)
             } else {

@@ -11,11 +11,12 @@
 //! if they agree on the lexeme, its state and its terminator.
 //!
 //! Invariants:
-//! - A mask is a pure function of the vocabulary and its cache key. Keys name a lexeme by its
+//! - A lexeme mask is a pure function of the vocabulary and its key. Keys name a lexeme by its
 //!   content, never by an id within a grammar.
 //! - Counted bounds on length, and collisions with other strings, are left to the walk, so that
 //!   they do not multiply the masks.
-//! - Computing a mask burns no fuel, so a cache miss cannot change whether a step hits its limit.
+//! - Computing a lexeme mask burns no fuel. The walk pays a fixed charge, hit or miss, so a miss
+//!   cannot change whether a step hits its limit.
 
 mod blanks;
 mod bulk;
@@ -105,7 +106,7 @@ pub(super) struct LexemeMasks {
     strings: Cache<string::Key, Arc<StringMask>>,
     numbers: Cache<number::Key, Arc<NumberMask>>,
     /// The bitsets that `bulk` combines.
-    classes: Cache<bulk::Key, Arc<TokenBits>>,
+    letter_sets: Cache<bulk::Key, Arc<TokenBits>>,
     /// Of `strings` and `numbers`.
     pub(super) counts: MaskCounts,
 }
@@ -123,7 +124,7 @@ impl LexemeMasks {
             dependent: Cache::new(tenths(1)),
             strings: Cache::new(tenths(7)),
             numbers: Cache::new(tenths(1)),
-            classes: Cache::new(tenths(1)),
+            letter_sets: Cache::new(tenths(1)),
             counts: MaskCounts::default(),
         }
     }
@@ -146,7 +147,7 @@ impl LexemeMasks {
         self.dependent.size_bytes()
             + self.strings.size_bytes()
             + self.numbers.size_bytes()
-            + self.classes.size_bytes()
+            + self.letter_sets.size_bytes()
     }
 }
 
