@@ -6,8 +6,6 @@ import torch
 
 import maskwright
 from maskwright import Mask, MaskBatch, MatchError, apply_masks
-from maskwright.hosts._sequence import ServedSequence
-from maskwright.hosts._step_masks import StepMasks
 
 A, B, STOP, WIDTH = ord("a"), ord("b"), 256, 300
 EVERYTHING = list(range(WIDTH))
@@ -98,16 +96,3 @@ def test_misuse_is_refused(compiler, device):
     with pytest.raises((ValueError, RuntimeError), match="memory"):
         apply_masks(logits[:1].expand(2, WIDTH), MaskBatch([matcher, None]))
     assert finite(logits) == [EVERYTHING] * 2
-
-
-@pytest.mark.parametrize("with_failure", [False, True])
-def test_a_host_may_edit_a_step_s_masks_as_bits(compiler, failing, device, with_failure):
-    sequences = [ServedSequence(compiler.regex("[ab]").matcher()) for _ in range(2)]
-    sequences += [ServedSequence(failing)] * with_failure
-    step = StepMasks(4, 10)
-    for row, sequence in enumerate(sequences):
-        step.assign(row, sequence)
-    assert int(step[1, A // 32]) >> A % 32 & 1
-    step[1][A // 32] &= ~(1 << A % 32)
-    assert allowed(step.to_batch(), device) == [[A, B], [B], EVERYTHING, EVERYTHING]
-    assert [it.failure is not None for it in sequences] == [False, False] + [True] * with_failure

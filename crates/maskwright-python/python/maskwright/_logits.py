@@ -18,9 +18,9 @@ def apply_masks(logits: Any, masks: Any, rows: Iterable[SupportsIndex] | None = 
     """Sets the logit of every token that is not allowed to -inf, in place.
 
     `logits` is a NumPy array or a torch tensor on any device: one row, or a batch of rows. `masks`
-    is a `MaskBatch`, which is quickest on a GPU, or an array of bitmasks. Its row `i` applies to
+    is a `MaskBatch` or an array of bitmasks. Its row `i` applies to
     row `i` of the logits, and logits past the end of a mask are forbidden. With `rows`, only those
-    rows are touched. On a GPU the work is queued on torch's current stream.
+    rows are touched.
     """
     chosen = None if rows is None else _indexes(rows, min(_height(logits), _height(masks)))
     needs_autograd = getattr(logits, "requires_grad", False)

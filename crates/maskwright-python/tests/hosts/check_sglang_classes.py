@@ -38,15 +38,8 @@ def start(backend, kind, source, *, reasoning=False):
 
 
 def masks(*grammars):
-    """They are built as for the CPU and as for a GPU, which takes none until they are applied."""
     mask = build_grammar_mask(list(grammars), vocab_size=WIDTH, device="cpu")
-    rows = [allowed(row) for row in mask.vocab_mask]
-    for_gpu = build_grammar_mask(list(grammars), vocab_size=WIDTH, device="cuda")
-    assert isinstance(for_gpu.vocab_mask, maskwright.MaskBatch)
-    logits = torch.zeros(len(grammars), WIDTH)
-    for_gpu.apply(logits)
-    assert [set(row.isfinite().nonzero().flatten().tolist()) for row in logits] == rows
-    return rows
+    return [allowed(row) for row in mask.vocab_mask]
 
 
 def tree_masks(grammar, tokens, children, siblings):

@@ -3,46 +3,20 @@
 from contextlib import suppress
 from typing import Any, Self
 
-import torch
 from sglang.srt.constrained.base_grammar_backend import BaseGrammarObject, GrammarRow
 from sglang.srt.constrained.xgrammar_backend import XGrammarGrammarBackend
 
-from maskwright import Grammar, InternalError, MaskBatch, MatchError, apply_masks, fill_masks
+from maskwright import Grammar, InternalError, MatchError, fill_masks
 from maskwright.hosts._sequence import ServedSequence
-from maskwright.hosts._step_masks import StepMasks
-
-
-def _is_nvidia(device: object) -> bool:
-    # torch calls AMD's GPUs `cuda` too.
-    return str(device).startswith("cuda") and torch.version.hip is None
 
 
 class HostMasks:
-    """Our kernel on NVIDIA's GPUs, and SGLang's own ways on other devices.
+    """SGLang's own ways to handle masks on each device. They depend only on the masks' layout."""
 
-    Speculation asks for masks on the CPU, which SGLang reads and then moves itself.
-    """
-
+    allocate_vocab_mask = staticmethod(XGrammarGrammarBackend.allocate_vocab_mask)
+    move_vocab_mask = staticmethod(XGrammarGrammarBackend.move_vocab_mask)
+    apply_vocab_mask = staticmethod(XGrammarGrammarBackend.apply_vocab_mask)
     set_token_filter = staticmethod(XGrammarGrammarBackend.set_token_filter)
-
-    @staticmethod
-    def allocate_vocab_mask(vocab_size: int, batch_size: int, device: Any) -> Any:
-        if _is_nvidia(device):
-            return StepMasks(batch_size, -(-vocab_size // 32))
-        return XGrammarGrammarBackend.allocate_vocab_mask(vocab_size, batch_size, device)
-
-    @staticmethod
-    def move_vocab_mask(vocab_mask: Any, device: Any) -> Any:
-        if isinstance(vocab_mask, StepMasks):
-            return vocab_mask.to_batch()
-        return XGrammarGrammarBackend.move_vocab_mask(vocab_mask, device)
-
-    @staticmethod
-    def apply_vocab_mask(logits: torch.Tensor, vocab_mask: Any) -> None:
-        if isinstance(vocab_mask, MaskBatch) or _is_nvidia(logits.device):
-            apply_masks(logits, vocab_mask)
-        else:
-            XGrammarGrammarBackend.apply_vocab_mask(logits, vocab_mask)
 
 
 class MaskwrightGrammar(ServedSequence, HostMasks, BaseGrammarObject):
@@ -52,11 +26,7 @@ class MaskwrightGrammar(ServedSequence, HostMasks, BaseGrammarObject):
         self.kind = kind
         self.source = source
 
-    def fill_vocab_mask(self, vocab_mask: Any, idx: int) -> None:
-        if isinstance(vocab_mask, StepMasks):
-            vocab_mask.assign(idx, self)
-        else:
-            self.fill_row(vocab_mask, idx)
+    fill_vocab_mask = ServedSequence.fill_row
 
     def accept_token(self, token: int) -> None:
         if not (self.try_accept_tokens([token]) or self.is_terminated()):
@@ -74,7 +44,7 @@ class MaskwrightGrammar(ServedSequence, HostMasks, BaseGrammarObject):
         matchers = [
             grammar.matcher for _, grammar in entries if isinstance(grammar, MaskwrightGrammar)
         ]
-        if isinstance(vocab_mask, torch.Tensor) and len(matchers) == len(vocab_mask):
+        if len(matchers) == vocab_mask.shape[0]:
             # After a failure, filling row by row finds the request that is to blame.
             with suppress(MatchError, InternalError):
                 fill_masks(matchers, vocab_mask)
