@@ -102,6 +102,7 @@ pub struct Course {
     /// would never spell an open object's declared key, or the same item twice.
     hints: Vec<String>,
     max_roaming_steps: usize,
+    masks_ending: bool,
     oracle_share: f64,
     options: MatcherOptions,
 }
@@ -113,7 +114,7 @@ impl Course {
         collect_hints(&serde_json::from_str(schema).unwrap_or_default(), &mut hints);
         let (hints, options) = (Vec::from_iter(hints), MatcherOptions::default());
         let (grammar, max_roaming_steps) = (grammar.clone(), MAX_ROAMING_STEPS);
-        Self { grammar, hints, max_roaming_steps, oracle_share: 0.0, options }
+        Self { grammar, hints, max_roaming_steps, masks_ending: true, oracle_share: 0.0, options }
     }
 
     /// As [`Self::new`] for a schema. Any other kind takes the generators' fragments as hints.
@@ -138,6 +139,11 @@ impl Course {
     /// Makes a walk without a budget shorter. A step writes one token or one hint.
     pub fn with_roaming(self, max_roaming_steps: usize) -> Self {
         Self { max_roaming_steps, ..self }
+    }
+
+    /// Accepts the ending of a walk without a budget at once, with no mask before each token.
+    pub fn with_unmasked_ending(self) -> Self {
+        Self { masks_ending: false, ..self }
     }
 
     /// Checks this share of the masks, from 0 to 1, against the [`oracle`].
@@ -210,7 +216,14 @@ impl Walk<'_> {
     fn finish(&mut self) -> Result<(), FaultKind> {
         if self.course.options.max_tokens.is_none() {
             let ending = self.matcher.ending().map_err(FaultKind::NoEnding)?;
-            ending.into_iter().try_for_each(|token| self.take(token))?;
+            if self.course.masks_ending {
+                ending.into_iter().try_for_each(|token| self.take(token))?;
+            } else if !self.matcher.accept_all(&ending)? {
+                return Err(FaultKind::WrongEnding);
+            } else {
+                ending.into_iter().for_each(|token| self.record(token));
+                self.refill()?;
+            }
         }
         if !self.matcher.can_stop() {
             return Err(FaultKind::WrongEnding);
@@ -271,17 +284,21 @@ impl Walk<'_> {
             return Ok(());
         }
         self.offer(token)?;
+        self.record(token);
+        let least = self.output.tokens.len() + usize::from(!self.matcher.is_stopped());
+        if self.course.options.max_tokens.is_some_and(|max_tokens| least > max_tokens) {
+            return Err(FaultKind::OverBudget);
+        }
+        self.refill()
+    }
+
+    fn record(&mut self, token: TokenId) {
         let text = match self.output.tokens.is_empty() {
             true => self.walker.vocabulary.first_token_bytes(token),
             false => self.walker.vocabulary.token_bytes(token),
         };
         self.output.tokens.push(token);
         self.output.text.extend(text.unwrap_or_default());
-        let least = self.output.tokens.len() + usize::from(!self.matcher.is_stopped());
-        if self.course.options.max_tokens.is_some_and(|max_tokens| least > max_tokens) {
-            return Err(FaultKind::OverBudget);
-        }
-        self.refill()
     }
 
     fn refill(&mut self) -> Result<(), FaultKind> {

@@ -51,8 +51,9 @@ pub fn check_refusal(
     let (is_right, otherwise) = match error.kind() {
         CompileErrorKind::Unsatisfiable => (parts.iter().any(lacks_witness), "it has a valid text"),
         CompileErrorKind::Unsupported { keyword: "uniqueItems", .. } => {
-            let is_risky =
-                has_both(&["uniqueItems"], &["not", "if", "oneOf", "minItems", "contains"]);
+            // An array that is listed in `enum` or `const` needs its items too.
+            let causes = ["not", "if", "oneOf", "minItems", "contains", "enum", "const"];
+            let is_risky = has_both(&["uniqueItems"], &causes);
             (is_risky, "no `uniqueItems` is negated, or needs items")
         }
         CompileErrorKind::Unsupported { keyword: "patternProperties", .. } => {

@@ -55,7 +55,12 @@ pub struct Sample<'a> {
 impl Sample<'_> {
     pub fn course(&self) -> Course {
         let course = Course::of(&self.grammar, self.constraint);
-        if self.has_slow_masks { course.with_roaming(MAX_SLOW_STEPS) } else { course }
+        match (self.has_slow_masks, lacks_bytes(self.grammar.vocabulary())) {
+            (false, _) => course,
+            (true, false) => course.with_roaming(MAX_SLOW_STEPS),
+            // Here a mask may search for an ending after every token of the vocabulary.
+            (true, true) => course.with_roaming(MAX_SLOW_STEPS).with_unmasked_ending(),
+        }
     }
 
     /// Budgets with each number of `spare` tokens beyond those that are needed.
