@@ -4,6 +4,7 @@
 use fastrand::Rng;
 use maskwright::{CompileError, CompileErrorKind, Compiler, Grammar, SchemaOptions, Vocabulary};
 use maskwright_tests::generate::mixed_regex;
+use regress::backends;
 use serde_json::{Value, json};
 
 use crate::support::{PrintOnPanic, Share, accepts, scaled, seed};
@@ -76,6 +77,11 @@ fn schema(compiler: &Compiler, schema: &Value) -> Result<Grammar, CompileError> 
     compiler.json_schema(&schema.to_string(), &SchemaOptions::default())
 }
 
+/// The default backend of `regress` runs out of memory on some nested repeats of the empty text.
+fn is_found(regex: &regress::Regex, text: &str) -> bool {
+    backends::find::<backends::PikeVMExecutor>(regex, text, 0).next().is_some()
+}
+
 /// Whether the constraint compiled and accepts `text`.
 fn offers(compiled: &Result<Grammar, CompileError>, text: &str) -> bool {
     match compiled {
@@ -108,7 +114,7 @@ fn check(
             let alphabet = if index % 2 == 0 { &[AGREED][..] } else { &[AGREED, DISPUTED] };
             let text: String =
                 (0..rng.u8(..4)).map(|_| *rng.choice(alphabet.as_flattened()).unwrap()).collect();
-            let is_valid = judges.iter().all(|judge| judge.find(&text).is_some());
+            let is_valid = judges.iter().all(|judge| is_found(judge, &text));
             let is_offered = offers(&compiled, &spell(&text));
             offered.record(is_offered);
             if is_offered || engines.len() == 1 || !text.contains(DISPUTED) {
