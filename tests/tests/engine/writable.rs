@@ -150,6 +150,21 @@ fn the_vocabulary_is_blamed_for_a_raw_key_and_for_a_letter_that_fits_only_later(
 }
 
 #[test]
+fn longer_tokens_can_meet_a_minimum_length() {
+    let compiler = compiler("a\"", &["  "]);
+    assert_eq!(language(compiler.regex("(?: ){2,5}")), ["  ", "    "]);
+    assert_eq!(compiler.regex("(?: ){3,}").unwrap().matcher().tokens_needed(), Ok(3));
+    let spaces = r#"{"type": "string", "pattern": "^ *$", "minLength": 1, "maxLength": 3}"#;
+    assert_eq!(language(schema(&compiler, spaces)), [r#""  ""#]);
+}
+
+#[test]
+fn an_object_has_an_ending_without_a_token_for_the_comma() {
+    let one_key = r#"{"type": "object", "properties": {"b": {"const": 0}}, "required": ["b"]}"#;
+    assert_eq!(language(schema(&compiler("{}\":b0", &[]), one_key)), [r#"{"b":0}"#]);
+}
+
+#[test]
 fn branches_that_are_left_out_are_listed() {
     let compiler = compiler("\"yes{}:,", &[]);
     let listed = |grammar: Result<Grammar, _>| grammar.unwrap().unwritable_texts().to_vec();

@@ -268,6 +268,12 @@ impl Lexicon {
             Bounded::Counted(string) => {
                 Ok((encoding == Encoding::Utf8 || self.has_marks("\"")).then_some(string))
             }
+            // Only compound tokens may be able to write enough characters, as when two spaces are a
+            // token and one is not. `CoveredLexeme` sees that once the length is in the states.
+            Bounded::Empty if *length != Counts::ANY && !self.alphabet().compounds().is_empty() => {
+                let dfa = self.with_length(dfa, *length)?;
+                self.string(&Language { dfa, length: Counts::ANY }, encoding)
+            }
             Bounded::Empty => Ok(None),
             Bounded::NeedsStates(built_in) => {
                 let dfa = self.with_length(dfa, built_in)?;

@@ -62,7 +62,9 @@ impl Containers {
         });
         let json_object = Punctuation {
             first: Cost::ONE,
-            next: comma_quote,
+            // Without a token for the comma, an object has one key at most. Its cost is still found
+            // by adding this and taking it off again, so this must not be `NEVER`.
+            next: comma_quote.min(Cost(2)),
             key_end: quote_colon,
             repeats_key: false,
             close: Cost::ONE,
