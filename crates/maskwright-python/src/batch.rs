@@ -36,7 +36,7 @@ pub(crate) fn fill_masks(matchers: Many<Py<Matcher>>, masks: &Bound<'_, PyAny>) 
     })
 }
 
-/// The masks of one step, for `apply_masks`, in the form that is cheap to send to a GPU.
+/// The masks of one step, for `apply_masks`, kept as shared sets and differences.
 ///
 /// Each row is a `Matcher`, whose mask is computed now; a `Mask`; or `None`, for logits that are to
 /// be left alone. The batch stays valid when its matchers move on.
